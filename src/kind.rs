@@ -1,0 +1,51 @@
+//! The kinds of conformance failure, which every stage may report.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+/// What a failed trial did wrong.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Kind {
+    /// A result outside its bound.
+    Value,
+    /// A read or write outside a buffer, or a changed input.
+    Memory,
+    /// A callee-saved register, the stack pointer, the caller's frame or the float control state.
+    Abi,
+    /// Any other fault.
+    Trap,
+    /// No end.
+    Timeout,
+    /// The stencil calls its continuation instead of jumping.
+    TailCall,
+    /// The stencil takes the wrong continuation, or none.
+    Continuation,
+    /// The code needs a symbol that is no hole and that nothing defines.
+    UndefinedSymbol,
+    /// An unknown or out-of-range relocation.
+    Relocation,
+    /// The compiler refused or crashed.
+    Compile,
+}
+
+impl fmt::Display for Kind {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        self.serialize(formatter)
+    }
+}
+
+/// A conformance failure, as opposed to an error in the set-up.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[error("{message}")]
+pub struct Fault {
+    pub kind: Kind,
+    pub message: String,
+}
+
+impl Fault {
+    pub fn new(kind: Kind, message: impl Into<String>) -> Self {
+        Self { kind, message: message.into() }
+    }
+}

@@ -1,0 +1,78 @@
+//! Where the per-user cache and the built-in data folders are.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+
+/// The folder of installed tools and compiled objects.
+pub fn cache() -> Result<PathBuf> {
+    match std::env::var_os("STENCILCHECK_CACHE").filter(|path| !path.is_empty()) {
+        Some(path) => Ok(std::path::absolute(path)?),
+        None => dirs::cache_dir()
+            .map(|folder| folder.join("stencilcheck"))
+            .context("this user has no cache folder; set STENCILCHECK_CACHE"),
+    }
+}
+
+/// Writes a file so that readers see all of it or none, creating its folder.
+pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
+    use std::os::unix::fs::PermissionsExt;
+    let write = || -> std::io::Result<()> {
+        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
+        let folder = folder.unwrap_or(Path::new("."));
+        std::fs::create_dir_all(folder)?;
+        let mut file = tempfile::Builder::new()
+            .permissions(std::fs::Permissions::from_mode(0o666))
+            .tempfile_in(folder)?;
+        file.write_all(bytes)?;
+        file.persist(path)?;
+        Ok(())
+    };
+    write().with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// The folder that holds toolchains.yaml, the built-in suite and the runners.
+#[cfg(not(embedded_data))]
+pub fn data() -> Result<PathBuf> {
+    Ok(env!("CARGO_MANIFEST_DIR").into())
+}
+
+/// The folder that holds toolchains.yaml, the built-in suite and the runners. Compilers need
+/// files, so the embedded copy is unpacked into the cache once.
+#[cfg(embedded_data)]
+pub fn data() -> Result<PathBuf> {
+    use include_dir::{Dir, DirEntry, include_dir};
+
+    fn collect(folder: &Path, dir: &Dir<'static>, files: &mut Vec<(PathBuf, &'static [u8])>) {
+        for entry in dir.entries() {
+            match entry {
+                DirEntry::Dir(dir) => collect(folder, dir, files),
+                DirEntry::File(file) => files.push((folder.join(file.path()), file.contents())),
+            }
+        }
+    }
+
+    let mut files: Vec<(PathBuf, &[u8])> = vec![
+        ("toolchains.yaml".into(), include_bytes!("../toolchains.yaml")),
+        ("suite.yaml".into(), include_bytes!("../suite.yaml")),
+    ];
+    for (folder, dir) in [
+        ("cases", include_dir!("$CARGO_MANIFEST_DIR/cases")),
+        ("runners", include_dir!("$CARGO_MANIFEST_DIR/runners")),
+        ("stencils", include_dir!("$CARGO_MANIFEST_DIR/stencils")),
+    ] {
+        collect(Path::new(folder), &dir, &mut files);
+    }
+    let mut hasher = blake3::Hasher::new();
+    for (path, bytes) in &files {
+        hasher.update(path.as_os_str().as_encoded_bytes()).update(bytes);
+    }
+    let root = cache()?.join("data").join(&hasher.finalize().to_hex()[..16]);
+    for (path, bytes) in files {
+        if !root.join(&path).exists() {
+            write_atomically(&root.join(path), bytes)?;
+        }
+    }
+    Ok(root)
+}

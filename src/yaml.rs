@@ -1,0 +1,56 @@
+//! The only user of `serde_yaml`, which is frozen upstream.
+
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+const MAX_FILE_BYTES: u64 = 256 << 20;
+
+/// Reads a YAML file. Errors name the file, the line and the key.
+pub fn read<T: DeserializeOwned>(path: &Path) -> Result<T> {
+    let parsed = || {
+        ensure!(
+            path.metadata()?.len() <= MAX_FILE_BYTES,
+            "the file is larger than the limit of {} MiB",
+            MAX_FILE_BYTES >> 20
+        );
+        let bytes = std::fs::read(path)?;
+        parse(std::str::from_utf8(&bytes).context("not UTF-8 text; save the file as UTF-8")?)
+    };
+    parsed().with_context(|| format!("cannot read {}", path.display()))
+}
+
+pub fn parse<T: DeserializeOwned>(text: &str) -> Result<T> {
+    // serde_yaml takes a byte-order mark for a document of its own.
+    let text = text.trim_start_matches('\u{feff}');
+    // Only its untyped value refuses duplicate keys; a plain map would keep the last one.
+    serde_yaml::from_str::<serde_yaml::Value>(text)?;
+    Ok(serde_yaml::from_str(text)?)
+}
+
+pub fn to_string(value: &impl Serialize) -> Result<String> {
+    Ok(serde_yaml::to_string(value)?)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeMap;
+
+    use super::parse;
+
+    type Map = BTreeMap<String, u32>;
+
+    #[test]
+    fn byte_order_mark_and_crlf_change_nothing() {
+        let clean: Map = parse("a: 1\nb: 2\n").unwrap();
+        assert_eq!(parse::<Map>("\u{feff}a: 1\r\nb: 2\r\n").unwrap(), clean);
+    }
+
+    #[test]
+    fn duplicate_key_is_refused() {
+        let error = parse::<Map>("a: 1\na: 2\n").unwrap_err().to_string();
+        assert!(error.contains("duplicate") && error.contains("\"a\""), "{error}");
+    }
+}

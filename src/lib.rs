@@ -10,6 +10,7 @@ pub mod link;
 pub mod paths;
 pub mod reference;
 pub mod report;
+pub mod rules;
 pub mod toolchain;
 pub mod tricore;
 pub mod yaml;

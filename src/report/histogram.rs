@@ -1,0 +1,24 @@
+//! How errors spread between zero and their bound.
+
+use serde::{Deserialize, Serialize};
+
+const BUCKETS: usize = 12;
+
+/// Counts of error/bound ratios. Bucket 0 holds exact results and bucket 1 those below 2^-10.
+/// Each further bucket is twice as wide as the one before, and the last runs from 1/2 to 1.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Histogram(pub [u64; BUCKETS]);
+
+impl Histogram {
+    #[inline]
+    pub fn add(&mut self, ratio: f64) {
+        const LAST: i64 = BUCKETS as i64 - 1;
+        let exponent = (ratio.to_bits() >> 52 & 0x7ff) as i64 - 1023;
+        let bucket = if ratio == 0.0 { 0 } else { (LAST + 1 + exponent).clamp(1, LAST) };
+        self.0[bucket as usize] += 1;
+    }
+
+    pub fn merge(&mut self, other: &Self) {
+        self.0.iter_mut().zip(other.0).for_each(|(count, more)| *count += more);
+    }
+}

@@ -1,0 +1,143 @@
+//! A whole run: its settings, its tools and its trials.
+
+use itertools::Itertools;
+use serde::{Deserialize, Serialize};
+
+use super::{Status, Trial};
+use crate::rules::Accepted;
+
+/// The version of report.json that is written and read.
+pub const FORMAT: u32 = 1;
+
+/// The content of report.json.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Report {
+    pub format: u32,
+    /// The version of the program that ran the trials.
+    #[serde(default)]
+    pub stencilcheck: String,
+    #[serde(flatten)]
+    pub settings: Settings,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub shard: Option<Shard>,
+    /// The suite's accepted changes, kept here so that `compare` needs only two reports.
+    #[serde(default)]
+    pub accepted: Vec<Accepted>,
+    #[serde(default)]
+    pub builds: Vec<Build>,
+    pub trials: Vec<Trial>,
+}
+
+impl Report {
+    /// Orders builds and trials by name, so that a report never depends on workers or shards.
+    pub fn new(settings: Settings, mut builds: Vec<Build>, mut trials: Vec<Trial>) -> Self {
+        builds.sort_by_cached_key(Build::name);
+        trials.sort_by_cached_key(Trial::name);
+        let stencilcheck = env!("CARGO_PKG_VERSION").into();
+        Self {
+            format: FORMAT,
+            stencilcheck,
+            settings,
+            shard: None,
+            accepted: vec![],
+            builds,
+            trials,
+        }
+    }
+
+    pub fn count(&self, status: Status) -> usize {
+        self.trials.iter().filter(|trial| trial.status == status).count()
+    }
+
+    pub fn build(&self, target: &str, toolchain: &str) -> Option<&Build> {
+        self.builds.iter().find(|build| build.target == target && build.toolchain == toolchain)
+    }
+}
+
+/// The options that decide which inputs a case gets.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Settings {
+    pub seed: u64,
+    /// Inputs per trial.
+    #[serde(default)]
+    pub cases: u64,
+    /// `--size`, as `N` or `LO..HI`.
+    pub size: Option<String>,
+    /// `--class`; empty for all classes.
+    #[serde(default)]
+    pub classes: Vec<String>,
+}
+
+/// Which slice of a selection a run holds.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Shard {
+    /// Counted from 1.
+    pub index: usize,
+    pub count: usize,
+    /// The number of trials in all slices together.
+    pub total: usize,
+    /// A hash of those trials' names.
+    pub selection: String,
+    /// The options that chose and built the code under test; all slices must agree on them.
+    pub options: Vec<String>,
+}
+
+impl Shard {
+    /// `names` are those of the whole selection, in any order, as [`Trial::name`] gives them.
+    pub fn new(
+        index: usize,
+        count: usize,
+        names: impl IntoIterator<Item = String>,
+        options: Vec<String>,
+    ) -> Self {
+        let names = names.into_iter().sorted().collect_vec();
+        let selection = blake3::hash(names.join("\n").as_bytes()).to_hex()[..32].into();
+        Self { index, count, total: names.len(), selection, options }
+    }
+}
+
+/// How the code of one target and toolchain was built and run.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Build {
+    pub target: String,
+    pub toolchain: String,
+    /// Absent for prebuilt objects, and when it was missing.
+    pub compiler: Option<Tool>,
+    pub emulator: Option<Tool>,
+    /// All the code under test, whichever trials were selected.
+    pub objects: Vec<ObjectFile>,
+    /// The names of the checks that this target gets.
+    pub checks: Vec<String>,
+    /// Symbols that have a case, but that the code under test does not define.
+    pub not_defined: Vec<String>,
+    /// Functions that the code under test defines, but that have no case.
+    pub without_case: Vec<String>,
+}
+
+impl Build {
+    pub fn name(&self) -> String {
+        format!("{}::{}", self.target, self.toolchain)
+    }
+}
+
+/// A compiler or an emulator.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Tool {
+    /// What it is, such as "aarch64-linux-gnu-gcc" or "clang-19 with the TriCore back end".
+    pub description: String,
+    /// Such as "12.2.0".
+    pub version: String,
+    /// A compiler's flags, or an emulator's arguments.
+    pub arguments: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct ObjectFile {
+    pub name: String,
+    /// BLAKE3, in hexadecimal.
+    pub hash: String,
+    /// The `.comment` section, where compilers name themselves.
+    pub comment: Option<String>,
+}

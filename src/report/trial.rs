@@ -1,0 +1,148 @@
+//! The outcome of one symbol on one target with one toolchain.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Build, Histogram};
+use crate::kind::Kind;
+use crate::rules::{KnownFailure, Subject};
+
+/// Ordered from harmless to worst. The default claims nothing.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Status {
+    Pass,
+    #[default]
+    Skip,
+    /// Failed as a known-failure rule says.
+    Xfail,
+    Fail,
+}
+
+impl fmt::Display for Status {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        self.serialize(formatter)
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Trial {
+    pub target: String,
+    pub toolchain: String,
+    pub symbol: String,
+    #[serde(default)]
+    pub family: String,
+    /// Changes when the case's inputs would.
+    #[serde(default)]
+    pub case_hash: String,
+    pub status: Status,
+    /// The inputs that really ran.
+    pub inputs: u64,
+    /// Why it was skipped, or why its failure is known.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub failure: Option<Failure>,
+    /// Output elements that were held to an expectation.
+    #[serde(default)]
+    pub judged: u64,
+    /// Output elements for which the contract allows any value.
+    #[serde(default)]
+    pub unjudged: u64,
+    /// The largest error among the inputs that passed, as a fraction of its bound.
+    #[serde(default)]
+    pub worst_error: f32,
+    /// Each input's largest error, as a fraction of its bound.
+    #[serde(default)]
+    pub errors: Histogram,
+    /// A hash of the bits of all results, in the order of the inputs.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub digest: Option<String>,
+    /// In bytes.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub peak_stack: Option<u64>,
+    /// Absent when the symbol could not be built or linked.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub code: Option<Code>,
+    #[serde(default)]
+    pub seconds: f32,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Failure {
+    pub kind: Kind,
+    /// Plain text. The first line gives the cause; the shrunk input follows.
+    pub message: String,
+    /// The saved input, relative to the report: `failures/NAME.yaml`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub replay: Option<String>,
+}
+
+/// The machine code of a trial's symbol.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Code {
+    /// The symbol's own bytes.
+    pub size: u64,
+    /// The bytes of all that it reaches.
+    pub total_size: u64,
+    /// Whether a stencil's final jump can be dropped. Absent for a routine.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub final_jump_droppable: Option<bool>,
+    pub relocation_types: Vec<String>,
+    /// What it takes from libgcc and other libraries.
+    pub support_symbols: Vec<String>,
+    pub disassembly: Vec<Line>,
+}
+
+/// One instruction of a disassembly.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Line {
+    pub offset: u64,
+    pub text: String,
+    /// Its relocations, such as "R_AARCH64_JUMP26 result_int".
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub relocation: Option<String>,
+    /// Whether one of them refers to a hole.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub hole: bool,
+}
+
+impl Trial {
+    pub fn name(&self) -> String {
+        format!("{}::{}::{}", self.target, self.toolchain, self.symbol)
+    }
+
+    /// Turns a failure that a rule expects into `xfail`, and a pass that one denies into `fail`.
+    pub fn apply(&mut self, rules: &[KnownFailure], build: &Build) {
+        let subject = Subject {
+            target: &self.target,
+            toolchain: &self.toolchain,
+            symbol: &self.symbol,
+            compiler_version: build.compiler.as_ref().map(|tool| tool.version.as_str()),
+            emulator_version: build.emulator.as_ref().map(|tool| tool.version.as_str()),
+        };
+        let mut rules = rules.iter().filter(|rule| rule.covers(subject));
+        match (self.status, &self.failure) {
+            (Status::Fail, Some(failure)) => {
+                if let Some(rule) = rules.find(|rule| rule.kind.contains(&failure.kind)) {
+                    self.status = Status::Xfail;
+                    self.reason = Some(rule.reason.to_string());
+                }
+            }
+            (Status::Pass, _) => {
+                if let Some(rule) = rules.next() {
+                    let message = format!(
+                        "unexpected pass: all {} inputs conform, but a rule lists this trial as a \
+                         known failure\nremove or narrow the rule: {rule}\nits reason: {}",
+                        self.inputs, rule.reason
+                    );
+                    self.status = Status::Fail;
+                    self.failure = Some(Failure { kind: rule.kind[0], message, replay: None });
+                }
+            }
+            _ => {}
+        }
+    }
+}

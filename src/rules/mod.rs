@@ -1,0 +1,114 @@
+//! Rules that excuse what is already known: failures, and new needs of a toolchain.
+
+mod fields;
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+use serde::{Deserialize, Serialize};
+
+pub use fields::{Globs, OneOrMany, Reason, VersionRange};
+
+use crate::kind::Kind;
+use crate::yaml;
+
+const FORMAT: u32 = 1;
+
+/// Says that some trials fail, how, and why.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct KnownFailure {
+    #[serde(default = "Globs::any")]
+    pub target: Globs,
+    #[serde(default = "Globs::any")]
+    pub toolchain: Globs,
+    #[serde(default = "Globs::any")]
+    pub symbol: Globs,
+    pub kind: OneOrMany<Kind>,
+    pub reason: Reason,
+    pub compiler_version: Option<VersionRange>,
+    pub emulator_version: Option<VersionRange>,
+    /// The file that holds the rule, for the message that asks to remove it.
+    #[serde(skip)]
+    pub file: Option<PathBuf>,
+}
+
+/// The trial that a [`KnownFailure`] is held against.
+#[derive(Clone, Copy, Debug)]
+pub struct Subject<'a> {
+    pub target: &'a str,
+    pub toolchain: &'a str,
+    pub symbol: &'a str,
+    pub compiler_version: Option<&'a str>,
+    pub emulator_version: Option<&'a str>,
+}
+
+impl KnownFailure {
+    /// Reads the file that `--known-failures` names.
+    pub fn read(path: &Path) -> Result<Vec<Self>> {
+        #[derive(Deserialize)]
+        struct Header {
+            format: u32,
+        }
+        #[derive(Deserialize)]
+        #[serde(deny_unknown_fields)]
+        struct File {
+            #[serde(rename = "format")]
+            _format: u32,
+            known_failures: Vec<KnownFailure>,
+        }
+
+        let Header { format } = yaml::read(path)?;
+        ensure!(
+            format == FORMAT,
+            "{} has format {format}, and this stencilcheck reads format {FORMAT}; upgrade it",
+            path.display()
+        );
+        let File { known_failures, .. } = yaml::read(path)?;
+        Ok(known_failures.into_iter().map(|rule| rule.in_file(path)).collect())
+    }
+
+    pub fn in_file(self, path: &Path) -> Self {
+        Self { file: Some(path.into()), ..self }
+    }
+
+    /// Whether the rule expects this trial to fail. An unknown version is in no range.
+    pub fn covers(&self, subject: Subject) -> bool {
+        let within = |range: &Option<VersionRange>, version: Option<&str>| {
+            range.as_ref().is_none_or(|range| version.is_some_and(|text| range.contains(text)))
+        };
+        self.target.matches(subject.target)
+            && self.toolchain.matches(subject.toolchain)
+            && self.symbol.matches(subject.symbol)
+            && within(&self.compiler_version, subject.compiler_version)
+            && within(&self.emulator_version, subject.emulator_version)
+    }
+}
+
+impl fmt::Display for KnownFailure {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        let Self { target, toolchain, symbol, kind, .. } = self;
+        write!(formatter, "target {target}, toolchain {toolchain}, symbol {symbol}, kind {kind}")?;
+        if let Some(range) = &self.compiler_version {
+            write!(formatter, ", compiler {range}")?;
+        }
+        if let Some(range) = &self.emulator_version {
+            write!(formatter, ", emulator {range}")?;
+        }
+        self.file.iter().try_for_each(|file| write!(formatter, " (in {})", file.display()))
+    }
+}
+
+/// Relocation types and support symbols that a toolchain may start to need on some targets.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Accepted {
+    #[serde(default = "Globs::any")]
+    pub target: Globs,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub relocation_types: Option<Globs>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub support_symbols: Option<Globs>,
+    pub reason: Reason,
+}

@@ -1,0 +1,42 @@
+/* Shared by the assembly files. docs/adding-a-target.md describes what each must define. */
+
+#define WORD __SIZEOF_POINTER__
+#if WORD == 8
+#define POINTER .8byte
+#else
+#define POINTER .4byte
+#endif
+
+/* A call's frame. The registers follow in the order of conventions.yaml. */
+#define ENTRY (0 * WORD)
+#define STACK (1 * WORD)
+#define FLOAT_RESULT (2 * WORD)
+#define TAG (3 * WORD)
+#define CONTINUED_SP (4 * WORD)
+#define CONTINUED_RA (5 * WORD)
+#define VOLATILE (6 * WORD)
+
+#define SIGNAL_STACK_BYTES 0x10000
+/* SA_SIGINFO, SA_ONSTACK and SA_NODEFER on most ports. The handler never returns. */
+#define SIGNAL_FLAGS 0x48000004
+
+.macro function name
+    .globl \name
+    .type \name, %function
+\name:
+.endm
+
+.macro constant name
+    .section .rodata
+    .balign 8
+    .globl \name
+\name:
+.endm
+
+/* struct sigaction and stack_t as most ports lay them out. */
+.macro signal_structures flags
+constant agent_sigaction
+    POINTER agent_on_signal, \flags, 0, 0, 0
+constant agent_sigaltstack
+    POINTER agent_signal_stack, 0, SIGNAL_STACK_BYTES
+.endm

@@ -1,0 +1,55 @@
+/* The part of the agent that only qemu-user needs: shared RAM, the doorbell, guards and signals. */
+
+/* What differs between Linux ports, from the ISA's assembly file. */
+extern const struct {
+    uint32_t read, write, mmap, mprotect, sigaction, sigaltstack; /* system call numbers */
+    uint32_t sigset_bytes;
+    uint32_t code_offset; /* of si_code in siginfo_t */
+    uint32_t pc_offset;   /* in a signal handler's third argument */
+} agent_linux;
+extern const char agent_sigaction[], agent_sigaltstack[];
+/* A sixth argument, where the call takes one, is zero. */
+long agent_syscall(long a, long b, long c, long d, long e, long number);
+
+extern char agent_ram[], agent_ram_end[];
+
+enum { REQUEST_FD = 0, REPLY_FD = 1, RAM_FD = 3 };
+enum { PROT_NONE = 0, PROT_ALL = 7, MAP_SHARED_FIXED = 0x11 };
+
+void agent_on_signal(int signal, const char *info, const char *context);
+
+void agent_on_signal(int signal, const char *info, const char *context) {
+    const unsigned address_offset = sizeof(uintptr_t) == 8 ? 16 : 12;
+    agent_trapped((unsigned)signal, *(const unsigned *)(info + agent_linux.code_offset),
+                  *(const uintptr_t *)(context + agent_linux.pc_offset),
+                  *(const uintptr_t *)(info + address_offset));
+}
+
+/* A guard that silently failed would be a false pass, so any failure ends the emulator. */
+static void require(int condition) {
+    if (!condition)
+        __builtin_trap();
+}
+
+static void attach(void) {
+    /* SIGILL, SIGTRAP, SIGBUS (7 or 10), SIGFPE and SIGSEGV. */
+    static const unsigned char faults[] = {4, 5, 7, 8, 10, 11};
+    long ram = (long)agent_ram, set = agent_linux.sigset_bytes;
+    require(agent_syscall(ram, (long)agent_ram_end - ram, PROT_ALL, MAP_SHARED_FIXED, RAM_FD,
+                          agent_linux.mmap) == ram);
+    require(!agent_syscall((long)agent_sigaltstack, 0, 0, 0, 0, agent_linux.sigaltstack));
+    /* SPARC takes the size of the set fifth, the others fourth. */
+    for (unsigned i = 0; i < sizeof faults; i++)
+        require(!agent_syscall(faults[i], (long)agent_sigaction, 0, set, set, agent_linux.sigaction));
+}
+
+static void await_request(void) {
+    char bell = 0;
+    agent_syscall(REPLY_FD, (long)&bell, 1, 0, 0, agent_linux.write);
+    while (agent_syscall(REQUEST_FD, (long)&bell, 1, 0, 0, agent_linux.read) != 1) {
+    }
+}
+
+static void agent_guard(uintptr_t address, uintptr_t bytes) {
+    require(!agent_syscall((long)address, (long)bytes, PROT_NONE, 0, 0, agent_linux.mprotect));
+}

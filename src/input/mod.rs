@@ -1,1 +1,401 @@
-//! input
+//! The values of one call: what goes in, and what comes out.
+
+mod saved;
+mod show;
+
+use std::ops::{Deref, DerefMut, Range};
+use std::sync::Arc;
+
+use anyhow::{Context, Result, bail, ensure};
+use itertools::Itertools;
+
+pub use saved::SavedInput;
+pub use show::show;
+
+use crate::case::{self, Case, DimKind, Element, Fill, Role, Type};
+
+/// What the code under test is given: the dimensions, the inputs and the in/out operands.
+///
+/// ```
+/// use stencilcheck::{case, input::Input};
+///
+/// let cases = case::parse("sums", r#"
+/// format: 1
+/// cases:
+///   - name: total
+///     reference: sum
+///     sizes: {n: 0..300}
+///     inputs: {a: "f32[n]"}
+///     outputs: {r: f32}
+///     routine: r = total(a, n)
+/// "#)?;
+/// let mut input = Input::zeroed(&cases[0], &[("n", 3)])?;
+/// input.array_mut::<f32>("a")[2] = 0.5;
+/// assert_eq!(input.dim("n"), 3);
+/// assert_eq!(input.array::<f32>("a"), [0.0, 0.0, 0.5]);
+/// # anyhow::Ok(())
+/// ```
+#[derive(Clone, Debug, PartialEq)]
+pub struct Input(Values);
+
+/// What the code under test gave: the outputs and the in/out operands.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Output(Values);
+
+/// The dimensions and elements of an [`Input`] or an [`Output`].
+///
+/// # Panics
+///
+/// Asking for a name that is not there, or for the wrong type, is a mistake in a reference or a
+/// generator. It panics with a message that lists what the case has.
+#[derive(Clone)]
+pub struct Values {
+    case: Arc<Case>,
+    side: Side,
+    /// The dimensions, a `Place` for each operand, then the elements: all in one allocation.
+    words: Vec<u64>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Side {
+    Input,
+    Output,
+}
+
+impl Side {
+    #[inline]
+    fn holds(self, role: Role) -> bool {
+        if self == Self::Input { role.is_input() } else { role.is_output() }
+    }
+}
+
+/// Where an operand's elements are.
+#[derive(Clone, Copy)]
+struct Place {
+    first_word: usize,
+    len: usize,
+}
+
+impl Place {
+    #[inline]
+    fn packed(self) -> u64 {
+        (self.first_word as u64) << 32 | self.len as u64
+    }
+
+    #[inline]
+    fn unpack(word: u64) -> Self {
+        Self { first_word: (word >> 32) as usize, len: word as u32 as usize }
+    }
+}
+
+/// Names an operand: its name, or its index in the case.
+pub trait OperandKey: Copy + std::fmt::Display {
+    /// The operand's index, if the case has it.
+    fn index(self, case: &Case) -> Option<usize>;
+}
+
+impl OperandKey for &str {
+    #[inline]
+    fn index(self, case: &Case) -> Option<usize> {
+        case.operand(self)
+    }
+}
+
+impl OperandKey for usize {
+    #[inline]
+    fn index(self, case: &Case) -> Option<usize> {
+        (self < case.operands.len()).then_some(self)
+    }
+}
+
+impl Values {
+    /// The case that the values belong to.
+    #[inline]
+    pub fn case(&self) -> &Arc<Case> {
+        &self.case
+    }
+
+    /// The value of a size, a parameter or a derived dimension.
+    #[inline]
+    pub fn dim(&self, name: &str) -> usize {
+        let index = self.case.dim(name);
+        self.dims()[index.unwrap_or_else(|| self.misuse(format_args!("no dimension `{name}`")))]
+    }
+
+    /// The values of all the dimensions, in the case's order.
+    #[inline]
+    pub fn dims(&self) -> &[usize] {
+        bytemuck::cast_slice(&self.words[..self.case.dims.len()])
+    }
+
+    /// About how many operations the call takes.
+    pub fn work(&self) -> usize {
+        self.case.work(self.dims())
+    }
+
+    /// The element type of any operand of the case.
+    #[inline]
+    pub fn element(&self, operand: impl OperandKey) -> Type {
+        self.case.operands[self.index(operand)].element
+    }
+
+    /// The number of elements in any operand of the case. A scalar has one.
+    #[inline]
+    pub fn len(&self, operand: impl OperandKey) -> usize {
+        self.place(self.index(operand)).len
+    }
+
+    /// The elements of an operand, row-major.
+    #[inline]
+    pub fn array<T: Element>(&self, operand: impl OperandKey) -> &[T] {
+        bytemuck::cast_slice(self.bytes(self.typed::<T>(operand)))
+    }
+
+    /// The elements of an operand, to change them.
+    #[inline]
+    pub fn array_mut<T: Element>(&mut self, operand: impl OperandKey) -> &mut [T] {
+        bytemuck::cast_slice_mut(self.bytes_mut(self.typed::<T>(operand)))
+    }
+
+    /// The value of a scalar operand.
+    #[inline]
+    pub fn scalar<T: Element>(&self, operand: impl OperandKey) -> T {
+        let index = self.index(operand);
+        if !self.case.operands[index].is_scalar() {
+            self.misuse(format_args!("`{operand}` as an array, not a scalar"));
+        }
+        self.array(index)[0]
+    }
+
+    /// One element of any type as an `f64`, which is exact but for integers past 2⁵³.
+    #[inline]
+    pub fn number(&self, operand: impl OperandKey, index: usize) -> f64 {
+        let operand = self.index(operand);
+        self.element(operand).number(self.bits(operand, index))
+    }
+
+    /// One element of any integer type.
+    #[inline]
+    pub fn integer(&self, operand: impl OperandKey, index: usize) -> i128 {
+        let operand = self.index(operand);
+        if self.element(operand).is_float() {
+            self.misuse(format_args!("`{}`, not integers", self.case.operands[operand]));
+        }
+        self.element(operand).integer(self.bits(operand, index))
+    }
+
+    /// Sets one element of any type: rounded to a float, truncated and saturated to an integer.
+    #[inline]
+    pub fn set_number(&mut self, operand: impl OperandKey, index: usize, value: f64) {
+        let operand = self.index(operand);
+        self.set_bits(operand, index, self.element(operand).bits_of_number(value));
+    }
+
+    /// The bits of one element.
+    #[inline]
+    pub fn bits(&self, operand: impl OperandKey, index: usize) -> u64 {
+        let operand = self.containing(operand, index);
+        let element = self.element(operand);
+        element.read(&self.bytes(operand)[index * element.size()..])
+    }
+
+    /// Sets the bits of one element.
+    #[inline]
+    pub fn set_bits(&mut self, operand: impl OperandKey, index: usize, bits: u64) {
+        let operand = self.containing(operand, index);
+        let element = self.element(operand);
+        element.write(&mut self.bytes_mut(operand)[index * element.size()..], bits);
+    }
+
+    /// The native-endian bytes of an operand, aligned to 8. A table of pointers has none.
+    #[inline]
+    pub fn bytes(&self, operand: impl OperandKey) -> &[u8] {
+        &bytemuck::cast_slice(&self.words)[self.span(operand)]
+    }
+
+    /// The bytes of an operand, to change them.
+    #[inline]
+    pub fn bytes_mut(&mut self, operand: impl OperandKey) -> &mut [u8] {
+        let span = self.span(operand);
+        &mut bytemuck::cast_slice_mut(&mut self.words)[span]
+    }
+
+    /// The memory that the values take.
+    pub fn total_bytes(&self) -> usize {
+        size_of_val(&self.words[..])
+    }
+
+    /// The indices of the operands whose elements are here.
+    fn held(&self) -> impl Iterator<Item = usize> {
+        let operands = self.case.operands.iter();
+        operands.positions(|it| self.side.holds(it.role) && it.element != Type::Pointer)
+    }
+
+    #[inline]
+    fn index(&self, operand: impl OperandKey) -> usize {
+        let index = operand.index(&self.case);
+        index.unwrap_or_else(|| self.misuse(format_args!("no operand `{operand}`")))
+    }
+
+    #[inline]
+    fn typed<T: Element>(&self, operand: impl OperandKey) -> usize {
+        let index = self.index(operand);
+        let operand = &self.case.operands[index];
+        if operand.element != T::TYPE {
+            self.misuse(format_args!("`{operand}`, not {}", T::TYPE));
+        }
+        index
+    }
+
+    #[inline]
+    fn containing(&self, operand: impl OperandKey, element: usize) -> usize {
+        let index = self.index(operand);
+        if element >= self.len(index) {
+            self.misuse(format_args!("no element {element} in `{}`", self.case.operands[index]));
+        }
+        index
+    }
+
+    #[inline]
+    fn place(&self, operand: usize) -> Place {
+        Place::unpack(self.words[self.case.dims.len() + operand])
+    }
+
+    #[inline]
+    fn span(&self, operand: impl OperandKey) -> Range<usize> {
+        let index = self.index(operand);
+        let operand = &self.case.operands[index];
+        if !self.side.holds(operand.role) {
+            let side = if self.side == Side::Input { "inputs" } else { "outputs" };
+            self.misuse(format_args!("no `{}` among its {side}", operand.name));
+        }
+        let Place { first_word, len } = self.place(index);
+        8 * first_word..8 * first_word + len * operand.element.size()
+    }
+
+    #[cold]
+    fn misuse(&self, what: std::fmt::Arguments) -> ! {
+        let operands = self.case.operands.iter().map(|it| format!("{it} ({:?})", it.role));
+        let dims = self.case.dims.iter().map(|dim| &dim.name);
+        panic!(
+            "case `{}` has {what}. Operands: {}. Dimensions: [{}]",
+            self.case.name,
+            operands.format(", "),
+            dims.format(", ")
+        )
+    }
+
+    /// Makes room for zeroed elements, in the allocation that is there if it is large enough.
+    #[inline]
+    fn lay_out(&mut self, dims: &[usize], len: impl Fn(usize) -> usize) {
+        let operands = &self.case.operands;
+        let mut places = [0; case::MAX_OPERANDS];
+        let mut end = dims.len() + operands.len();
+        for (index, (operand, packed)) in operands.iter().zip(&mut places).enumerate() {
+            let place = Place { first_word: end, len: len(index) };
+            *packed = place.packed();
+            if self.side.holds(operand.role) {
+                end += (place.len * operand.element.size()).div_ceil(8);
+            }
+        }
+        self.words.clear();
+        self.words.reserve(end);
+        self.words.extend(dims.iter().map(|&dim| dim as u64));
+        self.words.extend(places.into_iter().take(operands.len()));
+        self.words.resize(end, 0);
+    }
+}
+
+impl PartialEq for Values {
+    fn eq(&self, other: &Self) -> bool {
+        self.words == other.words && self.side == other.side && self.case.name == other.case.name
+    }
+}
+
+impl Input {
+    /// An input with these sizes and parameters, whose random operands are all zero.
+    pub fn zeroed(case: &Arc<Case>, sizes: &[(&str, usize)]) -> Result<Self> {
+        let free = || case.dims.iter().filter(|dim| dim.range().is_some()).map(|dim| &dim.name);
+        if let Some((name, _)) = sizes.iter().find(|(name, _)| !free().any(|known| known == name)) {
+            bail!(case::unknown("size", name, free()));
+        }
+        let mut dims = vec![0; case.dims.len()];
+        for (dim, value) in case.dims.iter().zip(&mut dims) {
+            let name = &dim.name;
+            let range = match &dim.kind {
+                DimKind::Size(range) => *range.start()..=case::MAX_SIZE,
+                DimKind::Parameter(range) => range.clone(),
+                DimKind::Derived(_) => continue,
+            };
+            let given = sizes.iter().find(|(given, _)| given == name);
+            *value = given.with_context(|| format!("the size `{name}` is missing"))?.1;
+            let (low, high) = (range.start(), range.end());
+            ensure!(range.contains(value), "{name} = {value} is outside {low}..{high}");
+        }
+        if let Err(unmet) = case.derive(&mut dims) {
+            bail!("with {}, {unmet}", case.show_dims(&dims));
+        }
+        case.check_limits(&dims, case::MAX_BYTES)?;
+        Ok(Self::shaped(case, &dims))
+    }
+
+    /// The same for dimensions that are known to be valid.
+    pub(crate) fn shaped(case: &Arc<Case>, dims: &[usize]) -> Self {
+        let mut values = Values { case: case.clone(), side: Side::Input, words: Vec::new() };
+        values.lay_out(dims, |operand| case.operands[operand].len(dims));
+        for (index, operand) in case.operands.iter().enumerate() {
+            let Fill::Computed(exprs) = &operand.fill else { continue };
+            let element = operand.element;
+            for (bytes, expr) in values.bytes_mut(index).chunks_mut(element.size()).zip(exprs) {
+                element.write(bytes, element.bits_of_integer(expr.value(dims).unwrap_or(0).into()));
+            }
+        }
+        Self(values)
+    }
+}
+
+impl Output {
+    /// Zeroed outputs in the shapes that the input calls for.
+    pub fn new(input: &Input) -> Self {
+        let case = input.case.clone();
+        let mut output = Self(Values { case, side: Side::Output, words: Vec::new() });
+        output.reset(input);
+        output
+    }
+
+    /// Becomes `Output::new(input)`, reusing its memory.
+    #[inline]
+    pub fn reset(&mut self, input: &Input) {
+        if !Arc::ptr_eq(&self.case, &input.case) {
+            self.case = input.case.clone();
+        }
+        self.lay_out(input.dims(), |operand| input.place(operand).len);
+    }
+}
+
+macro_rules! dereferences_to_values {
+    ($($wrapper:ident),*) => {$(
+        impl Deref for $wrapper {
+            type Target = Values;
+
+            #[inline]
+            fn deref(&self) -> &Values {
+                &self.0
+            }
+        }
+
+        impl DerefMut for $wrapper {
+            #[inline]
+            fn deref_mut(&mut self) -> &mut Values {
+                &mut self.0
+            }
+        }
+
+        impl std::fmt::Display for $wrapper {
+            fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+                self.0.fmt(formatter)
+            }
+        }
+    )*};
+}
+dereferences_to_values!(Input, Output);

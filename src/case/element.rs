@@ -1,0 +1,239 @@
+//! The types of operands' elements, and how their bits map to numbers.
+
+use std::fmt;
+use std::ops::RangeInclusive;
+use std::str::FromStr;
+
+use anyhow::{Context, Result, bail, ensure};
+
+/// The type of one element of an operand.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[allow(missing_docs)]
+pub enum Type {
+    I8,
+    U8,
+    I16,
+    U16,
+    I32,
+    U32,
+    I64,
+    U64,
+    F32,
+    F64,
+    /// An entry of a `void **` table.
+    Pointer,
+}
+
+/// A Rust type that an operand's elements can have.
+pub trait Element: bytemuck::Pod + PartialOrd + fmt::Debug {
+    /// The matching [`Type`].
+    const TYPE: Type;
+}
+
+macro_rules! elements {
+    ($($rust:ident => $variant:ident),*) => {
+        $(impl Element for $rust { const TYPE: Type = Type::$variant; })*
+        const NAMES: &[(&str, Type)] = &[$((stringify!($rust), Type::$variant)),*];
+    };
+}
+elements!(i8 => I8, u8 => U8, i16 => I16, u16 => U16, i32 => I32, u32 => U32, i64 => I64,
+    u64 => U64, f32 => F32, f64 => F64);
+
+const C_NAMES: &[(&str, Type)] = &[("int", Type::I32), ("float", Type::F32), ("double", Type::F64)];
+
+/// Methods that take or give `bits` hold an element's bits in the low end of a `u64`.
+impl Type {
+    /// Bytes per element. A pointer has none on the host: its size is the target's.
+    #[inline]
+    pub const fn size(self) -> usize {
+        match self {
+            Self::Pointer => 0,
+            Self::I8 | Self::U8 => 1,
+            Self::I16 | Self::U16 => 2,
+            Self::I32 | Self::U32 | Self::F32 => 4,
+            Self::I64 | Self::U64 | Self::F64 => 8,
+        }
+    }
+
+    /// Whether this is `f32` or `f64`.
+    #[inline]
+    pub const fn is_float(self) -> bool {
+        matches!(self, Self::F32 | Self::F64)
+    }
+
+    /// Whether this is a signed integer type.
+    #[inline]
+    pub const fn is_signed(self) -> bool {
+        matches!(self, Self::I8 | Self::I16 | Self::I32 | Self::I64)
+    }
+
+    /// All the bits of an element, set.
+    #[inline]
+    pub(crate) const fn mask(self) -> u64 {
+        ((1u128 << (8 * self.size())) - 1) as u64
+    }
+
+    #[inline]
+    pub(crate) const fn sign_bit(self) -> u64 {
+        self.mask() ^ (self.mask() >> 1)
+    }
+
+    /// How many bits of a float lie below its exponent.
+    #[inline]
+    pub(crate) const fn fraction_bits(self) -> u32 {
+        if matches!(self, Self::F32) { f32::MANTISSA_DIGITS - 1 } else { f64::MANTISSA_DIGITS - 1 }
+    }
+
+    /// The values of an integer type.
+    #[inline]
+    pub fn integers(self) -> RangeInclusive<i128> {
+        let lowest = if self.is_signed() { -i128::from(self.sign_bit()) } else { 0 };
+        lowest..=lowest + i128::from(self.mask())
+    }
+
+    /// The value of an element as an integer. A float is rounded towards zero.
+    #[inline]
+    pub fn integer(self, bits: u64) -> i128 {
+        match self {
+            Self::F32 | Self::F64 => self.number(bits) as i128,
+            _ if self.is_signed() => {
+                i128::from(bits ^ self.sign_bit()) - i128::from(self.sign_bit())
+            }
+            _ => bits.into(),
+        }
+    }
+
+    /// The value of an element, exact but for integers past 2⁵³.
+    #[inline]
+    pub fn number(self, bits: u64) -> f64 {
+        match self {
+            Self::F32 => f32::from_bits(bits as u32).into(),
+            Self::F64 => f64::from_bits(bits),
+            Self::U64 => bits as f64,
+            _ => self.integer(bits) as i64 as f64,
+        }
+    }
+
+    /// The bits of an integer: wrapped to an integer type, rounded to a float type.
+    #[inline]
+    pub fn bits_of_integer(self, value: i128) -> u64 {
+        match self {
+            Self::F32 => (value as f32).to_bits().into(),
+            Self::F64 => (value as f64).to_bits(),
+            _ => value as u64 & self.mask(),
+        }
+    }
+
+    /// The bits of a number: rounded to a float type, truncated and saturated to an integer type.
+    #[inline]
+    pub fn bits_of_number(self, value: f64) -> u64 {
+        match self {
+            Self::F32 => (value as f32).to_bits().into(),
+            Self::F64 => value.to_bits(),
+            _ => self.saturated(value as i128),
+        }
+    }
+
+    /// The bits of the value of this integer type that is nearest to `value`.
+    pub(crate) fn saturated(self, value: i128) -> u64 {
+        self.bits_of_integer(value.clamp(*self.integers().start(), *self.integers().end()))
+    }
+
+    /// A number that sorts as the element does and steps by 1 from each value to the next.
+    /// −0 comes just before +0, and NaNs lie beyond the infinities.
+    #[inline]
+    pub(crate) fn ordinal(self, bits: u64) -> i128 {
+        match self.is_float() {
+            true if bits & self.sign_bit() != 0 => -1 - i128::from(bits ^ self.sign_bit()),
+            true => bits.into(),
+            false => self.integer(bits),
+        }
+    }
+
+    /// The inverse of [`Type::ordinal`]. It stops at the infinities and at the ends of integer types.
+    pub(crate) fn bits_of_ordinal(self, ordinal: i128) -> u64 {
+        if !self.is_float() {
+            return self.saturated(ordinal);
+        }
+        let (sign, magnitude) =
+            if ordinal < 0 { (self.sign_bit(), !ordinal) } else { (0, ordinal) };
+        sign | magnitude.min(self.bits_of_number(f64::INFINITY).into()) as u64
+    }
+
+    /// Reads an element from its native-endian bytes.
+    #[inline]
+    pub fn read(self, bytes: &[u8]) -> u64 {
+        match self.size() {
+            1 => bytes[0].into(),
+            2 => bytemuck::pod_read_unaligned::<u16>(&bytes[..2]).into(),
+            4 => bytemuck::pod_read_unaligned::<u32>(&bytes[..4]).into(),
+            _ => bytemuck::pod_read_unaligned(&bytes[..8]),
+        }
+    }
+
+    /// Writes an element as native-endian bytes.
+    #[inline]
+    pub fn write(self, bytes: &mut [u8], bits: u64) {
+        match self.size() {
+            1 => bytes[0] = bits as u8,
+            2 => bytes[..2].copy_from_slice(&(bits as u16).to_ne_bytes()),
+            4 => bytes[..4].copy_from_slice(&(bits as u32).to_ne_bytes()),
+            _ => bytes[..8].copy_from_slice(&bits.to_ne_bytes()),
+        }
+    }
+
+    /// The bits of a decimal number.
+    pub(crate) fn parse(self, text: &str) -> Result<u64> {
+        let bits = match self {
+            Self::F32 => text.parse::<f32>().ok().map(|value| value.to_bits().into()),
+            Self::F64 => text.parse::<f64>().ok().map(f64::to_bits),
+            _ => {
+                let value = text.parse().ok().filter(|value| self.integers().contains(value));
+                value.map(|value| self.bits_of_integer(value))
+            }
+        };
+        bits.with_context(|| format!("`{text}` is not a value of type {self}"))
+    }
+
+    /// The shortest decimal text that reads back as the element.
+    pub(crate) fn decimal(self, bits: u64) -> String {
+        match self {
+            Self::F32 => format!("{:?}", f32::from_bits(bits as u32)),
+            Self::F64 => format!("{:?}", f64::from_bits(bits)),
+            _ => self.integer(bits).to_string(),
+        }
+    }
+
+    /// The ordinals of the values in `LO..HI`, or of a single value.
+    pub(crate) fn parse_range(self, text: &str) -> Result<RangeInclusive<i128>> {
+        let (low, high) = text.split_once("..").unwrap_or((text, text));
+        let end = |text: &str| {
+            let bits = self.parse(text.trim())?;
+            ensure!(!self.number(bits).is_nan(), "NaN cannot end a range");
+            Ok(self.ordinal(bits))
+        };
+        let range = end(low).and_then(|low| Ok(low..=end(high)?));
+        let range = range.with_context(|| format!("`{text}` is not a range such as 0..31"))?;
+        ensure!(!range.is_empty(), "the range {text} is empty; put its lower end first");
+        Ok(range)
+    }
+}
+
+impl FromStr for Type {
+    type Err = anyhow::Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let names = || NAMES.iter().chain(C_NAMES);
+        match names().find(|(name, _)| *name == text) {
+            Some(&(_, element)) => Ok(element),
+            None => bail!(super::unknown("type", text, names().map(|(name, _)| *name))),
+        }
+    }
+}
+
+impl fmt::Display for Type {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        let named = NAMES.iter().find(|(_, element)| element == self);
+        formatter.write_str(named.map_or("pointer", |(name, _)| name))
+    }
+}

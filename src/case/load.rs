@@ -1,0 +1,141 @@
+//! Turns case files into checked cases.
+
+use std::ops::RangeInclusive;
+use std::path::Path;
+use std::sync::Arc;
+
+use anyhow::{Context, Result, ensure};
+
+use super::file::{CaseEntry, CaseFile, Variant};
+use super::operand::Operands;
+use super::{Case, Class, Dim, DimKind, Expr, Operand, Symbol, Type, check_name};
+use super::{MAX_DIMS, MAX_OPERANDS, MAX_SIZE};
+use crate::yaml;
+
+/// The cases in the text of a case file, with their variants expanded.
+pub fn parse(family: &str, text: &str) -> Result<Vec<Arc<Case>>> {
+    expand(family, &yaml::parse(text)?)
+}
+
+pub(super) fn read(path: &Path) -> Result<Vec<Arc<Case>>> {
+    let family = path.file_stem().unwrap_or_default().to_string_lossy();
+    expand(&family, &yaml::read(path)?).with_context(|| format!("in {}", path.display()))
+}
+
+fn expand(family: &str, file: &CaseFile) -> Result<Vec<Arc<Case>>> {
+    ensure!(!file.cases.is_empty(), "`cases` is empty; add a case or remove the file");
+    let mut cases = Vec::new();
+    for (index, entry) in file.cases.iter().enumerate() {
+        ensure!(!entry.name.is_empty(), "case number {} has no `name`; give it one", index + 1);
+        let place = |name: &str| format!("case `{name}`");
+        for variant in entry.variants().with_context(|| place(&entry.name))? {
+            let name = variant.expand(&entry.name).with_context(|| place(&entry.name))?;
+            let case = build(&name, family, entry, &variant).with_context(|| place(&name))?;
+            cases.push(Arc::new(case));
+        }
+    }
+    Ok(cases)
+}
+
+fn build(name: &str, family: &str, entry: &CaseEntry, variant: &Variant) -> Result<Case> {
+    check_name(name)?;
+    let dims = dims(entry, variant)?;
+    let mut operands = Operands::declare(entry, &dims, variant)?;
+    let mut symbols = Vec::new();
+    if let Some(stencil) = &entry.stencil {
+        symbols.push(Symbol::stencil(stencil, &mut operands).context("`stencil`")?);
+    }
+    if let Some(routine) = &entry.routine {
+        symbols.push(Symbol::routine(routine, &mut operands).context("`routine`")?);
+    }
+    ensure!(!symbols.is_empty(), "it tests nothing; add a `routine` or a `stencil`");
+    let operands = operands.list;
+    ensure!(
+        operands.len() <= MAX_OPERANDS,
+        "it has {} operands, past the limit of {MAX_OPERANDS}; pack scalars into an array",
+        operands.len()
+    );
+    match operands.iter().find(|operand| operand.role.is_output()) {
+        Some(Operand { name, .. }) => {
+            ensure!(entry.reference.is_some(), "nothing judges `{name}`; name a `reference`");
+        }
+        None => ensure!(
+            entry.reference.is_none(),
+            "its `reference` has nothing to judge; declare `outputs` or remove it"
+        ),
+    }
+    let expr = |text: &String| Expr::parse(&variant.expand(text)?, &dims);
+    Ok(Case {
+        name: name.into(),
+        family: family.into(),
+        require: entry.require.iter().map(expr).collect::<Result<_>>().context("`require`")?,
+        work: entry.work.as_ref().map(expr).transpose().context("`work`")?,
+        classes: match &entry.classes {
+            Some(names) => variant.classes(names)?,
+            None => default_classes(&operands),
+        },
+        reference: variant.expand_optional(&entry.reference)?,
+        generator: variant.expand_optional(&entry.generator)?,
+        ulps: variant.expand_optional(&entry.ulps)?.as_deref().map(ulps).transpose()?,
+        optional: entry.optional,
+        dims,
+        operands,
+        symbols,
+    })
+}
+
+fn dims(entry: &CaseEntry, variant: &Variant) -> Result<Vec<Dim>> {
+    type Parse = fn(&str, &[Dim]) -> Result<DimKind>;
+    let sections: [(_, Parse); 3] = [
+        (&entry.sizes, |text, _| dim_range(text).map(DimKind::Size)),
+        (&entry.parameters, |text, _| dim_range(text).map(DimKind::Parameter)),
+        (&entry.derived, |text, earlier| Expr::parse(text, earlier).map(DimKind::Derived)),
+    ];
+    let mut dims: Vec<Dim> = Vec::new();
+    for (section, parse) in sections {
+        for (name, text) in section {
+            let dim = || {
+                check_name(name)?;
+                ensure!(dims.len() < MAX_DIMS, "it is past the limit of {MAX_DIMS} dimensions");
+                ensure!(dims.iter().all(|dim| dim.name != *name), "it is declared twice; keep one");
+                Ok(Dim { name: name.clone(), kind: parse(&variant.expand(text)?, &dims)? })
+            };
+            dims.push(dim().with_context(|| format!("dimension `{name}`"))?);
+        }
+    }
+    Ok(dims)
+}
+
+fn dim_range(text: &str) -> Result<RangeInclusive<usize>> {
+    let (low, high) = Type::I64.parse_range(text)?.into_inner();
+    ensure!(
+        low >= 0 && high <= MAX_SIZE as i128,
+        "{text} is past the limits of a dimension; keep within 0..{MAX_SIZE}"
+    );
+    Ok(low as usize..=high as usize)
+}
+
+fn ulps(text: &str) -> Result<f64> {
+    let ulps = text.parse().ok().filter(|ulps: &f64| ulps.is_finite() && *ulps >= 0.0);
+    ulps.with_context(|| format!("`ulps` cannot be `{text}`; write a number, 0 or more"))
+}
+
+/// Every unstructured class that means something for these operands.
+fn default_classes(operands: &[Operand]) -> Vec<Class> {
+    use Class::*;
+    let random = || operands.iter().filter(|operand| operand.is_random());
+    let mut classes = vec![Exact, Ordinary, Wide, Cancelling, Ties, SameSign];
+    if random().any(|operand| operand.element.is_float()) {
+        classes.extend([Subnormal, Special]);
+    }
+    if random().any(|operand| !operand.element.is_float()) {
+        classes.push(Extremes);
+    }
+    if random().all(Operand::is_scalar) {
+        // Scalar code goes wrong at single values, so edges get about a third of the inputs.
+        classes.extend([Edges; 4]);
+    } else {
+        classes.extend([Sorted, Reversed]);
+    }
+    classes
+}

@@ -1,0 +1,282 @@
+//! The operands of a case, and how they are declared.
+
+use std::fmt;
+use std::ops::RangeInclusive;
+
+use anyhow::{Context, Result, bail, ensure};
+use itertools::Itertools;
+
+use super::file::{CaseEntry, OperandEntry, Variant};
+use super::{Class, Dim, Expr, Type, Unmet, check_name, unknown};
+
+/// A scalar or an array that the code under test reads or writes.
+#[derive(Clone, Debug)]
+pub struct Operand {
+    /// Its name in signatures and references.
+    pub name: String,
+    /// The type of each element.
+    pub element: Type,
+    /// Whether it is read, written or both.
+    pub role: Role,
+    /// The extent of each axis, row-major. A scalar has none.
+    pub shape: Vec<Expr>,
+    /// For an output, the input whose address it shares.
+    pub in_place_of: Option<usize>,
+    /// For a `void **` table, the operand that each entry points at.
+    pub points_to: Vec<usize>,
+    /// How its values are made.
+    pub fill: Fill,
+}
+
+/// What the code under test may do with an operand.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// Read, and left unchanged.
+    In,
+    /// Garbage on entry, judged on exit.
+    Out,
+    /// Generated on entry, judged on exit.
+    InOut,
+    /// Garbage on entry, ignored on exit.
+    Scratch,
+}
+
+/// How the values of an operand are made.
+#[derive(Clone, Debug)]
+pub enum Fill {
+    /// They are not: an output, scratch or a table of pointers.
+    None,
+    /// One expression of the dimensions for each element.
+    Computed(Vec<Expr>),
+    /// At random, after the class of the input.
+    Random {
+        /// The classes it takes; the first stands in for any other. Empty for all.
+        classes: Vec<Class>,
+        /// The values it keeps to. For floats, the ends are positions in the order of all floats.
+        range: Option<RangeInclusive<i128>>,
+    },
+}
+
+impl Role {
+    /// Whether the operand has a value on entry.
+    #[inline]
+    pub fn is_input(self) -> bool {
+        matches!(self, Self::In | Self::InOut)
+    }
+
+    /// Whether the operand is judged on exit.
+    #[inline]
+    pub fn is_output(self) -> bool {
+        matches!(self, Self::Out | Self::InOut)
+    }
+}
+
+impl Operand {
+    /// Whether it is a single value, which a signature passes by value.
+    #[inline]
+    pub fn is_scalar(&self) -> bool {
+        self.shape.is_empty()
+    }
+
+    pub(crate) fn is_random(&self) -> bool {
+        matches!(self.fill, Fill::Random { .. })
+    }
+
+    /// The ordinals that its random values keep to.
+    pub(crate) fn range(&self) -> Option<&RangeInclusive<i128>> {
+        match &self.fill {
+            Fill::Random { range, .. } => range.as_ref(),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn allows(&self, bits: u64) -> bool {
+        self.range().is_none_or(|range| range.contains(&self.element.ordinal(bits)))
+    }
+
+    #[inline]
+    pub(crate) fn extents(&self, dims: &[usize]) -> impl Iterator<Item = usize> {
+        self.shape.iter().map(|extent| extent.count(dims).unwrap_or(0))
+    }
+
+    #[inline]
+    pub(crate) fn len(&self, dims: &[usize]) -> usize {
+        self.extents(dims).fold(1, usize::saturating_mul)
+    }
+
+    #[inline]
+    pub(crate) fn bytes(&self, dims: &[usize]) -> usize {
+        self.len(dims).saturating_mul(self.element.size())
+    }
+
+    /// Checks that the dimensions give it a shape, and values that fit its type.
+    pub(super) fn check(&self, dims: &[usize]) -> Result<(), Unmet<'_>> {
+        if let Some(extent) = self.shape.iter().find(|extent| extent.count(dims).is_none()) {
+            return Err(Unmet::Count(extent));
+        }
+        let Fill::Computed(values) = &self.fill else { return Ok(()) };
+        let fits =
+            |value: i64| self.element.is_float() || self.element.integers().contains(&value.into());
+        let misfit = values.iter().find(|expr| !expr.value(dims).is_some_and(fits));
+        misfit.map_or(Ok(()), |expr| Err(Unmet::Value(expr, self.element)))
+    }
+
+    fn scalar(name: String, element: Type, role: Role) -> Self {
+        let fill = Fill::None;
+        Self { name, element, role, shape: vec![], in_place_of: None, points_to: vec![], fill }
+    }
+
+    /// The `int` through which a symbol takes a dimension.
+    pub(super) fn of_dim(name: &str, dims: &[Dim]) -> Result<Self> {
+        let fill = Fill::Computed(vec![Expr::parse(name, dims)?]);
+        Ok(Self { fill, ..Self::scalar(name.into(), Type::I32, Role::In) })
+    }
+
+    /// Parses `TYPE`, `TYPE[SHAPE]`, `TYPE = VALUE` or `TYPE = [VALUES]`.
+    fn parse(name: String, role: Role, text: &str, dims: &[Dim]) -> Result<Self> {
+        let (element, rest) = text.split_at(text.find(['[', '=']).unwrap_or(text.len()));
+        let mut operand = Self::scalar(name, element.trim().parse()?, role);
+        let list = |text: &str| {
+            let inner = text.strip_prefix('[').and_then(|text| text.strip_suffix(']'));
+            let inner = inner.with_context(|| {
+                format!("`{text}` is no list such as [m, n]; inside {{…}}, put the type in quotes")
+            });
+            Expr::parse_list(inner?, dims)
+        };
+        match rest.strip_prefix('=').map(str::trim) {
+            Some(_) if !role.is_input() => bail!("only an input has a value; remove `{rest}`"),
+            Some(values) if values.starts_with('[') => {
+                let values = list(values)?;
+                operand.shape = vec![Expr::constant(values.len())];
+                operand.fill = Fill::Computed(values);
+            }
+            Some(value) => operand.fill = Fill::Computed(vec![Expr::parse(value, dims)?]),
+            None if rest.is_empty() => {}
+            None => operand.shape = list(rest)?,
+        }
+        Ok(operand)
+    }
+}
+
+impl fmt::Display for Operand {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        write!(formatter, "{}: {}", self.name, self.element)?;
+        if !self.is_scalar() {
+            write!(formatter, "[{}]", self.shape.iter().format(", "))?;
+        }
+        Ok(())
+    }
+}
+
+/// The operands of a case while it is loaded.
+pub(super) struct Operands<'a> {
+    pub list: Vec<Operand>,
+    pub dims: &'a [Dim],
+    pub variant: &'a Variant<'a>,
+}
+
+impl<'a> Operands<'a> {
+    pub fn declare(entry: &CaseEntry, dims: &'a [Dim], variant: &'a Variant) -> Result<Self> {
+        let mut operands = Self { list: Vec::new(), dims, variant };
+        let sections = [
+            (Role::In, &entry.inputs),
+            (Role::InOut, &entry.inouts),
+            (Role::Out, &entry.outputs),
+            (Role::Scratch, &entry.scratch),
+        ];
+        let entries = sections.iter().flat_map(|(role, section)| {
+            section.iter().map(move |(name, entry)| (*role, name, &entry.0))
+        });
+        for (role, name, entry) in entries.clone() {
+            operands.add(role, name, entry).with_context(|| format!("operand `{name}`"))?;
+        }
+        for (index, (_, name, entry)) in entries.enumerate() {
+            operands.connect(index, entry).with_context(|| format!("operand `{name}`"))?;
+        }
+        Ok(operands)
+    }
+
+    /// Finds an operand. A dimension that is named like one becomes an `int` input.
+    pub fn resolve(&mut self, name: &str) -> Result<usize> {
+        if let Some(index) = self.list.iter().position(|operand| operand.name == name) {
+            return Ok(index);
+        }
+        let dims = self.dims.iter().map(|dim| &dim.name);
+        let names = self.list.iter().map(|operand| &operand.name).chain(dims.clone());
+        ensure!(dims.clone().contains(&name.to_owned()), unknown("operand", name, names.unique()));
+        self.list.push(Operand::of_dim(name, self.dims)?);
+        Ok(self.list.len() - 1)
+    }
+
+    fn add(&mut self, role: Role, name: &str, entry: &OperandEntry) -> Result<()> {
+        let name = self.variant.expand(name)?;
+        check_name(&name)?;
+        ensure!(
+            self.list.iter().all(|operand| operand.name != name),
+            "it is declared twice; what is both read and written belongs under `inouts`"
+        );
+        let mut operand = match (&entry.declaration, &entry.points_to) {
+            (Some(text), None) => {
+                Operand::parse(name, role, &self.variant.expand(text)?, self.dims)?
+            }
+            (None, Some(targets)) => {
+                ensure!(role == Role::In, "a table of pointers belongs under `inputs`");
+                ensure!(!targets.is_empty(), "`points_to` is empty; name an operand");
+                let shape = vec![Expr::constant(targets.len())];
+                Operand { shape, ..Operand::scalar(name, Type::Pointer, role) }
+            }
+            _ => bail!("give it either `type` or `points_to`"),
+        };
+        if role.is_input() && entry.points_to.is_none() && matches!(operand.fill, Fill::None) {
+            let classes = entry.classes.as_ref().map(|names| self.variant.classes(names));
+            let range = self.variant.expand_optional(&entry.range)?;
+            operand.fill = Fill::Random {
+                classes: classes.transpose()?.unwrap_or_default(),
+                range: range.map(|text| operand.element.parse_range(&text)).transpose()?,
+            };
+        }
+        ensure!(
+            operand.is_random() || (entry.range.is_none() && entry.classes.is_none()),
+            "its values are not drawn at random; remove `range` and `classes`"
+        );
+        let name = &operand.name;
+        ensure!(
+            self.dims.iter().all(|dim| dim.name != *name)
+                || matches!(operand.fill, Fill::Computed(_)),
+            "a dimension has the same name; rename one, or pass it with `{name}: {} = {name}`",
+            operand.element
+        );
+        self.list.push(operand);
+        Ok(())
+    }
+
+    /// Resolves the other operands that an entry names.
+    fn connect(&mut self, index: usize, entry: &OperandEntry) -> Result<()> {
+        for name in entry.points_to.iter().flatten() {
+            let target = self.resolve(&self.variant.expand(name)?)?;
+            ensure!(
+                self.list[target].element != Type::Pointer,
+                "a table cannot point at a table; remove `{name}`"
+            );
+            self.list[index].points_to.push(target);
+        }
+        let Some(name) = self.variant.expand_optional(&entry.overwrites)? else { return Ok(()) };
+        let target = self.resolve(&name)?;
+        let (output, input) = (&self.list[index], &self.list[target]);
+        ensure!(
+            output.role == Role::Out && input.role == Role::In,
+            "`overwrites` belongs to an operand under `outputs`, and names one under `inputs`"
+        );
+        let extents = |operand: &Operand| operand.shape.iter().join(",").replace(' ', "");
+        ensure!(
+            output.element.size() == input.element.size() && extents(output) == extents(input),
+            "`{output}` cannot overwrite `{input}`; give both one shape and one element size"
+        );
+        ensure!(
+            self.list.iter().all(|operand| operand.in_place_of != Some(target)),
+            "another output already overwrites `{name}`; keep one"
+        );
+        self.list[index].in_place_of = Some(target);
+        Ok(())
+    }
+}

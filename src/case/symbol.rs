@@ -1,0 +1,242 @@
+//! How a routine or a stencil takes a case's operands and gives its results.
+
+use anyhow::{Context, Result, bail, ensure};
+use itertools::Itertools;
+
+use super::file::StencilEntry;
+use super::operand::Operands;
+use super::{Operand, Role, is_name_part};
+
+/// A function under test. Operands are named by their index in the case.
+#[derive(Clone, Debug, Default)]
+pub struct Symbol {
+    /// Its name in the object file.
+    pub name: String,
+    /// Its C arguments.
+    pub arguments: Vec<Argument>,
+    /// The scalar output that a routine returns.
+    pub returns: Option<usize>,
+    /// The operands that a stencil reaches through relocations.
+    pub holes: Vec<Hole>,
+    /// The continuations of a stencil. A routine has none.
+    pub exits: Vec<Exit>,
+    /// The integer output that holds the index of the exit taken.
+    pub branch: Option<usize>,
+}
+
+/// One C argument.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Argument {
+    /// A scalar, by value.
+    Value(usize),
+    /// A pointer to the operand.
+    Address(usize),
+}
+
+/// A symbol that is bound when the stencil is patched.
+#[derive(Clone, Debug)]
+pub struct Hole {
+    /// Its name in the object file.
+    pub name: String,
+    /// The operand that lies at its address.
+    pub operand: usize,
+    /// The address is the operand's value instead.
+    pub immediate: bool,
+}
+
+/// A continuation that a stencil jumps to.
+#[derive(Clone, Debug)]
+pub struct Exit {
+    /// Its name in the object file.
+    pub name: String,
+    /// Its arguments: scalars by value, arrays by address. An input must arrive unchanged.
+    pub passes: Vec<usize>,
+}
+
+impl Argument {
+    /// The operand that is passed.
+    pub fn operand(self) -> usize {
+        let (Self::Value(operand) | Self::Address(operand)) = self;
+        operand
+    }
+}
+
+impl Symbol {
+    /// Whether it ends in a continuation, as opposed to returning.
+    pub fn is_stencil(&self) -> bool {
+        !self.exits.is_empty()
+    }
+
+    /// The names of its holes and continuations.
+    pub fn hole_names(&self) -> impl Iterator<Item = &String> {
+        self.holes.iter().map(|hole| &hole.name).chain(self.exits.iter().map(|exit| &exit.name))
+    }
+
+    /// Whether the code is told where the operand lies in memory.
+    pub fn has_address_of(&self, operand: usize, operands: &[Operand]) -> bool {
+        let direct = |operand| {
+            self.arguments.contains(&Argument::Address(operand))
+                || self.holes.iter().any(|hole| hole.operand == operand && !hole.immediate)
+        };
+        let reached = |operand| {
+            direct(operand)
+                || operands.iter().positions(|table| table.points_to.contains(&operand)).any(direct)
+        };
+        reached(operand)
+            || operands[operand].in_place_of.is_some_and(reached)
+            || operands.iter().positions(|output| output.in_place_of == Some(operand)).any(reached)
+    }
+
+    /// Parses `r = name(a, &b)`.
+    pub(super) fn routine(text: &str, operands: &mut Operands) -> Result<Self> {
+        let text = operands.variant.expand(text)?;
+        let (result, call) = text.split_once('=').unzip();
+        let mut symbol = Self::called(call.unwrap_or(&text), operands)?;
+        if let Some(name) = result.map(str::trim) {
+            let index = operands.resolve(name)?;
+            let operand = &operands.list[index];
+            ensure!(
+                operand.is_scalar() && operand.role.is_output(),
+                "it cannot return `{operand}`; name a scalar under `outputs`"
+            );
+            symbol.returns = Some(index);
+        }
+        symbol.check(&operands.list)?;
+        Ok(symbol)
+    }
+
+    pub(super) fn stencil(entry: &StencilEntry, operands: &mut Operands) -> Result<Self> {
+        let variant = operands.variant;
+        let mut symbol = Self::called(&variant.expand(&entry.name)?, operands)?;
+        for (immediate, holes) in [(false, &entry.holes), (true, &entry.immediates)] {
+            for (name, operand) in holes {
+                let hole = Hole::new(name, operand, immediate, operands);
+                symbol.holes.push(hole.with_context(|| format!("hole `{name}`"))?);
+            }
+        }
+        let exits = match (&entry.continuation, &entry.continuations[..], &entry.branch) {
+            (Some(only), [], None) => std::slice::from_ref(only),
+            (None, several @ [_, _, ..], Some(_)) => several,
+            _ => bail!("give it one `continuation`, or several `continuations` and a `branch`"),
+        };
+        for text in exits {
+            let exit = Exit::parse(&variant.expand(text)?, operands);
+            symbol.exits.push(exit.with_context(|| format!("continuation `{text}`"))?);
+        }
+        if let Some(name) = variant.expand_optional(&entry.branch)? {
+            let index = operands.resolve(&name)?;
+            let operand = &operands.list[index];
+            ensure!(
+                operand.role == Role::Out && operand.is_scalar() && !operand.element.is_float(),
+                "`branch` cannot be `{operand}`; name an integer scalar under `outputs`"
+            );
+            symbol.branch = Some(index);
+        }
+        symbol.check(&operands.list)?;
+        Ok(symbol)
+    }
+
+    /// Parses `name(a, &b)`. The parentheses are optional when empty.
+    fn called(text: &str, operands: &mut Operands) -> Result<Self> {
+        let (name, names) = split_call(text)?;
+        let argument = |text: &str| {
+            let pointee = text.strip_prefix('&').map(str::trim);
+            let index = operands.resolve(pointee.unwrap_or(text))?;
+            let operand = &operands.list[index];
+            if pointee.is_some() || !operand.is_scalar() {
+                return Ok(Argument::Address(index));
+            }
+            ensure!(operand.role.is_input(), "`{text}` has no value on entry; pass `&{text}`");
+            Ok(Argument::Value(index))
+        };
+        let arguments = names.into_iter().map(argument).collect::<Result<_>>()?;
+        Ok(Self { name, arguments, ..Self::default() })
+    }
+
+    /// Checks that the symbol gets every input, and has exactly one way to give each output.
+    fn check(&self, operands: &[Operand]) -> Result<()> {
+        if let Some(name) = self.hole_names().duplicates().next() {
+            bail!("`{name}` names two holes or continuations; rename one");
+        }
+        for (index, operand) in operands.iter().enumerate() {
+            let name = &operand.name;
+            let in_memory = self.has_address_of(index, operands);
+            let passing = self.exits.iter().filter(|exit| exit.passes.contains(&index)).count();
+            let received = in_memory
+                || self.arguments.contains(&Argument::Value(index))
+                || self.holes.iter().any(|hole| hole.operand == index);
+            let given_by_value = operand.is_scalar() && operand.role.is_output();
+            ensure!(
+                received || !(operand.is_random() || passing > 0 && !given_by_value),
+                "it never receives `{name}`; add it to the arguments or the holes"
+            );
+            if !operand.role.is_output() {
+                ensure!(
+                    passing == 0 || operand.role.is_input() || !operand.is_scalar(),
+                    "scratch `{name}` has no value to pass on; move it to `outputs`"
+                );
+                continue;
+            }
+            let passed = given_by_value && passing > 0;
+            ensure!(
+                !passed || passing == self.exits.len(),
+                "only some continuations take the output `{name}`; pass it to all"
+            );
+            let ways = [in_memory, passed, self.returns == Some(index), self.branch == Some(index)];
+            match ways.into_iter().filter(|&way| way).count() {
+                0 => bail!(
+                    "it cannot deliver the output `{name}`; return it, pass it to the continuation, \
+                     or give its address as an argument or a hole"
+                ),
+                1 => {}
+                _ => bail!("it delivers `{name}` in two ways; declare an output for each"),
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Hole {
+    fn new(name: &str, operand: &str, immediate: bool, operands: &mut Operands) -> Result<Self> {
+        let name = symbol_name(&operands.variant.expand(name)?)?;
+        let index = operands.resolve(&operands.variant.expand(operand)?)?;
+        let operand = &operands.list[index];
+        if immediate {
+            ensure!(
+                operand.role == Role::In && operand.is_scalar() && !operand.element.is_float(),
+                "an immediate cannot be `{operand}`; name an integer scalar under `inputs`"
+            );
+            ensure!(
+                !operand.is_random() || operand.range().is_some(),
+                "give `{}` a `range` that the hole's relocations can hold",
+                operand.name
+            );
+        }
+        Ok(Self { name, operand: index, immediate })
+    }
+}
+
+impl Exit {
+    fn parse(text: &str, operands: &mut Operands) -> Result<Self> {
+        let (name, names) = split_call(text)?;
+        let passes = names.into_iter().map(|name| operands.resolve(name)).try_collect()?;
+        Ok(Self { name, passes })
+    }
+}
+
+fn split_call(text: &str) -> Result<(String, Vec<&str>)> {
+    let (name, rest) = text.trim().split_once('(').unwrap_or((text, ")"));
+    let list = rest.strip_suffix(')').with_context(|| {
+        format!("`{text}` is no call such as f(a, n); inside {{…}} or […], put it in quotes")
+    })?;
+    let arguments = list.split(',').map(str::trim).filter(|_| !list.trim().is_empty());
+    Ok((symbol_name(name.trim())?, arguments.collect()))
+}
+
+fn symbol_name(name: &str) -> Result<String> {
+    ensure!(
+        !name.is_empty() && name.chars().all(|c| is_name_part(c) || ".$".contains(c)),
+        "`{name}` is not a symbol's name; use letters, digits, `_`, `.` and `$`"
+    );
+    Ok(name.into())
+}

@@ -84,6 +84,12 @@ impl Type {
         if matches!(self, Self::F32) { f32::MANTISSA_DIGITS - 1 } else { f64::MANTISSA_DIGITS - 1 }
     }
 
+    /// The exponent of a float type's largest values, which is also its bias.
+    #[inline]
+    pub(crate) const fn max_exponent(self) -> i64 {
+        (if matches!(self, Self::F32) { f32::MAX_EXP } else { f64::MAX_EXP } - 1) as i64
+    }
+
     /// The values of an integer type.
     #[inline]
     pub fn integers(self) -> RangeInclusive<i128> {

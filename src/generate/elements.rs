@@ -1,0 +1,101 @@
+//! Bulk operations on the elements of one operand, whatever their type.
+
+use multiversion::multiversion;
+
+use super::Rng;
+use crate::case::Type;
+
+pub struct Elements<'a> {
+    pub element: Type,
+    pub bytes: &'a mut [u8],
+}
+
+impl Elements<'_> {
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.bytes.len() >> self.element.size().trailing_zeros()
+    }
+
+    #[inline]
+    pub fn get(&self, index: usize) -> u64 {
+        self.element.read(&self.bytes[index * self.element.size()..])
+    }
+
+    #[inline]
+    pub fn set(&mut self, index: usize, bits: u64) {
+        self.element.write(&mut self.bytes[index * self.element.size()..], bits);
+    }
+
+    /// Replaces the bits of each element.
+    #[inline]
+    pub fn map(&mut self, mut change: impl FnMut(u64) -> u64) {
+        if self.element.size() == 4 {
+            let words: &mut [u32] = bytemuck::cast_slice_mut(self.bytes);
+            words.iter_mut().for_each(|word| *word = change((*word).into()) as u32);
+        } else {
+            (0..self.len()).for_each(|index| self.set(index, change(self.get(index))));
+        }
+    }
+
+    /// Sets each element to `offset` plus random bits under `mask`. This one form gives ranges of
+    /// integers, and floats with a range of exponents.
+    #[inline]
+    pub fn noise(&mut self, mask: u64, offset: u64, rng: &mut Rng) {
+        if self.element.size() == 4 && self.len() > 1 {
+            noise(bytemuck::cast_slice_mut(self.bytes), rng.bits(), mask as u32, offset as u32);
+        } else {
+            self.map(|_| (rng.bits() & mask).wrapping_add(offset));
+        }
+    }
+
+    /// Floats of either sign, in `binades` (a power of two) binades from 2^`lowest` up.
+    #[inline]
+    pub fn floats(&mut self, lowest: i64, binades: u64, rng: &mut Rng) {
+        let fraction_bits = self.element.fraction_bits();
+        let mask = self.element.sign_bit() | ((binades << fraction_bits) - 1);
+        self.noise(mask, ((self.element.max_exponent() + lowest) as u64) << fraction_bits, rng);
+    }
+
+    /// Integers of up to `bits` bits, around zero if the type is signed.
+    #[inline]
+    pub fn integers(&mut self, bits: u32, rng: &mut Rng) {
+        let half = 1u64 << (bits - 1);
+        let signed = self.element.is_signed() || self.element.is_float();
+        self.noise(half | (half - 1), if signed { half.wrapping_neg() } else { 0 }, rng);
+        match self.element {
+            Type::F32 => self.map(|bits| (bits as i32 as f32).to_bits().into()),
+            Type::F64 => self.map(|bits| (bits as i64 as f64).to_bits()),
+            _ => {}
+        }
+    }
+
+    pub fn sort(&mut self, descending: bool) {
+        let Self { element, .. } = *self;
+        let sign = element.sign_bit();
+        let flip = if descending { element.mask() } else { 0 };
+        // Keys that sort as unsigned integers, by a mapping that can be undone.
+        let bias = if element.is_float() || element.is_signed() { sign } else { 0 };
+        let unfold =
+            |bits| if element.is_float() && bits & sign != 0 { bits ^ (sign - 1) } else { bits };
+        self.map(|bits| unfold(bits) ^ bias ^ flip);
+        match element.size() {
+            1 => self.bytes.sort_unstable(),
+            2 => bytemuck::cast_slice_mut::<_, u16>(self.bytes).sort_unstable(),
+            4 => bytemuck::cast_slice_mut::<_, u32>(self.bytes).sort_unstable(),
+            _ => bytemuck::cast_slice_mut::<_, u64>(self.bytes).sort_unstable(),
+        }
+        self.map(|key| unfold(key ^ bias ^ flip));
+    }
+}
+
+/// Hashes each index, so that no element waits for the one before and the loop vectorises.
+#[multiversion(targets("x86_64+avx2"))]
+fn noise(words: &mut [u32], key: u64, mask: u32, offset: u32) {
+    let mut counter = key as u32;
+    for word in words {
+        counter = counter.wrapping_add(0x9e37_79b9);
+        let mixed = (counter ^ (counter >> 16)).wrapping_mul(0x7feb_352d) ^ (key >> 32) as u32;
+        let mixed = (mixed ^ (mixed >> 15)).wrapping_mul(0x846c_a68b);
+        *word = ((mixed ^ (mixed >> 16)) & mask).wrapping_add(offset);
+    }
+}

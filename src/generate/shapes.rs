@@ -1,0 +1,280 @@
+//! Chooses the dimensions of each input.
+//!
+//! Every thousand inputs in a row follow one schedule. Some are small in all dimensions. The others
+//! put one dimension in focus, to sweep it through the short lengths or to make it long. The rest of
+//! the dimensions are then cut until the call is cheap.
+
+use std::sync::Arc;
+
+use anyhow::{Result, bail};
+use smallvec::SmallVec;
+
+use super::{Options, Rng};
+use crate::case::{Case, DimKind, MAX_BYTES, MAX_DIMS, MAX_SIZE, MAX_WORK};
+use crate::input::Input;
+
+const ROUND: u64 = 1000;
+/// Coprime to the round and near its golden section, so that any part of a round is well mixed.
+const STRIDE: u64 = 619;
+const LONG_SLOTS: usize = 60;
+/// Lengths from the lowest on that are swept: every tail of 64 lanes, and just past it.
+const SWEEP: usize = 67;
+/// Each small value is drawn below one of these.
+const SPREADS: [usize; 6] = [2, 3, 5, 9, 17, 34];
+/// The work that half of the inputs keep to. A quarter may take twice that, and so on.
+const ALLOWANCE: usize = 128;
+const MAX_DOUBLINGS: u32 = 7;
+/// A range is followed up to this much work, or to `STRETCH` times its upper end or its least work.
+const LONG_WORK: usize = 1 << 22;
+const STRETCH: usize = 32;
+
+type Dims = SmallVec<[usize; MAX_DIMS]>;
+
+#[derive(Clone)]
+pub struct Shapes {
+    case: Arc<Case>,
+    /// The dimensions that have more than one value.
+    free: Vec<Free>,
+    /// Those of them that take the focus in turn.
+    focusable: Vec<Free>,
+    /// A valid shape at or near the lower ends, already laid out.
+    least: Input,
+    least_work: usize,
+    max_work: usize,
+    max_bytes: Vec<usize>,
+}
+
+#[derive(Clone, Copy)]
+struct Free {
+    index: usize,
+    low: usize,
+    high: usize,
+    is_size: bool,
+}
+
+#[derive(Clone, Copy)]
+struct Focus {
+    dim: Free,
+    value: usize,
+}
+
+impl Shapes {
+    pub fn new(case: &Arc<Case>, options: &Options) -> Result<Self> {
+        let fix = match &options.size {
+            Some(size) if *size.end() > MAX_SIZE => {
+                bail!("the size {} is past the limit of {MAX_SIZE}; lower --size", size.end())
+            }
+            Some(size) if size.is_empty() => bail!("--size is empty; put its lower end first"),
+            Some(_) => "choose another --size, or leave the case out with a filter",
+            None => "change the case's `sizes`, `parameters` or `require`",
+        };
+        let mut free = ranges(case, options);
+        let byte_limit = options.max_bytes.min(MAX_BYTES);
+        let least = least_shape(case, &free)
+            .and_then(|dims| case.check_limits(&dims, byte_limit).map(|()| dims))
+            .map_err(|error| anyhow::anyhow!("{error}; {fix}"))?;
+        free.retain(|dim| dim.low < dim.high);
+
+        let least_work = case.work(&least);
+        let longest = free.iter().map(|dim| dim.high).fold(least_work, usize::max);
+        let varies = case.operands.iter().map(|it| !it.shape.iter().all(|it| it.is_constant()));
+        let share =
+            (byte_limit - case.bytes(&least)) / varies.clone().filter(|&it| it).count().max(1);
+        let room = case.operands.iter().zip(varies);
+        let mut shapes = Self {
+            case: case.clone(),
+            focusable: Vec::new(),
+            least: Input::shaped(case, &least),
+            least_work,
+            max_work: (STRETCH * longest).clamp(LONG_WORK, MAX_WORK),
+            max_bytes: room
+                .map(|(it, varies)| it.bytes(&least) + share * varies as usize)
+                .collect(),
+            free,
+        };
+        shapes.free =
+            shapes.free.iter().map(|&dim| Free { high: shapes.reach(dim), ..dim }).collect();
+        shapes.max_bytes = (0..case.operands.len()).map(|it| shapes.needed_bytes(it)).collect();
+        let focusable = shapes.free.iter().filter(|dim| dim.is_size || dim.high - dim.low > 8);
+        shapes.focusable = focusable.copied().collect();
+        Ok(shapes)
+    }
+
+    pub fn max_bytes(&self, operand: usize) -> usize {
+        self.max_bytes[operand]
+    }
+
+    /// An input of the shape for this turn, whose random operands are still zero.
+    #[inline]
+    pub fn draw(&self, turn: u64, rng: &mut Rng) -> Input {
+        match (!self.free.is_empty()).then(|| self.draw_dims(turn, rng)) {
+            Some(Some(dims)) => Input::shaped(&self.case, &dims),
+            _ => self.least.clone(),
+        }
+    }
+
+    fn draw_dims(&self, turn: u64, rng: &mut Rng) -> Option<Dims> {
+        let focus = self.focus((turn % ROUND * STRIDE % ROUND) as usize, rng);
+        let mut dims = Dims::from_slice(self.least.dims());
+        (0..160).find(|&attempt| self.attempt(attempt, focus, &mut dims, rng))?;
+        Some(dims)
+    }
+
+    fn focus(&self, slot: usize, rng: &mut Rng) -> Option<Focus> {
+        let count = self.focusable.len();
+        let dim = *self.focusable.get(slot.checked_rem(count)?)?;
+        let span = dim.high - dim.low;
+        // One dimension has no small combinations to cover, so it is swept more often.
+        let sweep_slots = SWEEP * if count == 1 { 12 } else { 9 };
+        let value = match slot {
+            _ if slot < count => dim.high,
+            _ if slot < LONG_SLOTS && span > SWEEP => long(dim.low + SWEEP, dim.high, rng),
+            _ if slot < LONG_SLOTS + sweep_slots => dim.low + slot / count % SWEEP.min(span + 1),
+            _ => return None,
+        };
+        Some(Focus { dim, value })
+    }
+
+    /// Tries for a valid shape. Later attempts give up more and more of the focus.
+    fn attempt(
+        &self,
+        attempt: usize,
+        focus: Option<Focus>,
+        dims: &mut Dims,
+        rng: &mut Rng,
+    ) -> bool {
+        for dim in &self.free {
+            let spread = if dim.is_size { rng.pick(&SPREADS) } else { usize::MAX };
+            dims[dim.index] = dim.low + rng.below(spread.min(dim.high - dim.low + 1));
+        }
+        if attempt == 15 {
+            dims.copy_from_slice(self.least.dims());
+        }
+        if let Some(Focus { dim, value }) = focus {
+            let moved = match attempt {
+                0..16 => value,
+                16..144 if attempt % 2 == 0 => value.saturating_sub(attempt / 2 - 7),
+                16..144 => value + (attempt / 2 - 7),
+                _ => value >> (attempt - 143),
+            };
+            dims[dim.index] = moved.clamp(dim.low, dim.high);
+        }
+        if self.case.derive(dims).is_err() {
+            return false;
+        }
+        if self.free.len() > usize::from(focus.is_some()) {
+            self.economise(focus, dims, rng);
+        }
+        self.within_limits(dims)
+    }
+
+    /// Halves dimensions out of focus, at random, until the work is within an allowance.
+    fn economise(&self, focus: Option<Focus>, dims: &mut Dims, rng: &mut Rng) {
+        let unavoidable = self.least_work.max(focus.map_or(0, |focus| focus.value));
+        let doublings = rng.bits().trailing_zeros().min(MAX_DOUBLINGS);
+        let allowance = (ALLOWANCE.max(2 * unavoidable) << doublings).min(self.max_work);
+        let mut work = self.case.work(dims);
+        if work <= allowance {
+            return;
+        }
+        let can_give = |dim: &&Free| {
+            dims[dim.index] > dim.low && focus.is_none_or(|focus| focus.dim.index != dim.index)
+        };
+        let mut givers: SmallVec<[&Free; MAX_DIMS]> = self.free.iter().filter(can_give).collect();
+        while work > allowance && !givers.is_empty() {
+            let chosen = rng.below(givers.len());
+            let Free { index, low, .. } = *givers[chosen];
+            let mut smaller = Dims::from_slice(dims);
+            smaller[index] = low.midpoint(dims[index]);
+            let lesser = self.case.derive(&mut smaller).ok().map(|()| self.case.work(&smaller));
+            let lesser = lesser.filter(|&lesser| lesser < work);
+            if let Some(lesser) = lesser {
+                dims.copy_from_slice(&smaller);
+                work = lesser;
+            }
+            if lesser.is_none() || dims[index] == low {
+                givers.swap_remove(chosen);
+            }
+        }
+    }
+
+    fn within_limits(&self, dims: &[usize]) -> bool {
+        let mut operands = self.case.operands.iter().zip(&self.max_bytes);
+        operands.all(|(operand, &max)| operand.bytes(dims) <= max)
+            && self.case.work(dims) <= self.max_work
+    }
+
+    /// The least shape with one dimension changed. Only its extents count, so it need not be valid.
+    fn stretched(&self, dim: Free, value: usize) -> Dims {
+        let mut dims = Dims::from_slice(self.least.dims());
+        dims[dim.index] = value;
+        let _ = self.case.derive(&mut dims);
+        dims
+    }
+
+    /// The largest value of a dimension that the limits allow while the others are least.
+    fn reach(&self, dim: Free) -> usize {
+        let (mut allowed, mut refused) = (self.least.dims()[dim.index], dim.high + 1);
+        let mut probe = dim.high;
+        while probe > allowed {
+            let fits = self.within_limits(&self.stretched(dim, probe));
+            *if fits { &mut allowed } else { &mut refused } = probe;
+            probe = allowed.midpoint(refused);
+        }
+        allowed
+    }
+
+    /// Room for each dimension at its reach and, where there are several, for mixtures of them.
+    fn needed_bytes(&self, index: usize) -> usize {
+        let operand = &self.case.operands[index];
+        let stretched = self.free.iter().map(|&dim| operand.bytes(&self.stretched(dim, dim.high)));
+        let needed = stretched.fold(operand.bytes(self.least.dims()), usize::max);
+        let mixed = if self.free.len() > 1 { (8 * needed).max(16 << 10) } else { needed };
+        mixed.min(self.max_bytes[index])
+    }
+}
+
+/// The range of each size and parameter in this run.
+fn ranges(case: &Case, options: &Options) -> Vec<Free> {
+    let ranges = case.dims.iter().enumerate().filter_map(|(index, dim)| {
+        let declared = dim.range()?;
+        let is_size = matches!(dim.kind, DimKind::Size(_));
+        let range = options.size.as_ref().filter(|_| is_size).unwrap_or(declared);
+        let [low, high] = [range.start(), range.end()].map(|end| *end.max(declared.start()));
+        Some(Free { index, low, high, is_size })
+    });
+    ranges.collect()
+}
+
+/// The lower ends if they are valid; else a search that strays ever further from them.
+fn least_shape(case: &Case, ranges: &[Free]) -> Result<Dims> {
+    let mut lowest = Dims::from_elem(0, case.dims.len());
+    ranges.iter().for_each(|dim| lowest[dim.index] = dim.low);
+    let Err(unmet) = case.derive(&mut lowest) else { return Ok(lowest) };
+    let mut dims = lowest.clone();
+    let mut rng = Rng::new(0);
+    for doublings in 1..=MAX_SIZE.ilog2() {
+        for _ in 0..2000 {
+            for dim in ranges {
+                let spread = 2 << rng.below(doublings as usize);
+                dims[dim.index] = dim.low + rng.below((dim.high - dim.low + 1).min(spread));
+            }
+            if case.derive(&mut dims).is_ok() {
+                return Ok(dims);
+            }
+        }
+    }
+    bail!("found no valid sizes: with {}, {unmet}", case.show_dims(&lowest))
+}
+
+/// A length spread evenly in magnitude, but often near the top or beside a power of two.
+fn long(low: usize, high: usize, rng: &mut Rng) -> usize {
+    let ceiling = high >> rng.below((high / low).ilog2() as usize + 1);
+    let anywhere = ceiling - rng.below(ceiling / 2);
+    let length = match rng.below(6) {
+        0 => high - rng.below(high / 8),
+        1 => anywhere.next_power_of_two() + rng.below(3) - 1,
+        _ => anywhere,
+    };
+    if (low..=high).contains(&length) { length } else { low + rng.below(ceiling - low + 1) }
+}

@@ -1,1 +1,24 @@
-//! toolchain
+//! The first stage: which targets and toolchains exist, where their programs are, and compiling.
+//!
+//! A [`Catalog`] reads toolchains.yaml and selects [`Pair`]s without starting a process. [`Tools`]
+//! finds or installs their programs and hands out a [`Kit`] for each.
+
+mod apt;
+mod catalog;
+mod compiler;
+mod file;
+mod identity;
+mod inputs;
+mod install;
+mod program;
+mod recipe;
+mod store;
+mod target;
+mod tools;
+
+pub use catalog::{Catalog, Pair};
+pub use compiler::Compiler;
+pub use program::Program;
+pub use recipe::{Toolchain, Unsupported};
+pub use target::{Board, Runner, Target};
+pub use tools::{Kit, Missing, Tools};

@@ -1,0 +1,140 @@
+//! Downloads Debian packages through apt, with state of its own, so that it needs no root.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+
+/// The machine's hooks act on the machine: they empty its package cache and notify its daemons.
+const CONFIGURATION: &str = r#"
+#clear APT::Update::Pre-Invoke;
+#clear APT::Update::Post-Invoke;
+#clear APT::Update::Post-Invoke-Success;
+#clear APT::Update::Post-Invoke-Stats;
+#clear APT::Install::Pre-Invoke;
+#clear APT::Install::Post-Invoke-Success;
+#clear DPkg::Pre-Invoke;
+#clear DPkg::Pre-Install-Pkgs;
+#clear DPkg::Post-Invoke;
+#clear AptCli::Hooks;
+Acquire::IndexTargets::deb::DEP-11::DefaultEnabled "false";
+Acquire::IndexTargets::deb::CNF::DefaultEnabled "false";
+Acquire::Languages "none";
+APT::Install-Recommends "false";
+APT::Install-Suggests "false";
+Debug::NoLocking "true";
+Dir::State::lists "lists";
+Dir::Cache::archives "archives";
+Dir::Cache::pkgcache "pkgcache.bin";
+Dir::Cache::srcpkgcache "";
+"#;
+
+pub const PROGRAMS: [&str; 3] = ["apt-get", "apt-cache", "dpkg-deb"];
+
+pub struct Apt {
+    folder: PathBuf,
+    options: Vec<OsString>,
+    /// What the update said. One unreachable source is no reason to stop, but may explain why a
+    /// package is not found.
+    pub complaints: String,
+}
+
+impl Apt {
+    /// Fetches package lists into `folder`, from the machine's own sources and `release`.
+    pub fn update(folder: &Path, release: Option<&str>) -> Result<Self> {
+        for partial in ["lists/partial", "archives/partial"] {
+            std::fs::create_dir_all(folder.join(partial))?;
+        }
+        std::fs::write(folder.join("apt.conf"), CONFIGURATION)?;
+        let options = vec!["-q".into(), "-c".into(), folder.join("apt.conf").into()];
+        let mut apt = Self { folder: folder.into(), options, complaints: String::new() };
+        apt.set("Dir::State", folder);
+        apt.set("Dir::Cache", folder);
+        // With nothing installed in apt's eyes, nothing on the machine can conflict, and a prefix
+        // holds every part that its programs look for next to themselves.
+        std::fs::write(folder.join("status"), "")?;
+        apt.set("Dir::State::status", &folder.join("status"));
+        apt.fetch_lists()?;
+        if let Some(release) = release {
+            apt.add_release(release)?;
+            apt.options.extend(["-t".into(), release.into()]);
+        }
+        Ok(apt)
+    }
+
+    /// Those of `packages` that the sources offer.
+    pub fn offered(&self, packages: &[String]) -> Result<Vec<String>> {
+        let names = self.run("apt-cache", &["pkgnames"])?;
+        Ok(packages
+            .iter()
+            .filter(|package| names.lines().any(|name| name == *package))
+            .cloned()
+            .collect())
+    }
+
+    /// Downloads packages with all their dependencies, and returns the archives.
+    pub fn download(&self, packages: &[String]) -> Result<Vec<PathBuf>> {
+        let mut args = vec!["install", "--download-only", "--yes", "--"];
+        args.extend(packages.iter().map(String::as_str));
+        self.run("apt-get", &args)?;
+        let mut archives = Vec::new();
+        for entry in self.folder.join("archives").read_dir()? {
+            archives.push(entry?.path());
+        }
+        archives.retain(|path| path.extension().is_some_and(|extension| extension == "deb"));
+        Ok(archives)
+    }
+
+    fn fetch_lists(&mut self) -> Result<()> {
+        let output = self.command("apt-get", &["update"]).run()?;
+        self.complaints = String::from_utf8_lossy(&output.stderr).trim().into();
+        Ok(())
+    }
+
+    /// Adds a release such as bookworm-backports, from the mirror that serves its base release.
+    fn add_release(&mut self, release: &str) -> Result<()> {
+        if self.mirror_of(release)?.is_some() {
+            return Ok(());
+        }
+        let base = release.split('-').next().unwrap_or(release);
+        let mirror = self.mirror_of(base)?.with_context(|| {
+            format!("{release} needs Debian {base} among this machine's apt sources")
+        })?;
+        let own = self.run("apt-config", &["dump", "--format", "%v", "Dir::Etc::sourcelist"])?;
+        let own = std::fs::read_to_string(Path::new("/etc/apt").join(own)).unwrap_or_default();
+        let list = self.folder.join("sources.list");
+        std::fs::write(&list, format!("{own}\ndeb {mirror} {release} main\n"))?;
+        self.set("Dir::Etc::sourcelist", &list);
+        self.fetch_lists()?;
+        ensure!(self.mirror_of(release)?.is_some(), "cannot fetch {release}: {}", self.complaints);
+        Ok(())
+    }
+
+    fn mirror_of(&self, release: &str) -> Result<Option<String>> {
+        let codename = format!("Codename: {release}");
+        let query =
+            ["indextargets", "--format", "$(ORIGIN)|$(REPO_URI)", &codename, "Component: main"];
+        let sources = self.run("apt-get", &query)?;
+        let mut sources = sources.lines().filter_map(|line| line.split_once('|'));
+        Ok(sources.find(|(origin, _)| origin.starts_with("Debian")).map(|(_, uri)| uri.into()))
+    }
+
+    fn set(&mut self, option: &str, path: &Path) {
+        let mut setting = OsString::from(format!("{option}="));
+        setting.push(path);
+        self.options.extend(["-o".into(), setting]);
+    }
+
+    fn command(&self, program: &str, args: &[&str]) -> duct::Expression {
+        let args = self.options.iter().cloned().chain(args.iter().map(OsString::from));
+        duct::cmd(program, args).stdin_null().stdout_capture().stderr_capture().unchecked()
+    }
+
+    fn run(&self, program: &str, args: &[&str]) -> Result<String> {
+        let output = self.command(program, args).run()?;
+        let [stdout, stderr] =
+            [&output.stdout, &output.stderr].map(|text| String::from_utf8_lossy(text));
+        ensure!(output.status.success(), "{program} {} failed:\n{}", args[0], stderr.trim());
+        Ok(stdout.into_owned())
+    }
+}

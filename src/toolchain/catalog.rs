@@ -1,0 +1,186 @@
+//! All known targets, toolchains and emulators, and choosing among them.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::{Context, Result, ensure};
+use indexmap::IndexMap;
+use itertools::Itertools;
+
+use super::file::{EmulatorEntry, File, ToolchainEntry, named};
+use super::recipe::{Recipe, Toolchain};
+use super::target::Target;
+use crate::paths;
+
+const ALL: &str = "all";
+const DEFAULT_TOOLCHAIN: &str = "gcc";
+
+pub struct Catalog {
+    entries: File,
+    targets: IndexMap<String, Arc<Target>>,
+    toolchains: IndexMap<String, Arc<Toolchain>>,
+}
+
+/// A target, and a toolchain that builds for it.
+#[derive(Clone)]
+pub struct Pair {
+    pub target: Arc<Target>,
+    pub toolchain: Arc<Toolchain>,
+}
+
+impl Pair {
+    /// What builds the code, for reports.
+    pub fn description(&self) -> &str {
+        &self.recipe().description
+    }
+
+    /// Whether `--install` can fetch the compiler.
+    pub fn is_installable(&self) -> bool {
+        self.recipe().program.package.is_some()
+    }
+
+    pub(super) fn recipe(&self) -> &Recipe {
+        &self.toolchain.recipes[&self.target.name]
+    }
+}
+
+impl Catalog {
+    /// Reads the built-in file, then the users' files that add to it or override it.
+    pub fn load(extra: &[PathBuf]) -> Result<Self> {
+        let mut catalog = Self {
+            entries: File::default(),
+            targets: IndexMap::new(),
+            toolchains: IndexMap::new(),
+        };
+        for path in [paths::data()?.join("toolchains.yaml")].iter().chain(extra) {
+            let file = File::read(path)?;
+            catalog.add(file, path).with_context(|| format!("cannot use {}", path.display()))?;
+        }
+        Ok(catalog)
+    }
+
+    fn add(&mut self, file: File, path: &Path) -> Result<()> {
+        let path = std::path::absolute(path)?;
+        self.entries.extend(file, path.parent().unwrap_or(&path))?;
+        let entries = &self.entries;
+        for (name, entry) in &entries.targets {
+            let context = || format!("in target `{name}`");
+            if let Some(fallback) = &entry.fallback {
+                named("toolchain", fallback, &entries.toolchains).with_context(context)?;
+            }
+            let target = Target::new(name, entry, &entries.runners).with_context(context)?;
+            self.targets.insert(name.clone(), target.into());
+        }
+        for name in entries.toolchains.keys() {
+            self.toolchains.insert(name.clone(), Toolchain::new(name, entries)?.into());
+        }
+        Ok(())
+    }
+
+    pub fn targets(&self) -> impl Iterator<Item = &Arc<Target>> {
+        self.targets.values()
+    }
+
+    pub fn toolchains(&self) -> impl Iterator<Item = &Arc<Toolchain>> {
+        self.toolchains.values()
+    }
+
+    /// Runs every target on another QEMU: a named one, or the programs in a folder.
+    pub fn use_emulator(&mut self, name_or_folder: &str) -> Result<()> {
+        let emulator = match named("emulator", name_or_folder, &self.entries.emulators) {
+            Ok(emulator) => emulator.clone(),
+            Err(_) if Path::new(name_or_folder).is_dir() => {
+                EmulatorEntry { folder: Some(std::path::absolute(name_or_folder)?), release: None }
+            }
+            Err(error) => anyhow::bail!("{error}; or give the path of a folder of QEMU programs"),
+        };
+        for target in self.targets.values_mut() {
+            let program = &mut Arc::make_mut(target).runner.program;
+            *program = program.taken_from(&emulator);
+        }
+        Ok(())
+    }
+
+    /// The pairs to run, by target and then by toolchain.
+    ///
+    /// No targets means the core ones, no toolchains means gcc or the target's fallback, and `all`
+    /// means every one. `NAME=PATH` is a toolchain with the flags of a built-in one.
+    pub fn select(&self, targets: &[String], toolchains: &[String]) -> Result<Vec<Pair>> {
+        let mut chosen = Vec::new();
+        for name in toolchains {
+            match name.split_once('=') {
+                Some((name, program)) => chosen.push(self.ad_hoc(name, program)?),
+                None => chosen.extend(matching("toolchain", name, &self.toolchains)?),
+            }
+        }
+        let chosen = chosen.into_iter().unique_by(Arc::as_ptr).collect_vec();
+        if let Some(name) = chosen.iter().map(|toolchain| &toolchain.name).duplicates().next() {
+            anyhow::bail!("two toolchains are named `{name}`; give each a name of its own");
+        }
+
+        let mut pairs = Vec::new();
+        for target in self.select_targets(targets)? {
+            let default = toolchains.is_empty().then(|| self.default_toolchain(&target));
+            for toolchain in chosen.iter().chain(default) {
+                let supported = toolchain.recipes.contains_key(&target.name);
+                let only_through_all = toolchains.iter().any(|name| name == ALL)
+                    && !toolchains.contains(&toolchain.name);
+                ensure!(
+                    supported || only_through_all || !targets.contains(&target.name),
+                    "toolchain `{}` does not build for `{}`; its targets are {}",
+                    toolchain.name,
+                    target.name,
+                    toolchain.recipes.keys().join(", ")
+                );
+                if supported {
+                    pairs.push(Pair { target: target.clone(), toolchain: toolchain.clone() });
+                }
+            }
+        }
+        ensure!(
+            !pairs.is_empty(),
+            "no selected toolchain builds for a selected target; see --target"
+        );
+        Ok(pairs)
+    }
+
+    fn select_targets(&self, names: &[String]) -> Result<Vec<Arc<Target>>> {
+        if names.is_empty() {
+            return Ok(self.targets().filter(|target| target.core).cloned().collect());
+        }
+        let targets = names.iter().map(|name| matching("target", name, &self.targets));
+        targets.process_results(|targets| targets.flatten().unique_by(Arc::as_ptr).collect())
+    }
+
+    fn default_toolchain(&self, target: &Target) -> &Arc<Toolchain> {
+        let default = &self.toolchains[DEFAULT_TOOLCHAIN];
+        let absent = |recipe: &Recipe| recipe.program.is_unobtainable();
+        match &self.entries.targets[&target.name].fallback {
+            Some(fallback) if default.recipes.get(&target.name).is_none_or(absent) => {
+                &self.toolchains[fallback]
+            }
+            _ => default,
+        }
+    }
+
+    fn ad_hoc(&self, name: &str, program: &str) -> Result<Arc<Toolchain>> {
+        ensure!(!program.is_empty(), "give the compiler's path after `{name}=`");
+        let file_name = program.rsplit('/').next().unwrap_or(program);
+        let is_clang = name.contains("clang") || file_name.contains("clang");
+        let entry = ToolchainEntry {
+            like: Some(if is_clang { "clang" } else { DEFAULT_TOOLCHAIN }.into()),
+            program: Some(program.into()),
+            ..Default::default()
+        };
+        let mut entries = self.entries.clone();
+        entries.add_toolchain(name.into(), entry, &std::env::current_dir()?)?;
+        Ok(Toolchain::new(name, &entries)?.into())
+    }
+}
+
+fn matching<T: Clone>(what: &str, name: &str, known: &IndexMap<String, T>) -> Result<Vec<T>> {
+    match name {
+        ALL => Ok(known.values().cloned().collect()),
+        _ => Ok(vec![named(what, name, known)?.clone()]),
+    }
+}

@@ -1,0 +1,225 @@
+//! Compiling one source file, through the build cache.
+
+use std::os::unix::process::ExitStatusExt;
+use std::path::{Path, PathBuf};
+use std::process::Output;
+use std::sync::{Arc, OnceLock};
+
+use anyhow::{Context, Result, bail, ensure};
+
+use super::identity::Identity;
+use super::inputs::{Inputs, parse_depfile};
+use super::program::Program;
+use super::recipe::{BackEnd, Recipe, Unsupported};
+use super::store::Entry;
+use crate::kind::{Fault, Kind};
+use crate::paths;
+
+const MAX_DIAGNOSTIC_LINES: usize = 60;
+
+/// Diagnostics that blame the machine, not the source.
+const MACHINE_TROUBLE: [&str; 8] = [
+    "No space left on device",
+    "Disk quota exceeded",
+    "File size limit exceeded",
+    "Read-only file system",
+    "Cannot allocate memory",
+    "Killed signal terminated program",
+    "error while loading shared libraries",
+    "cannot execute '",
+];
+
+/// One toolchain's compiler for one target.
+#[derive(Clone, Debug)]
+pub struct Compiler {
+    pub program: Program,
+    name: String,
+    recipe: Recipe,
+    lender: Option<Box<Compiler>>,
+    identity: Arc<OnceLock<Identity>>,
+}
+
+struct Built {
+    bytes: Vec<u8>,
+    /// `None` if they are not all known.
+    inputs: Option<Inputs>,
+    /// Whether none of them changed while the compiler ran.
+    undisturbed: bool,
+}
+
+impl Compiler {
+    pub(super) fn new(name: &str, recipe: &Recipe, program: Program, lender: Option<Self>) -> Self {
+        let (name, recipe, lender) = (name.into(), recipe.clone(), lender.map(Box::new));
+        Self { program, name, recipe, lender, identity: Arc::default() }
+    }
+
+    /// The toolchain's name.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// What builds the code, for reports.
+    pub fn description(&self) -> &str {
+        &self.recipe.description
+    }
+
+    /// The first line of `--version`.
+    pub fn version(&self) -> Result<String> {
+        Ok(self.identity()?.version.clone())
+    }
+
+    /// The default flags, which a suite may replace. The caller passes them to [`Self::compile`].
+    pub fn base_flags(&self) -> &[String] {
+        &self.recipe.base_flags
+    }
+
+    /// The flags that every compile starts with.
+    pub fn target_flags(&self) -> &[String] {
+        &self.recipe.target_flags
+    }
+
+    pub fn unsupported_types(&self) -> Option<&Unsupported> {
+        self.recipe.unsupported.as_ref()
+    }
+
+    /// The archive of support routines that matches the target's flags.
+    pub fn libgcc(&self) -> Result<Option<PathBuf>> {
+        match (&self.lender, self.recipe.back_end) {
+            (_, Some(_)) => Ok(None),
+            (Some(lender), _) => lender.libgcc(),
+            (None, None) => Ok(self.identity()?.libgcc.clone()),
+        }
+    }
+
+    /// Turns a `.c`, `.S` or `.s` file into an ELF object. The inner error says that the compiler
+    /// refused or crashed; the outer one, that it had no fair chance.
+    pub fn compile(&self, source: &Path, flags: &[String]) -> Result<Result<Vec<u8>, Fault>> {
+        let is_c = match source.extension().and_then(|extension| extension.to_str()) {
+            Some("c") => true,
+            Some("S" | "s") => false,
+            _ => bail!("cannot compile {}: the name must end in .c, .S or .s", source.display()),
+        };
+        let source = &std::path::absolute(source)?;
+        let stage: &[&str] = match self.recipe.back_end {
+            None => &["-c", "-pipe"],
+            Some(BackEnd::Tricore) if is_c => &["-S", "-emit-llvm"],
+            Some(BackEnd::Tricore) => &["-E", "-P", "-x", "assembler-with-cpp"],
+        };
+        let mut args = self.with_target_flags(flags);
+        args.extend(stage.iter().map(|&flag| flag.to_owned()));
+        let output = self.cached(source, &args)?;
+        Ok(match self.recipe.back_end {
+            None => output,
+            Some(BackEnd::Tricore) => output.and_then(|text| finish_tricore(source, is_c, &text)),
+        })
+    }
+
+    /// In clang, `-O` undoes an earlier `-fno-vectorize`, so such flags are repeated after it.
+    fn with_target_flags(&self, flags: &[String]) -> Vec<String> {
+        let Some(level) = flags.iter().rposition(|flag| flag.starts_with("-O")) else {
+            return [self.target_flags(), flags].concat();
+        };
+        let undone = self.target_flags().iter().filter(|flag| flag.ends_with("-vectorize"));
+        let (before, after) = flags.split_at(level + 1);
+        self.target_flags().iter().chain(before).chain(undone).chain(after).cloned().collect()
+    }
+
+    fn identity(&self) -> Result<&Identity> {
+        if let Some(identity) = self.identity.get() {
+            return Ok(identity);
+        }
+        let identity = Identity::of(&self.program, self.target_flags())?;
+        Ok(self.identity.get_or_init(|| identity))
+    }
+
+    fn cached(&self, source: &Path, args: &[String]) -> Result<Result<Vec<u8>, Fault>> {
+        let text = std::fs::read(source);
+        let text =
+            blake3::hash(&text.with_context(|| format!("cannot read {}", source.display()))?);
+        let variables = self.program.influential_variables();
+        let entry =
+            Entry::new("objects", &(&self.identity()?.digest, args, variables, source, text))?;
+        let lookup = || entry.read::<Inputs>().filter(|(inputs, _)| inputs.are_current());
+        if let Some((_, bytes)) = lookup() {
+            return Ok(Ok(bytes));
+        }
+        let _lock = entry.lock()?;
+        if let Some((_, bytes)) = lookup() {
+            return Ok(Ok(bytes));
+        }
+        let mut built = self.run(source, args)?;
+        if built.as_ref().is_ok_and(|built| !built.undisturbed) {
+            built = self.run(source, args)?;
+        }
+        if let Ok(Built { bytes, inputs: Some(inputs), undisturbed: true }) = &built {
+            entry.write(inputs, bytes)?;
+        }
+        Ok(built.map(|built| built.bytes))
+    }
+
+    fn run(&self, source: &Path, args: &[String]) -> Result<Result<Built, Fault>> {
+        let cache = paths::cache()?;
+        let scratch = tempfile::Builder::new().prefix("scratch-").tempdir_in(cache.join("objects"));
+        let scratch = scratch.with_context(|| format!("cannot write in {}", cache.display()))?;
+        let started = scratch.path().metadata()?;
+        let [object, depfile] = ["out.o", "out.d"].map(|name| scratch.path().join(name));
+
+        let own = ["-MD", "-MT", "out", "-MF"].map(Path::new);
+        let own = own.into_iter().chain([&depfile, source, Path::new("-o"), &object]);
+        let command =
+            self.program.expression(&self.program.path, args.iter().map(Path::new).chain(own));
+        // A crashing clang leaves its reproducer there.
+        let output = command.env("TMPDIR", scratch.path()).run();
+        let output =
+            output.with_context(|| format!("cannot start {}", self.program.path.display()))?;
+        if !output.status.success() {
+            return self.refusal(source, &output).map(Err);
+        }
+        let bytes = std::fs::read(&object).with_context(|| {
+            let (program, source) = (self.program.path.display(), source.display());
+            format!("{program} wrote no object for {source}; check the flags: {}", args.join(" "))
+        })?;
+
+        let files = match std::fs::read(&depfile) {
+            Ok(text) => parse_depfile(&text),
+            Err(_) if source.extension().is_some_and(|plain| plain == "s") => vec![source.into()],
+            Err(_) => Vec::new(),
+        };
+        // A wrapper may have compiled another file in its place.
+        let is_complete = files.iter().any(|file| file == source);
+        let inputs = is_complete.then(|| Inputs::record(files, args)).flatten();
+        let undisturbed = inputs.as_ref().is_none_or(|inputs| inputs.predate(&started));
+        Ok(Ok(Built { bytes, inputs, undisturbed }))
+    }
+
+    fn refusal(&self, source: &Path, output: &Output) -> Result<Fault> {
+        let diagnostics = String::from_utf8_lossy(&output.stdout);
+        let mut lines: Vec<_> = diagnostics.lines().collect();
+        // Indented lines quote the source.
+        let blames_machine = lines
+            .iter()
+            .filter(|line| !line.starts_with(' '))
+            .any(|line| MACHINE_TROUBLE.iter().any(|trouble| line.contains(trouble)));
+        let was_stopped = matches!(
+            output.status.signal(),
+            Some(libc::SIGKILL | libc::SIGINT | libc::SIGTERM | libc::SIGHUP | libc::SIGXFSZ)
+        );
+        if lines.len() > MAX_DIAGNOSTIC_LINES {
+            // Warnings must not crowd the error out.
+            let first_error = lines.iter().position(|line| line.contains("error"));
+            lines.drain(..first_error.unwrap_or(0).min(lines.len() - MAX_DIAGNOSTIC_LINES));
+            lines.truncate(MAX_DIAGNOSTIC_LINES);
+            lines.push("(more diagnostics are left out)");
+        }
+        let program = self.program.path.file_name().unwrap_or_default().display();
+        let (source, status, lines) = (source.display(), output.status, lines.join("\n"));
+        let message = format!("{program} failed on {source} ({status})\n{lines}");
+        ensure!(!blames_machine && !was_stopped, message);
+        Ok(Fault::new(Kind::Compile, message.trim_end()))
+    }
+}
+
+fn finish_tricore(source: &Path, is_c: bool, text: &[u8]) -> Result<Vec<u8>, Fault> {
+    let _ = (is_c, text);
+    Err(Fault::new(Kind::Compile, format!("{}: no TriCore back end", source.display())))
+}

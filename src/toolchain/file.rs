@@ -1,0 +1,272 @@
+//! The syntax of toolchains.yaml, and how one entry builds on another.
+//!
+//! Every key is optional here, since a user's entry states only what differs.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, anyhow, ensure};
+use indexmap::IndexMap;
+use itertools::Itertools;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::recipe::{BackEnd, Family, Unsupported};
+use super::target::Board;
+use crate::yaml;
+
+const FORMAT: u32 = 1;
+
+#[derive(Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct File {
+    format: u32,
+    pub runners: IndexMap<String, RunnerEntry>,
+    pub targets: IndexMap<String, TargetEntry>,
+    pub toolchains: IndexMap<String, ToolchainEntry>,
+    pub emulators: IndexMap<String, EmulatorEntry>,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct TargetEntry {
+    pub like: Option<String>,
+    pub core: Option<bool>,
+    pub isa: Option<String>,
+    pub convention: Option<String>,
+    pub startup: Option<String>,
+    pub triple: Option<String>,
+    pub flags: Option<Words>,
+    pub gcc_flags: Option<Words>,
+    pub clang_flags: Option<Words>,
+    pub agent_flags: Option<Words>,
+    pub flushes_subnormals: Option<bool>,
+    pub fallback: Option<String>,
+    pub runner: Option<RunnerEntry>,
+    /// The target that this one is like, then the one that is like, and so on.
+    #[serde(skip)]
+    pub ancestors: Vec<String>,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct RunnerEntry {
+    pub like: Option<String>,
+    pub program: Option<String>,
+    pub package: Option<String>,
+    pub machine: Option<Words>,
+    pub args: Option<Words>,
+    pub gdb_args: Option<Words>,
+    pub page: Option<u64>,
+    pub board: Option<Board>,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ToolchainEntry {
+    pub like: Option<String>,
+    pub family: Option<Family>,
+    pub description: Option<String>,
+    pub program: Option<String>,
+    pub package: Option<String>,
+    pub base_flags: Option<Words>,
+    pub flags: Option<Words>,
+    pub libgcc: Option<String>,
+    pub back_end: Option<BackEnd>,
+    pub unsupported: Option<Unsupported>,
+    pub targets: Option<Vec<String>>,
+    #[serde(default)]
+    pub overrides: IndexMap<String, ToolchainEntry>,
+}
+
+#[derive(Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct EmulatorEntry {
+    pub folder: Option<PathBuf>,
+    pub release: Option<String>,
+}
+
+/// Arguments, written as a list or as one string that is split as a shell would.
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(try_from = "Spelling")]
+pub struct Words(pub Vec<String>);
+
+#[derive(Deserialize)]
+#[serde(untagged, expecting = "expected arguments, as one string or a list of strings")]
+enum Spelling {
+    Line(String),
+    List(Vec<String>),
+}
+
+impl TryFrom<Spelling> for Words {
+    type Error = String;
+
+    fn try_from(spelling: Spelling) -> Result<Self, String> {
+        match spelling {
+            Spelling::List(words) => Ok(Self(words)),
+            Spelling::Line(line) => {
+                shlex::split(&line).map(Self).ok_or(format!("unclosed quote in `{line}`"))
+            }
+        }
+    }
+}
+
+pub fn words(words: &Option<Words>) -> Vec<String> {
+    words.clone().unwrap_or_default().0
+}
+
+pub fn required<T: Clone>(value: &Option<T>, key: &str) -> Result<T> {
+    value
+        .clone()
+        .with_context(|| format!("`{key}` is missing; give it, or take it over with `like`"))
+}
+
+/// Looks a name up. The error lists the valid ones.
+pub fn named<'a, T>(what: &str, name: &str, known: &'a IndexMap<String, T>) -> Result<&'a T> {
+    known.get(name).ok_or_else(|| {
+        anyhow!("unknown {what} `{name}`; the {what}s are {}", known.keys().join(", "))
+    })
+}
+
+/// `over`, with the keys that it leaves out taken from `base`, at every depth.
+pub fn overlay<T: Serialize + DeserializeOwned>(base: Option<&T>, over: &T) -> Result<T> {
+    fn merge(base: &mut Value, over: Value) {
+        match (base, over) {
+            (_, Value::Null) => {}
+            (Value::Object(base), Value::Object(over)) => {
+                for (key, value) in over {
+                    merge(base.entry(key).or_insert(Value::Null), value);
+                }
+            }
+            (base, over) => *base = over,
+        }
+    }
+    let mut merged = serde_json::to_value(base)?;
+    merge(&mut merged, serde_json::to_value(over)?);
+    Ok(serde_json::from_value(merged)?)
+}
+
+/// Builds an entry on the one that it is `like`, or else on the earlier one of its own name.
+fn inherit<T: Serialize + DeserializeOwned>(
+    what: &str,
+    name: &str,
+    like: Option<&str>,
+    entry: &T,
+    known: &IndexMap<String, T>,
+) -> Result<T> {
+    // Names end up in trial names and file names.
+    let plain = |letter: char| letter.is_ascii_alphanumeric() || "._+-".contains(letter);
+    ensure!(
+        name.starts_with(|first: char| first.is_ascii_alphanumeric())
+            && name.chars().all(plain)
+            && !["all", "prebuilt"].contains(&name),
+        "`{name}` cannot name a {what}: start with a letter or digit, go on with those or `._+-`, \
+         and avoid `all` and `prebuilt`"
+    );
+    let base = like.map(|like| named(what, like, known)).transpose();
+    overlay(base.with_context(|| format!("in {what} `{name}`"))?.or(known.get(name)), entry)
+}
+
+/// A bare name is looked up on `PATH`. Anything with a slash is a path, from `folder`.
+fn anchor(program: &mut Option<String>, folder: &Path) {
+    if let Some(program) = program.as_mut().filter(|program| program.contains('/')) {
+        *program = folder.join(&*program).to_string_lossy().into_owned();
+    }
+}
+
+impl File {
+    pub fn read(path: &Path) -> Result<Self> {
+        #[derive(Deserialize)]
+        struct Header {
+            format: u32,
+        }
+        let file = yaml::read::<Self>(path);
+        // A newer format may have keys that this version does not know.
+        let format = match &file {
+            Ok(file) => file.format,
+            Err(_) => yaml::read(path).map_or(FORMAT, |header: Header| header.format),
+        };
+        let path = path.display();
+        ensure!(format != 0, "{path} must start with `format: {FORMAT}`");
+        ensure!(format == FORMAT, "{path} has format {format}, which needs a newer stencilcheck");
+        file
+    }
+
+    /// Adds the entries of a later file, whose relative paths start at `folder`.
+    pub fn extend(&mut self, later: Self, folder: &Path) -> Result<()> {
+        for (name, mut entry) in later.runners {
+            anchor(&mut entry.program, folder);
+            let like = entry.like.take();
+            let entry = inherit("runner", &name, like.as_deref(), &entry, &self.runners)?;
+            self.runners.insert(name, entry);
+        }
+        for (name, entry) in later.targets {
+            self.add_target(name, entry, folder)?;
+        }
+        for (name, entry) in later.toolchains {
+            self.add_toolchain(name, entry, folder)?;
+        }
+        for (name, mut entry) in later.emulators {
+            ensure!(
+                entry.folder.is_some() != entry.release.is_some(),
+                "emulator `{name}` needs either `folder` or `release`"
+            );
+            entry.folder = entry.folder.map(|relative| folder.join(relative));
+            self.emulators.insert(name, entry);
+        }
+        Ok(())
+    }
+
+    fn add_target(&mut self, name: String, mut entry: TargetEntry, folder: &Path) -> Result<()> {
+        if let Some(runner) = &mut entry.runner {
+            anchor(&mut runner.program, folder);
+        }
+        let like = entry.like.take();
+        let earlier = self.targets.get(&name);
+        // A variant does not join the default run just because its model is in it.
+        entry.core = entry.core.or(earlier.and_then(|earlier| earlier.core)).or(Some(false));
+        let mut entry = inherit("target", &name, like.as_deref(), &entry, &self.targets)?;
+        entry.ancestors = match like {
+            Some(like) => [vec![like.clone()], self.targets[&like].ancestors.clone()].concat(),
+            None => earlier.map(|earlier| earlier.ancestors.clone()).unwrap_or_default(),
+        };
+        self.targets.insert(name, entry);
+        Ok(())
+    }
+
+    pub fn add_toolchain(
+        &mut self,
+        name: String,
+        mut entry: ToolchainEntry,
+        folder: &Path,
+    ) -> Result<()> {
+        let context = || format!("in toolchain `{name}`");
+        for target in entry.targets.iter().flatten().chain(entry.overrides.keys()) {
+            named("target", target, &self.targets).with_context(context)?;
+        }
+        anchor(&mut entry.program, folder);
+        for (target, special) in &mut entry.overrides {
+            ensure!(
+                special.like.is_none() && special.targets.is_none() && special.overrides.is_empty(),
+                "{}: the override for `{target}` cannot have `like`, `targets` or `overrides`",
+                context()
+            );
+            anchor(&mut special.program, folder);
+        }
+        let like = entry.like.take();
+        let mut merged = inherit("toolchain", &name, like.as_deref(), &entry, &self.toolchains)?;
+        if let Some(program) = &entry.program {
+            // What was said of the inherited programs does not hold for this one.
+            merged.description = entry.description.or(Some(program.clone()));
+            merged.package = entry.package;
+            for (target, special) in &mut merged.overrides {
+                let own = entry.overrides.get(target).cloned().unwrap_or_default();
+                if special.program.is_some() {
+                    (special.program, special.package) = (own.program, own.package);
+                }
+            }
+        }
+        self.toolchains.insert(name, merged);
+        Ok(())
+    }
+}

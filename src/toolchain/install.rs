@@ -1,0 +1,137 @@
+//! Unpacks packages into the cache.
+//!
+//! Each install makes a new numbered prefix, which appears by one rename and never changes. So a
+//! prefix is whole or absent, and a later install disturbs neither running programs nor cached builds.
+
+use std::cmp::Reverse;
+use std::fs::File;
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+
+use anyhow::{Context, Result, ensure};
+use itertools::Itertools;
+
+use super::apt::Apt;
+use super::store;
+use crate::paths;
+
+const STAGING: &str = "staging-";
+
+fn shelf(release: Option<&str>) -> Result<PathBuf> {
+    Ok(paths::cache()?.join("tools").join(release.unwrap_or("default")))
+}
+
+fn children(folder: &Path) -> impl Iterator<Item = String> {
+    let entries = folder.read_dir().into_iter().flatten().flatten();
+    entries.filter_map(|entry| entry.file_name().into_string().ok())
+}
+
+fn numbers(shelf: &Path) -> impl Iterator<Item = u32> {
+    children(shelf).filter_map(|name| name.parse().ok()).sorted()
+}
+
+/// The installed prefixes, oldest first.
+pub fn prefixes(release: Option<&str>) -> Result<Vec<PathBuf>> {
+    let shelf = shelf(release)?;
+    Ok(numbers(&shelf).map(|number| shelf.join(number.to_string())).collect())
+}
+
+/// The sole right to install from one release.
+pub struct Installer<'a> {
+    release: Option<&'a str>,
+    shelf: PathBuf,
+    _lock: File,
+}
+
+impl<'a> Installer<'a> {
+    pub fn lock(release: Option<&'a str>) -> Result<Self> {
+        let shelf = shelf(release)?;
+        let waiting = || eprintln!("Waiting for another install into {}", shelf.display());
+        let lock = store::lock(&shelf.join("lock"), waiting)?;
+        for abandoned in children(&shelf).filter(|name| name.starts_with(STAGING)) {
+            // The children of a killed install may still write there; the next one tries again.
+            let _ = std::fs::remove_dir_all(shelf.join(abandoned));
+        }
+        Ok(Self { release, shelf, _lock: lock })
+    }
+
+    /// Installs those of `packages` that apt offers.
+    pub fn install(&self, packages: &[String]) -> Result<()> {
+        eprintln!("Installing {} into {}", packages.join(", "), self.shelf.display());
+        let staging = tempfile::Builder::new().prefix(STAGING).tempdir_in(&self.shelf)?;
+        eprintln!("  reading the package lists");
+        let apt = Apt::update(&staging.path().join("apt"), self.release)?;
+        let packages = packages.iter().map(|package| native_name(package)).collect_vec();
+        let offered = apt.offered(&packages)?;
+        if offered.len() < packages.len() {
+            let unknown = packages.iter().filter(|package| !offered.contains(package)).join(", ");
+            eprintln!(
+                "{}",
+                format!("  apt does not offer {unknown}\n{}", apt.complaints).trim_end()
+            );
+        }
+        if offered.is_empty() {
+            return Ok(());
+        }
+        eprintln!("  downloading");
+        let mut archives = apt.download(&offered)?;
+        // The C library only works with its own dynamic loader, which is the machine's.
+        let is_libc = |name: &std::ffi::OsStr| name.as_encoded_bytes().starts_with(b"libc6_");
+        archives.retain(|archive| !archive.file_name().is_some_and(is_libc));
+        eprintln!("  unpacking {} packages", archives.len());
+        let prefix = staging.path().join("prefix");
+        std::fs::create_dir(&prefix)?;
+        unpack(archives, &prefix)?;
+        let number = numbers(&self.shelf).last().unwrap_or(0) + 1;
+        confine_links(&prefix)?;
+        Ok(std::fs::rename(prefix, self.shelf.join(number.to_string()))?)
+    }
+}
+
+/// The compiler for the machine's own architecture is in `gcc`, not in `gcc-x86-64-linux-gnu`.
+fn native_name(package: &str) -> String {
+    let suffix = format!("-{}-linux-gnu", std::env::consts::ARCH.replace('_', "-"));
+    package.strip_suffix(&suffix).unwrap_or(package).into()
+}
+
+/// Uses threads of its own: a pool's thread that waits here could pick up a job that wants the lock.
+fn unpack(mut archives: Vec<PathBuf>, prefix: &Path) -> Result<()> {
+    archives.sort_by_cached_key(|archive| Reverse(archive.metadata().map_or(0, |file| file.len())));
+    let queue = Mutex::new(archives.iter());
+    let next = || queue.lock().ok()?.next();
+    let work = || -> Result<()> {
+        while let Some(archive) = next() {
+            let command = duct::cmd!("dpkg-deb", "--extract", archive, prefix);
+            let output = command.stderr_to_stdout().stdout_capture().unchecked().run()?;
+            let text = String::from_utf8_lossy(&output.stdout);
+            ensure!(output.status.success(), "cannot unpack {}: {text}", archive.display());
+        }
+        Ok(())
+    };
+    std::thread::scope(|scope| {
+        let count = std::thread::available_parallelism().map_or(1, usize::from);
+        let threads = (0..count).map(|_| scope.spawn(work)).collect_vec();
+        threads
+            .into_iter()
+            .try_for_each(|thread| thread.join().ok().context("unpacking panicked")?)
+    })
+}
+
+/// Makes absolute symbolic links relative, where what they mean is in the prefix.
+fn confine_links(prefix: &Path) -> Result<()> {
+    for entry in walkdir::WalkDir::new(prefix) {
+        let entry = entry?;
+        if !entry.path_is_symlink() {
+            continue;
+        }
+        let target = entry.path().read_link()?;
+        if let Ok(inside) = target.strip_prefix("/")
+            && prefix.join(inside).symlink_metadata().is_ok()
+        {
+            let up: PathBuf = std::iter::repeat_n("..", entry.depth() - 1).collect();
+            std::fs::remove_file(entry.path())?;
+            std::os::unix::fs::symlink(up.join(inside), entry.path())?;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,162 @@
+//! Finding a program, and running it where it was found.
+
+use std::ffi::OsString;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result, ensure};
+use serde::{Deserialize, Serialize};
+
+use super::file::EmulatorEntry;
+use super::install;
+use super::store::{Entry, Stamp};
+
+/// The variables that change which programs a compiler runs, or what they read.
+const INFLUENTIAL_VARIABLES: [&str; 6] = [
+    "CPATH",
+    "C_INCLUDE_PATH",
+    "COMPILER_PATH",
+    "GCC_EXEC_PREFIX",
+    "CCC_OVERRIDE_OPTIONS",
+    "SOURCE_DATE_EPOCH",
+];
+
+/// A program that is needed, and where it can come from.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Wanted {
+    /// A name, or a path if it has a slash.
+    pub name: String,
+    pub package: Option<String>,
+    /// The apt release that it must come from, whatever is on `PATH`.
+    pub release: Option<String>,
+}
+
+impl Wanted {
+    pub fn new(name: String, package: Option<String>) -> Self {
+        let package = package.filter(|package| !package.is_empty() && !name.contains('/'));
+        Self { name, package, release: None }
+    }
+
+    /// The program of the same name in another set of emulators.
+    pub fn taken_from(&self, emulator: &EmulatorEntry) -> Self {
+        let name = self.name.rsplit('/').next().unwrap_or(&self.name);
+        let path = emulator.folder.clone().unwrap_or_default().join(name);
+        let wanted = Self::new(path.to_string_lossy().into_owned(), self.package.clone());
+        Self { release: emulator.release.clone(), ..wanted }
+    }
+
+    /// Whether it is neither on `PATH` nor installable. A path that leads nowhere does not count:
+    /// that is a mistake to report.
+    pub fn is_unobtainable(&self) -> bool {
+        self.package.is_none() && !self.name.contains('/') && which::which(&self.name).is_err()
+    }
+
+    pub fn find(&self) -> Result<Option<Program>> {
+        if let (None, Ok(path)) = (&self.release, which::which(&self.name)) {
+            return Ok(Some(Program { path: std::path::absolute(path)?, environment: Vec::new() }));
+        }
+        if self.name.contains('/') {
+            return Ok(None);
+        }
+        for prefix in install::prefixes(self.release.as_deref())? {
+            let path = prefix.join("usr/bin").join(&self.name);
+            if path.is_file() {
+                return Ok(Some(Program { path, environment: relocation(&prefix)? }));
+            }
+        }
+        Ok(None)
+    }
+}
+
+/// The environment in which the programs of an unpacked prefix find their parts.
+fn relocation(prefix: &Path) -> Result<Vec<(&'static str, OsString)>> {
+    let multiarch = format!("{}-linux-gnu", std::env::consts::ARCH);
+    let libraries = prefix.join("usr/lib").join(&multiarch);
+    let library_path =
+        [libraries.clone(), prefix.join("lib").join(multiarch), prefix.join("usr/lib")];
+    let inherited = std::env::var_os("PATH").unwrap_or_default();
+    let path = [prefix.join("usr/bin")].into_iter().chain(std::env::split_paths(&inherited));
+    let advice = "the cache's path cannot hold a colon; set STENCILCHECK_CACHE to another folder";
+    Ok(vec![
+        ("LD_LIBRARY_PATH", std::env::join_paths(library_path).context(advice)?),
+        ("PATH", std::env::join_paths(path).context(advice)?),
+        ("QEMU_MODULE_DIR", libraries.join("qemu").into()),
+    ])
+}
+
+/// A program that was found.
+#[derive(Clone, Debug)]
+pub struct Program {
+    pub path: PathBuf,
+    environment: Vec<(&'static str, OsString)>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Version {
+    program: Stamp,
+    line: String,
+}
+
+impl Program {
+    /// A command with the environment that the program needs.
+    pub fn command(&self) -> Command {
+        let mut command = Command::new(&self.path);
+        command.envs(self.environment.iter().cloned());
+        command
+    }
+
+    /// The first line of `--version`.
+    pub fn version(&self) -> Result<String> {
+        if self.is_script() {
+            return self.ask_version();
+        }
+        let entry = Entry::new("versions", &self.path)?;
+        let program = Stamp::of(&self.path);
+        if let Some((known, _)) = entry.read::<Version>()
+            && known.program == program
+        {
+            return Ok(known.line);
+        }
+        let version = Version { program, line: self.ask_version()? };
+        entry.write(&version, &[])?;
+        Ok(version.line)
+    }
+
+    pub(super) fn ask_version(&self) -> Result<String> {
+        let path = self.path.display();
+        let output = self.expression(&self.path, ["--version"]).run();
+        let output = output.with_context(|| format!("cannot start {path}"))?;
+        let text = String::from_utf8_lossy(&output.stdout);
+        ensure!(output.status.success(), "`{path} --version` failed ({}): {text}", output.status);
+        Ok(text.lines().next().unwrap_or_default().trim().into())
+    }
+
+    /// Runs `program` in this one's environment, with all its output in `stdout`, in English.
+    pub(super) fn expression(
+        &self,
+        program: &Path,
+        args: impl IntoIterator<Item: Into<OsString>>,
+    ) -> duct::Expression {
+        let command = duct::cmd(program.as_os_str(), args).env("LC_ALL", "C");
+        let command = command.stdin_null().stderr_to_stdout().stdout_capture().unchecked();
+        self.environment.iter().fold(command, |command, (name, value)| command.env(name, value))
+    }
+
+    /// A variable as the program sees it.
+    pub(super) fn variable(&self, name: &str) -> Option<OsString> {
+        let own = self.environment.iter().find(|(own, _)| *own == name);
+        own.map(|(_, value)| value.clone()).or_else(|| std::env::var_os(name))
+    }
+
+    pub(super) fn influential_variables(&self) -> [Option<OsString>; 6] {
+        INFLUENTIAL_VARIABLES.map(|name| self.variable(name))
+    }
+
+    /// A script may run something else tomorrow, so nothing it says can be remembered.
+    pub(super) fn is_script(&self) -> bool {
+        let mut magic = [0; 4];
+        let read = std::fs::File::open(&self.path).and_then(|mut file| file.read_exact(&mut magic));
+        read.is_err() || magic != object::elf::ELFMAG
+    }
+}

@@ -1,0 +1,111 @@
+//! A toolchain, and how it builds code for each of its targets.
+
+use std::iter::once;
+
+use anyhow::{Context, Result};
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+
+use super::file::{File, TargetEntry, ToolchainEntry, named, overlay, required, words};
+use super::program::Wanted;
+
+#[derive(Debug)]
+pub struct Toolchain {
+    pub name: String,
+    /// By target.
+    pub(super) recipes: IndexMap<String, Recipe>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Recipe {
+    pub description: String,
+    pub program: Wanted,
+    pub base_flags: Vec<String>,
+    pub target_flags: Vec<String>,
+    pub back_end: Option<BackEnd>,
+    pub unsupported: Option<Unsupported>,
+    /// The compiler that lends its libgcc to one that has none that fits.
+    pub lender: Option<Box<Recipe>>,
+}
+
+/// Which of a target's `gcc_flags` and `clang_flags` apply.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Family {
+    Gcc,
+    Clang,
+}
+
+/// A back end of ours, which takes over from the compiler's LLVM IR.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum BackEnd {
+    Tricore,
+}
+
+/// The element types that a compiler cannot build.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Unsupported {
+    /// As cases spell them: `f64`, `i64`.
+    pub types: Vec<String>,
+    pub reason: String,
+}
+
+impl Toolchain {
+    pub(super) fn new(name: &str, file: &File) -> Result<Self> {
+        let entry = &file.toolchains[name];
+        let mut recipes = IndexMap::new();
+        for target in file.targets.keys() {
+            if entry.targets.as_ref().is_none_or(|targets| targets.contains(target)) {
+                let recipe = Recipe::with_lender(entry, target, file)
+                    .with_context(|| format!("in toolchain `{name}`, for target `{target}`"))?;
+                recipes.insert(target.clone(), recipe);
+            }
+        }
+        Ok(Self { name: name.into(), recipes })
+    }
+}
+
+/// A toolchain's entry with its override for a target, or for the nearest one that it is like.
+fn specialise(entry: &ToolchainEntry, target: &String, file: &File) -> Result<ToolchainEntry> {
+    let mut lineage = once(target).chain(&file.targets[target].ancestors);
+    match lineage.find_map(|name| entry.overrides.get(name)) {
+        Some(special) => overlay(Some(entry), special),
+        None => Ok(entry.clone()),
+    }
+}
+
+impl Recipe {
+    fn with_lender(entry: &ToolchainEntry, target: &String, file: &File) -> Result<Self> {
+        let entry = specialise(entry, target, file)?;
+        let mut recipe = Self::new(&entry, &file.targets[target])?;
+        if let Some(lender) = entry.libgcc.filter(|_| recipe.back_end.is_none()) {
+            let lender = specialise(named("toolchain", &lender, &file.toolchains)?, target, file)?;
+            recipe.lender = Some(Self::new(&lender, &file.targets[target])?.into());
+        }
+        Ok(recipe)
+    }
+
+    fn new(entry: &ToolchainEntry, target: &TargetEntry) -> Result<Self> {
+        let triple = required(&target.triple, "triple")?;
+        let expand = |text: &String| text.replace("{triple}", &triple);
+        let family_flags = match required(&entry.family, "family")? {
+            Family::Gcc => &target.gcc_flags,
+            Family::Clang => &target.clang_flags,
+        };
+        let program = expand(&required(&entry.program, "program")?);
+        // Debian spells x86_64 as x86-64 in the names of packages.
+        let package = entry.package.as_ref().map(|package| expand(package).replace('_', "-"));
+        let flags = [&entry.flags, &target.flags, family_flags].map(words).concat();
+        Ok(Self {
+            description: entry.description.as_ref().map_or(program.clone(), expand),
+            program: Wanted::new(program, package),
+            base_flags: words(&entry.base_flags),
+            target_flags: flags.iter().map(expand).collect(),
+            back_end: entry.back_end,
+            unsupported: entry.unsupported.clone(),
+            lender: None,
+        })
+    }
+}

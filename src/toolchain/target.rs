@@ -1,0 +1,100 @@
+//! A target: a CPU, the flags that select it, and the emulator that runs it.
+
+use anyhow::{Context, Result, ensure};
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+
+use super::file::{RunnerEntry, TargetEntry, named, overlay, required, words};
+use super::program::Wanted;
+
+#[derive(Clone)]
+pub struct Target {
+    pub name: String,
+    pub isa: String,
+    /// The name of its calling convention.
+    pub convention: String,
+    /// Whether it is in the default run.
+    pub core: bool,
+    pub flushes_subnormals: bool,
+    /// The agent's assembly file, under runners/.
+    pub startup: String,
+    pub agent_flags: Vec<String>,
+    pub runner: Runner,
+}
+
+/// How to start a target's emulator.
+#[derive(Clone, Debug)]
+pub struct Runner {
+    pub(super) program: Wanted,
+    /// With the placeholders `{agent}`, `{ram}` and `{ram_size}`.
+    pub args: Vec<String>,
+    /// They go before `args`, and make the emulator wait for a debugger on the Unix `{socket}`.
+    pub gdb_args: Vec<String>,
+    /// The granule of guard regions.
+    pub page: u64,
+    /// `None` under qemu-user.
+    pub board: Option<Board>,
+}
+
+/// The memory of a bare-metal machine.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Board {
+    /// The address of the shared RAM.
+    pub ram: u64,
+    /// The size that the emulator requires of the file behind it.
+    pub backing: u64,
+    /// How much of it may hold code and data.
+    pub usable: u64,
+    /// Where the agent is linked: on Cortex-M, the vector table's address at reset.
+    pub agent: u64,
+    pub mpu_regions: u32,
+}
+
+impl Target {
+    pub(super) fn new(
+        name: &str,
+        entry: &TargetEntry,
+        runners: &IndexMap<String, RunnerEntry>,
+    ) -> Result<Self> {
+        let isa = required(&entry.isa, "isa")?;
+        Ok(Self {
+            name: name.into(),
+            isa,
+            convention: required(&entry.convention, "convention")?,
+            core: entry.core.unwrap_or_default(),
+            flushes_subnormals: entry.flushes_subnormals.unwrap_or_default(),
+            startup: required(&entry.startup, "startup")?,
+            agent_flags: words(&entry.agent_flags),
+            runner: Runner::new(&required(&entry.runner, "runner")?, runners)
+                .context("in its runner")?,
+        })
+    }
+}
+
+impl Runner {
+    fn new(entry: &RunnerEntry, runners: &IndexMap<String, RunnerEntry>) -> Result<Self> {
+        let base = entry.like.as_ref().map(|like| named("runner", like, runners)).transpose()?;
+        let entry = overlay(base, entry)?;
+        let args = [words(&entry.machine), words(&entry.args)].concat();
+        ensure!(
+            args.iter().any(|arg| arg.contains("{agent}")),
+            "neither `machine` nor `args` has `{{agent}}`, the program to run"
+        );
+        let page = required(&entry.page, "page")?;
+        ensure!(page.is_power_of_two(), "`page` must be a power of two, not {page}");
+        if let Some(board) = entry.board {
+            ensure!(
+                board.usable <= board.backing && board.ram.checked_add(board.backing).is_some(),
+                "the board's `usable` bytes must lie within `backing`, and that below 2^64"
+            );
+        }
+        Ok(Self {
+            program: Wanted::new(required(&entry.program, "program")?, entry.package),
+            args,
+            gdb_args: words(&entry.gdb_args),
+            page,
+            board: entry.board,
+        })
+    }
+}

@@ -1,0 +1,220 @@
+# Targets, toolchains and emulators. docs/toolchains.md describes the keys, and how to add to this
+# file from one of your own.
+format: 1
+
+runners:
+  user:
+    package: qemu-user
+    args: "{agent}"
+    gdb_args: -g {socket}
+    page: 4096
+  system:
+    args: >-
+      -machine memory-backend=ram
+      -object memory-backend-file,id=ram,size={ram_size},mem-path={ram},share=on
+      -no-user-config -display none -serial none -monitor none -nic none
+    gdb_args: -S -chardev socket,id=gdb,path={socket},server=on,wait=off -gdb chardev:gdb
+    page: 4096
+  cortex-m: {like: system, program: qemu-system-arm, package: qemu-system-arm}
+
+targets:
+  arm64:
+    core: true
+    isa: aarch64
+    convention: aarch64
+    startup: aarch64/linux.S
+    triple: aarch64-linux-gnu
+    flags: -march=armv8-a -mbranch-protection=none
+    runner: {like: user, program: qemu-aarch64, machine: -cpu cortex-a53}
+
+  armv6:
+    core: true
+    isa: arm
+    convention: arm
+    startup: arm/linux.S
+    triple: arm-none-eabi
+    flags: -march=armv6 -mfpu=vfp -mfloat-abi=hard -marm
+    runner: {like: user, program: qemu-arm, machine: -cpu arm1176}
+
+  armv7:
+    like: armv6
+    core: true
+    flags: -march=armv7-a -mfpu=neon-vfpv3 -mfloat-abi=hard -marm
+    # clang would put adjacent scalar operations on NEON, which flushes subnormals.
+    clang_flags: -fno-slp-vectorize
+    runner: {machine: -cpu cortex-a9}
+
+  armv7thumb:
+    like: armv7
+    core: true
+    isa: thumb
+    flags: -march=armv7-a -mfpu=neon-vfpv3 -mfloat-abi=hard -mthumb
+
+  armv7mthumb:
+    core: true
+    isa: thumb
+    convention: arm
+    startup: arm/cortex_m.S
+    triple: arm-none-eabi
+    flags: -march=armv7e-m -mfpu=fpv4-sp-d16 -mfloat-abi=hard -mthumb
+    runner:
+      like: cortex-m
+      machine: -M mps2-an386 -cpu cortex-m4 -kernel {agent}
+      board: {ram: 0x21000000, backing: 0x1000000, usable: 0x1000000, agent: 0, mpu_regions: 8}
+
+  armv7mthumb_fpv5:
+    like: armv7mthumb
+    core: true
+    flags: -mcpu=cortex-m7 -mfloat-abi=hard -mthumb
+    runner:
+      machine: -M mps2-an500 -cpu cortex-m7 -kernel {agent}
+      board: {ram: 0x60000000, backing: 0x1000000, usable: 0x1000000, agent: 0, mpu_regions: 8}
+
+  armv81mthumb:
+    like: armv7mthumb
+    core: true
+    flags: -mcpu=cortex-m55 -mfloat-abi=hard -mthumb
+    # Both compilers use MVE for floats.
+    flushes_subnormals: true
+    runner:
+      machine: -M mps3-an547 -cpu cortex-m55 -kernel {agent}
+      board: {ram: 0x60000000, backing: 0x80000000, usable: 0x10000000, agent: 0, mpu_regions: 16}
+
+  riscv32:
+    core: true
+    isa: riscv32
+    convention: riscv32
+    startup: riscv/linux.S
+    triple: riscv64-unknown-elf
+    flags: -march=rv32imafc -mabi=ilp32f -mcmodel=medany
+    clang_flags: --target=riscv32-unknown-elf
+    runner: {like: user, program: qemu-riscv32, machine: -cpu sifive-e34}
+
+  riscv64:
+    core: true
+    isa: riscv64
+    convention: riscv64
+    startup: riscv/linux.S
+    triple: riscv64-unknown-elf
+    flags: -march=rv64gc -mabi=lp64d -mcmodel=medany
+    runner: {like: user, program: qemu-riscv64, machine: -cpu sifive-u54}
+
+  tricore:
+    core: true
+    isa: tricore
+    convention: tricore
+    startup: tricore/start.S
+    triple: tricore-elf
+    gcc_flags: -mcpu=tc27xx -foptimize-sibling-calls
+    # clang has no TriCore target. It borrows one with the same type sizes, and stops at LLVM IR.
+    clang_flags: >-
+      --target=riscv32-unknown-elf -march=rv32imf -mabi=ilp32 -fsigned-char
+      -fno-vectorize -fno-slp-vectorize -fno-jump-tables
+      -U__riscv -U__riscv_xlen -U__riscv_flen -D__tricore__ -D__TRICORE__
+    flushes_subnormals: true
+    fallback: clang
+    runner:
+      like: system
+      program: qemu-system-tricore
+      package: qemu-system-misc
+      machine: -M none -cpu tc27x -m 16M -device loader,file={agent},cpu-num=0
+      board: {ram: 0, backing: 0x1000000, usable: 0x1000000, agent: 0x10000, mpu_regions: 0}
+
+  x86:
+    core: true
+    isa: x86
+    convention: x86
+    startup: x86/i386.S
+    triple: i686-linux-gnu
+    # x87 arithmetic would keep excess precision.
+    flags: -march=i686 -msse2 -mfpmath=sse -fcf-protection=none
+    runner: {like: user, program: qemu-i386, machine: -cpu qemu32}
+
+  x86_64:
+    core: true
+    isa: x86_64
+    convention: x86_64
+    startup: x86/x86_64.S
+    triple: x86_64-linux-gnu
+    flags: -march=x86-64 -fcf-protection=none
+    runner: {like: user, program: qemu-x86_64, machine: -cpu qemu64}
+
+  sparc64:
+    isa: sparc64
+    convention: sparc64
+    startup: sparc/linux.S
+    triple: sparc64-linux-gnu
+    flags: -mcpu=ultrasparc -mcmodel=medlow
+    runner: {like: user, program: qemu-sparc64, machine: -cpu TI-UltraSparc-II, page: 8192}
+
+  mips:
+    isa: mips
+    convention: mips
+    startup: mips/linux.S
+    triple: mips-linux-gnu
+    flags: -march=mips32r2 -mno-abicalls -G0
+    runner: {like: user, program: qemu-mips, machine: -cpu 24Kf}
+
+  s390x:
+    isa: s390x
+    convention: s390x
+    startup: s390x/linux.S
+    triple: s390x-linux-gnu
+    flags: -march=z196
+    # QEMU lacks parts of every real model. Its own, without vectors, is the nearest to a z196.
+    runner: {like: user, program: qemu-s390x, machine: "-cpu qemu,vx=off,vxeh=off,vxeh2=off"}
+
+toolchains:
+  gcc:
+    family: gcc
+    description: GCC
+    program: "{triple}-gcc"
+    package: gcc-{triple}
+    base_flags: &base -O3 -ffunction-sections -fdata-sections -ffreestanding -fno-math-errno
+    # First, undo what distributions turn on. The rest lets <stdint.h> and <limits.h> work
+    # without a C library, whatever the base flags, and leaves the code as it is.
+    flags: >-
+      -fno-pic -fno-stack-protector -fno-stack-clash-protection -U_FORTIFY_SOURCE
+      -ffreestanding -fbuiltin -D_LIBC_LIMITS_H_
+    overrides:
+      tricore:
+        description: tricore-elf-gcc, the vendor's compiler
+        package: ""
+        flags: ""
+
+  gcc-11:
+    like: gcc
+    description: GCC 11
+    program: "{triple}-gcc-11"
+    package: gcc-11-{triple}
+    targets: [arm64, armv7, armv7thumb, x86, x86_64, s390x]
+    overrides:
+      armv7: &armhf
+        program: arm-linux-gnueabihf-gcc-11
+        package: gcc-11-arm-linux-gnueabihf
+        # Its own division routines call raise(), which is in the C library.
+        libgcc: gcc
+      armv7thumb: *armhf
+
+  clang:
+    family: clang
+    description: Clang 19
+    program: clang-19
+    package: clang-19
+    base_flags: *base
+    flags: --target={triple} -fno-pic -fno-stack-protector -fintegrated-as -nostdlibinc -Qunused-arguments
+    libgcc: gcc
+    overrides:
+      tricore:
+        description: clang's front end and stencilcheck's own back end; says nothing about a vendor's compiler
+        back_end: tricore
+        flags: -fno-pic -fno-stack-protector -nostdlibinc -Qunused-arguments
+        unsupported:
+          types: [f64, i64, u64]
+          reason: stencilcheck's TriCore back end has no doubles and no 64-bit integers
+
+  clang-16: {like: clang, description: Clang 16, program: clang-16, package: clang-16}
+  clang-22: {like: clang, description: Clang 22, program: clang-22, package: clang-22}
+
+emulators:
+  qemu-10: {release: bookworm-backports}

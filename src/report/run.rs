@@ -1,5 +1,7 @@
 //! A whole run: its settings, its tools and its trials.
 
+use std::fmt;
+
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
@@ -32,6 +34,12 @@ impl Report {
     /// Orders builds and trials by name, so that a report never depends on workers or shards.
     pub fn new(settings: Settings, mut builds: Vec<Build>, mut trials: Vec<Trial>) -> Self {
         builds.sort_by_cached_key(Build::name);
+        for build in &mut builds {
+            for names in [&mut build.not_defined, &mut build.without_case] {
+                names.sort();
+                names.dedup();
+            }
+        }
         trials.sort_by_cached_key(Trial::name);
         let stencilcheck = env!("CARGO_PKG_VERSION").into();
         Self {
@@ -66,6 +74,14 @@ pub struct Settings {
     /// `--class`; empty for all classes.
     #[serde(default)]
     pub classes: Vec<String>,
+}
+
+impl fmt::Display for Settings {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        write!(formatter, "--seed {} --cases {}", self.seed, self.cases)?;
+        self.size.iter().try_for_each(|size| write!(formatter, " --size {size}"))?;
+        self.classes.iter().try_for_each(|class| write!(formatter, " --class {class}"))
+    }
 }
 
 /// Which slice of a selection a run holds.
@@ -119,6 +135,16 @@ impl Build {
     pub fn name(&self) -> String {
         format!("{}::{}", self.target, self.toolchain)
     }
+
+    /// What built the code: the compiler, or else what the prebuilt objects say of themselves.
+    pub fn maker(&self) -> String {
+        let comments = self.objects.iter().filter_map(|object| object.comment.as_ref());
+        match (&self.compiler, comments.unique().join("; ").as_str()) {
+            (Some(compiler), _) => compiler.to_string(),
+            (None, "") => self.toolchain.clone(),
+            (None, comments) => format!("{}: {comments}", self.toolchain),
+        }
+    }
 }
 
 /// A compiler or an emulator.
@@ -131,6 +157,12 @@ pub struct Tool {
     pub version: String,
     /// A compiler's flags, or an emulator's arguments.
     pub arguments: Vec<String>,
+}
+
+impl fmt::Display for Tool {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        write!(formatter, "{} {}", self.description, self.version)
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::{Build, Histogram};
@@ -39,7 +40,7 @@ pub struct Trial {
     pub status: Status,
     /// The inputs that really ran.
     pub inputs: u64,
-    /// Why it was skipped, or why its failure is known.
+    /// Why it was skipped, or why a rule expects it to fail.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -79,6 +80,15 @@ pub struct Failure {
     pub replay: Option<String>,
 }
 
+impl Failure {
+    /// The kind and the first line, less the names and numbers that vary between like failures.
+    pub(super) fn pattern(&self) -> String {
+        let words = self.message.lines().next().unwrap_or_default().split_whitespace();
+        let mut plain = words.filter(|word| word.chars().all(char::is_alphabetic));
+        format!("{} {}", self.kind, plain.join(" "))
+    }
+}
+
 /// The machine code of a trial's symbol.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -114,6 +124,11 @@ impl Trial {
         format!("{}::{}::{}", self.target, self.toolchain, self.symbol)
     }
 
+    /// Whether the code met its contract. An unexpected pass did, though its status is `fail`.
+    pub fn conformed(&self) -> bool {
+        self.status == Status::Pass || (self.status == Status::Fail && self.reason.is_some())
+    }
+
     /// Turns a failure that a rule expects into `xfail`, and a pass that one denies into `fail`.
     pub fn apply(&mut self, rules: &[KnownFailure], build: &Build) {
         let subject = Subject {
@@ -125,7 +140,7 @@ impl Trial {
         };
         let mut rules = rules.iter().filter(|rule| rule.covers(subject));
         match (self.status, &self.failure) {
-            (Status::Fail, Some(failure)) => {
+            (Status::Fail, Some(failure)) if !self.conformed() => {
                 if let Some(rule) = rules.find(|rule| rule.kind.contains(&failure.kind)) {
                     self.status = Status::Xfail;
                     self.reason = Some(rule.reason.to_string());
@@ -139,6 +154,7 @@ impl Trial {
                         self.inputs, rule.reason
                     );
                     self.status = Status::Fail;
+                    self.reason = Some(rule.reason.to_string());
                     self.failure = Some(Failure { kind: rule.kind[0], message, replay: None });
                 }
             }

@@ -1,0 +1,144 @@
+//! A comparison in words: the verdict, what was compared, the regressions, the changes.
+
+use itertools::Itertools;
+
+use super::pairing::Pairing;
+use super::{Comparison, Finding, Topic, ran};
+use crate::report::document::{Block, Document, Item, counted};
+use crate::report::{Build, Status, Tool};
+
+impl Comparison<'_> {
+    pub fn explain(&self) -> Document {
+        let mut document = Document::default();
+        document.push(self.verdict());
+        self.describe_inputs(&mut document);
+        let findings = self.findings.iter().sorted_by(|a, b| {
+            let larger_first = b.growth.unwrap_or(0.0).total_cmp(&a.growth.unwrap_or(0.0));
+            (!a.regression, a.topic).cmp(&(!b.regression, b.topic)).then(larger_first)
+        });
+        for (_, alike) in &findings.chunk_by(|finding| (finding.regression, finding.topic)) {
+            let alike = alike.collect_vec();
+            let status = alike[0].regression.then_some(Status::Fail);
+            document.section(title(&alike), status, alike.into_iter().map(item));
+        }
+        let tools = self.pairings.iter().flat_map(|pairing| {
+            self.tool_changes(pairing)
+                .into_iter()
+                .map(|text| Item::keyed(text, pairing.target.into()))
+        });
+        document.section("Tools", None, tools);
+        document
+    }
+
+    fn verdict(&self) -> Block {
+        let count = |wanted: fn(&Finding) -> bool| trials(self.findings.iter().filter(|f| wanted(f)));
+        let regressed = count(|finding| finding.regression);
+        let changed = count(|finding| finding.topic != Topic::StillFailing);
+        let failing = count(|finding| finding.topic == Topic::StillFailing);
+        let (status, mut text) = match (regressed, changed) {
+            (0, 0) => (Status::Pass, "Safe: no regressions and no changes".into()),
+            (0, n) => (Status::Pass, format!("Safe: no regressions, changes in {}", counted(n, "trial"))),
+            (n, _) => (Status::Fail, format!("Not safe: regressions in {}", counted(n, "trial"))),
+        };
+        if failing > 0 {
+            text += &format!("; {failing} failing in both runs");
+        }
+        Block::Verdict { text, status }
+    }
+
+    fn describe_inputs(&self, document: &mut Document) {
+        let both_ran =
+            self.pairs().filter(|pair| pair.old.is_some_and(ran) && pair.new.is_some_and(ran));
+        let toolchains = self.pairings.iter().filter_map(|pairing| {
+            Some(format!("{} → {}", pairing.old_toolchain?, pairing.new_toolchain?))
+        });
+        document.paragraph(format!(
+            "Compared {} that ran in both: {}.",
+            counted(both_ran.count(), "trial"),
+            toolchains.unique().join(", ")
+        ));
+        let other_inputs = self.pairs_with_other_inputs();
+        document.paragraph(if other_inputs == 0 && self.old.settings == self.new.settings {
+            format!("Both had the same inputs ({}).", self.new.settings)
+        } else {
+            format!(
+                "Results are not compared bit for bit, nor are worst errors, in {} whose inputs \
+                 differ. {}",
+                counted(other_inputs, "passing trial"),
+                self.why_inputs_differ()
+            )
+        });
+    }
+
+    fn tool_changes(&self, pairing: &Pairing) -> Vec<String> {
+        let old = pairing.old_toolchain.and_then(|name| self.old.build(pairing.target, name));
+        let new = pairing.new_toolchain.and_then(|name| self.new.build(pairing.target, name));
+        let Some((old, new)) = old.zip(new) else { return vec![] };
+        let emulator = |build: &Build| build.emulator.iter().map(|tool| &tool.version).join("");
+        let hashes =
+            |build: &Build| build.objects.iter().map(|object| &object.hash).sorted().join(" ");
+        let change = |what, old, new| (old != new).then(|| format!("{what} {old} → {new}"));
+        let compiler = change("compiler", old.maker(), new.maker());
+        let flags = argument_changes("flags", &old.compiler, &new.compiler);
+        let code = (compiler.is_none() && flags.is_none() && hashes(old) != hashes(new))
+            .then(|| format!("other code from the same compiler, {}", new.maker()));
+        let arguments = argument_changes("emulator arguments", &old.emulator, &new.emulator);
+        let emulator = change("emulator", emulator(old), emulator(new));
+        [compiler, flags, code, emulator, arguments].into_iter().flatten().collect()
+    }
+}
+
+fn argument_changes(what: &str, old: &Option<Tool>, new: &Option<Tool>) -> Option<String> {
+    let (old, new) = (&old.as_ref()?.arguments, &new.as_ref()?.arguments);
+    let changes = [("added", new, old), ("removed", old, new)].into_iter().filter_map(
+        |(verb, these, those)| {
+            let only = these.iter().filter(|argument| !those.contains(argument)).join(" ");
+            (!only.is_empty()).then(|| format!("{verb} {only}"))
+        },
+    );
+    let changes = changes.format("; ").to_string();
+    (!changes.is_empty()).then(|| format!("{what} {changes}"))
+}
+
+fn trials<'a>(findings: impl IntoIterator<Item = &'a Finding<'a>>) -> usize {
+    findings.into_iter().unique_by(|finding| finding.trial.name()).count()
+}
+
+fn title(alike: &[&Finding]) -> String {
+    let topic = match alike[0].topic {
+        Topic::NewFailure => "new failures",
+        Topic::NoLongerRuns => "no longer running",
+        Topic::RelocationType => "relocation types that the old toolchain never needed",
+        Topic::SupportSymbol => "support symbols that the old toolchain never needed",
+        Topic::StillFailing => "failing in both runs",
+        Topic::Fixed => "fixed",
+        Topic::NewlyRuns => "only in the new run",
+        Topic::FinalJump => "final jump",
+        Topic::Bits => "result bits",
+        Topic::Error => "worst error",
+        Topic::Size => "code size",
+        Topic::Stack => "stack use",
+    };
+    let class = match alike[0] {
+        Finding { regression: true, .. } => "Regression",
+        Finding { topic: Topic::StillFailing, .. } => "Unchanged",
+        _ => "Change",
+    };
+    let count = counted(trials(alike.iter().copied()), "trial");
+    let (up, down): (Vec<f64>, Vec<f64>) =
+        alike.iter().filter_map(|finding| finding.growth).partition(|&growth| growth > 0.0);
+    match (up.len(), down.len()) {
+        (0, 0) => format!("{class}: {topic} ({count})"),
+        (up, down) => format!("{class}: {topic} ({count}: {up} up, {down} down)"),
+    }
+}
+
+fn item(finding: &Finding) -> (String, Item) {
+    let (text, item) = Item::keyed(finding.text.clone(), finding.trial.name());
+    match finding.cause {
+        Some(cause) => {
+            (text + &cause.pattern(), Item { detail: Some(cause.message.clone()), ..item })
+        }
+        None => (text, item),
+    }
+}

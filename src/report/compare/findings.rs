@@ -1,0 +1,194 @@
+//! What counts as a regression, and what as a change.
+
+use std::collections::HashSet;
+
+use super::pairing::{Pair, Pairing};
+use super::{Finding, Thresholds, Topic, ran};
+use crate::report::{Code, Status, Trial};
+use crate::rules::{Accepted, Globs};
+
+pub(super) fn find<'a>(
+    pairing: &Pairing<'a>,
+    accepted: &[Accepted],
+    thresholds: &Thresholds,
+) -> Vec<Finding<'a>> {
+    let mut findings: Vec<Finding> = pairing.pairs.iter().filter_map(outcome).collect();
+    findings.extend(NEEDS.iter().flat_map(|need| need.find(pairing, accepted)));
+    for pair in &pairing.pairs {
+        if let Some((old, new)) = pair.old.zip(pair.new) {
+            findings.extend(final_jump(old, new, thresholds));
+            findings.extend(size(old, new, thresholds));
+        }
+        // A trial that failed stopped early, so what it measured while running is partial.
+        if let Some((old, new)) = pair.conforming() {
+            findings.extend(stack(old, new, thresholds));
+            if pair.same_inputs {
+                findings.extend(bits(old, new, thresholds));
+                findings.extend(error(old, new, thresholds));
+            }
+        }
+    }
+    findings
+}
+
+impl<'a> Finding<'a> {
+    fn new(topic: Topic, regression: bool, trial: &'a Trial, text: impl Into<String>) -> Self {
+        Self { topic, regression, trial, text: text.into(), cause: None, growth: None }
+    }
+
+    fn measure(
+        topic: Topic,
+        trial: &'a Trial,
+        text: String,
+        growth: f64,
+        limit: Option<f64>,
+    ) -> Self {
+        let exceeded = limit.filter(|&limit| growth > limit);
+        let text =
+            exceeded.map_or(text.clone(), |limit| format!("{text}, past the limit of {limit}%"));
+        Self { growth: Some(growth), ..Self::new(topic, exceeded.is_some(), trial, text) }
+    }
+}
+
+fn outcome<'a>(pair: &Pair<'a>) -> Option<Finding<'a>> {
+    let old = pair.old.filter(|trial| ran(trial));
+    let Some(new) = pair.new.filter(|trial| ran(trial)) else {
+        let text = match pair.new {
+            Some(new) => {
+                format!("now skipped ({})", new.reason.as_deref().unwrap_or("no reason given"))
+            }
+            None => "not in the new run".into(),
+        };
+        return old
+            .map(|old| Finding::new(Topic::NoLongerRuns, true, pair.new.unwrap_or(old), text));
+    };
+    let old_kind = old.and_then(|old| Some(old.failure.as_ref()?.kind));
+    let Some(failure) = &new.failure else {
+        return match old {
+            None => Some(Finding::new(Topic::NewlyRuns, false, new, "passes")),
+            Some(_) => {
+                old_kind.map(|kind| Finding::new(Topic::Fixed, false, new, format!("was {kind}")))
+            }
+        };
+    };
+    let known = if new.status == Status::Xfail { " (a known failure)" } else { "" };
+    let text = format!("{}{known}", failure.kind);
+    let text = match old.zip(old_kind) {
+        None => text,
+        Some((old, _)) if old.conformed() && !new.conformed() => text,
+        Some((_, kind)) if kind != failure.kind => format!("{text}, was {kind}"),
+        Some((old, _)) if old.status < new.status => format!("{text}, was a known failure"),
+        Some(_) => return Some(Finding::new(Topic::StillFailing, false, new, text)),
+    };
+    Some(Finding { cause: Some(failure), ..Finding::new(Topic::NewFailure, true, new, text) })
+}
+
+/// Something that code asks of the patcher or the runtime that ships it.
+struct Need {
+    topic: Topic,
+    names: fn(&Code) -> &[String],
+    accepted: fn(&Accepted) -> &Option<Globs>,
+}
+
+const NEEDS: [Need; 2] = [
+    Need {
+        topic: Topic::RelocationType,
+        names: |code| &code.relocation_types,
+        accepted: |rule| &rule.relocation_types,
+    },
+    Need {
+        topic: Topic::SupportSymbol,
+        names: |code| &code.support_symbols,
+        accepted: |rule| &rule.support_symbols,
+    },
+];
+
+impl Need {
+    /// Needs that no symbol had with the old toolchain on this target.
+    fn find<'a>(&self, pairing: &Pairing<'a>, accepted: &[Accepted]) -> Vec<Finding<'a>> {
+        let old_code = || pairing.pairs.iter().filter_map(|pair| pair.old?.code.as_ref());
+        if old_code().next().is_none() {
+            return vec![];
+        }
+        let needed: HashSet<&String> = old_code().flat_map(self.names).collect();
+        let mut findings = vec![];
+        for trial in pairing.pairs.iter().filter_map(|pair| pair.new) {
+            for name in trial.code.iter().flat_map(self.names).filter(|name| !needed.contains(name))
+            {
+                let rule = accepted.iter().find(|rule| {
+                    let mut globs = (self.accepted)(rule).iter();
+                    rule.target.matches(pairing.target) && globs.any(|globs| globs.matches(name))
+                });
+                let text = match rule {
+                    Some(rule) => {
+                        format!("{name} on {}, accepted ({})", pairing.target, rule.reason)
+                    }
+                    None => format!("{name} on {}", pairing.target),
+                };
+                findings.push(Finding::new(self.topic, rule.is_none(), trial, text));
+            }
+        }
+        findings
+    }
+}
+
+fn final_jump<'a>(old: &Trial, new: &'a Trial, thresholds: &Thresholds) -> Option<Finding<'a>> {
+    let droppable = |trial: &Trial| trial.code.as_ref()?.final_jump_droppable;
+    let (regression, text) = match (droppable(old)?, droppable(new)?) {
+        (true, false) => (thresholds.fail_on_lost_jump, "can no longer be dropped"),
+        (false, true) => (false, "can now be dropped"),
+        _ => return None,
+    };
+    Some(Finding::new(Topic::FinalJump, regression, new, text))
+}
+
+fn bits<'a>(old: &Trial, new: &'a Trial, thresholds: &Thresholds) -> Option<Finding<'a>> {
+    let text = || format!("{} differs within the bound", new.family);
+    (old.digest.as_ref()? != new.digest.as_ref()?)
+        .then(|| Finding::new(Topic::Bits, thresholds.fail_on_bits, new, text()))
+}
+
+fn error<'a>(old: &Trial, new: &'a Trial, thresholds: &Thresholds) -> Option<Finding<'a>> {
+    let (before, after) = (f64::from(old.worst_error), f64::from(new.worst_error));
+    (before != after).then(|| {
+        let text = format!("{before:.3} → {after:.3} of the bound{}", in_percent(before, after));
+        Finding::measure(
+            Topic::Error,
+            new,
+            text,
+            growth(before, after),
+            thresholds.max_error_growth,
+        )
+    })
+}
+
+fn size<'a>(old: &Trial, new: &'a Trial, thresholds: &Thresholds) -> Option<Finding<'a>> {
+    let (before, after) = (old.code.as_ref()?, new.code.as_ref()?);
+    let own = bytes(before.size, after.size);
+    let total = bytes(before.total_size, after.total_size)
+        .map(|(growth, text)| (growth, format!("{text} with all that it reaches")));
+    // On a tie, the last one wins.
+    let (growth, text) = total.into_iter().chain(own).max_by(|a, b| a.0.total_cmp(&b.0))?;
+    Some(Finding::measure(Topic::Size, new, text, growth, thresholds.max_size_growth))
+}
+
+fn stack<'a>(old: &Trial, new: &'a Trial, thresholds: &Thresholds) -> Option<Finding<'a>> {
+    let (growth, text) = bytes(old.peak_stack?, new.peak_stack?)?;
+    Some(Finding::measure(Topic::Stack, new, text, growth, thresholds.max_stack_growth))
+}
+
+/// The growth of a number of bytes, and the words for it, unless it stayed the same.
+fn bytes(before: u64, after: u64) -> Option<(f64, String)> {
+    let (before, after) = (before as f64, after as f64);
+    let text = || format!("{before} → {after} bytes{}", in_percent(before, after));
+    (before != after).then(|| (growth(before, after), text()))
+}
+
+/// In percent. Growth from zero is infinite, so it passes every limit.
+fn growth(before: f64, after: f64) -> f64 {
+    100.0 * (after - before) / before
+}
+
+fn in_percent(before: f64, after: f64) -> String {
+    if before == 0.0 { String::new() } else { format!(" ({:+.1}%)", growth(before, after)) }
+}

@@ -1,0 +1,126 @@
+//! What changed between two runs, and whether any of it is a regression.
+
+mod explain;
+mod findings;
+mod pairing;
+
+use anyhow::{Result, ensure};
+
+use super::{Failure, Report, Status, Trial};
+use pairing::Pairing;
+
+/// Turns changes into regressions. By default none of them is one.
+#[derive(Clone, Debug, Default, clap::Args)]
+pub struct Thresholds {
+    /// Fail when a trial's worst error grows by more than this
+    #[arg(long, value_name = "PERCENT", value_parser = percent)]
+    pub max_error_growth: Option<f64>,
+    /// Fail when a symbol's code, alone or with all that it calls, grows by more than this
+    #[arg(long, value_name = "PERCENT", value_parser = percent)]
+    pub max_size_growth: Option<f64>,
+    /// Fail when a symbol's peak stack use grows by more than this
+    #[arg(long, value_name = "PERCENT", value_parser = percent)]
+    pub max_stack_growth: Option<f64>,
+    /// Fail when the bits of a result differ, even within its bound
+    #[arg(long)]
+    pub fail_on_bits: bool,
+    /// Fail when a stencil's final jump can no longer be dropped
+    #[arg(long)]
+    pub fail_on_lost_jump: bool,
+}
+
+fn percent(text: &str) -> Result<f64, &'static str> {
+    let number = text.trim_end_matches('%').parse::<f64>().ok();
+    number
+        .filter(|number| number.is_finite() && *number >= 0.0)
+        .ok_or("expected 0 or more, like 10")
+}
+
+/// What a finding is about, in the order in which they are shown.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Topic {
+    NewFailure,
+    NoLongerRuns,
+    RelocationType,
+    SupportSymbol,
+    StillFailing,
+    Fixed,
+    NewlyRuns,
+    FinalJump,
+    Bits,
+    Error,
+    Size,
+    Stack,
+}
+
+/// One thing to say about one trial.
+#[derive(Clone, Debug)]
+pub struct Finding<'a> {
+    pub topic: Topic,
+    pub regression: bool,
+    /// Of the new run, unless the trial is only in the old one.
+    pub trial: &'a Trial,
+    text: String,
+    /// The failure that says why.
+    cause: Option<&'a Failure>,
+    /// For a measure, in percent.
+    growth: Option<f64>,
+}
+
+pub struct Comparison<'a> {
+    old: &'a Report,
+    new: &'a Report,
+    pairings: Vec<Pairing<'a>>,
+    pub findings: Vec<Finding<'a>>,
+}
+
+/// Fails when the runs cannot answer the question, which must never read as "safe".
+pub fn compare<'a>(
+    old: &'a Report,
+    new: &'a Report,
+    thresholds: &Thresholds,
+) -> Result<Comparison<'a>> {
+    let pairings = pairing::pair(old, new);
+    let findings =
+        pairings.iter().flat_map(|pairing| findings::find(pairing, &new.accepted, thresholds));
+    let comparison = Comparison { old, new, findings: findings.collect(), pairings };
+    ensure!(
+        comparison.pairs().any(|pair| pair.new.is_some() && pair.old.is_some_and(ran)),
+        "the two runs have nothing in common: no symbol that ran in the old one is on the same \
+         target in the new one; run both with the same targets and filters"
+    );
+    let needs_same_inputs = thresholds.fail_on_bits || thresholds.max_error_growth.is_some();
+    ensure!(
+        !needs_same_inputs || comparison.pairs_with_other_inputs() == 0,
+        "--fail-on-bits and --max-error-growth need the same inputs in both runs. {}",
+        comparison.why_inputs_differ()
+    );
+    Ok(comparison)
+}
+
+impl<'a> Comparison<'a> {
+    pub fn is_safe(&self) -> bool {
+        !self.findings.iter().any(|finding| finding.regression)
+    }
+
+    fn pairs(&self) -> impl Iterator<Item = &pairing::Pair<'a>> {
+        self.pairings.iter().flat_map(|pairing| &pairing.pairs)
+    }
+
+    fn pairs_with_other_inputs(&self) -> usize {
+        self.pairs().filter(|pair| pair.conforming().is_some() && !pair.same_inputs).count()
+    }
+
+    fn why_inputs_differ(&self) -> String {
+        let (old, new) = (&self.old.settings, &self.new.settings);
+        if old == new {
+            "Their cases or saved inputs changed between the runs.".into()
+        } else {
+            format!("The old run had {old}, the new one {new}.")
+        }
+    }
+}
+
+fn ran(trial: &Trial) -> bool {
+    trial.status != Status::Skip
+}

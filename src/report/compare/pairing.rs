@@ -1,0 +1,82 @@
+//! Which trial of the old run each trial of the new run is held against.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use itertools::Itertools;
+
+use crate::report::{Report, Trial};
+
+/// One target, with one toolchain from each run. A run may have none to offer.
+pub(super) struct Pairing<'a> {
+    pub target: &'a str,
+    pub old_toolchain: Option<&'a str>,
+    pub new_toolchain: Option<&'a str>,
+    pub pairs: Vec<Pair<'a>>,
+}
+
+/// One symbol in both runs, or in one.
+pub(super) struct Pair<'a> {
+    pub old: Option<&'a Trial>,
+    pub new: Option<&'a Trial>,
+    pub same_inputs: bool,
+}
+
+impl<'a> Pair<'a> {
+    /// The old and the new trial, when both ran to their end.
+    pub fn conforming(&self) -> Option<(&'a Trial, &'a Trial)> {
+        self.old.zip(self.new).filter(|(old, new)| old.conformed() && new.conformed())
+    }
+}
+
+type BySymbol<'a> = BTreeMap<&'a str, &'a Trial>;
+type ByToolchain<'a> = BTreeMap<&'a str, BySymbol<'a>>;
+
+/// On each target, toolchains of the same name are paired. Each one that left is then paired with
+/// each one that came.
+pub(super) fn pair<'a>(old: &'a Report, new: &'a Report) -> Vec<Pairing<'a>> {
+    let same_settings = old.settings == new.settings;
+    let (old, new) = (by_target(old), by_target(new));
+    let nothing = ByToolchain::new();
+    let mut pairings = vec![];
+    for target in keys(&old, &new) {
+        let [old, new] = [&old, &new].map(|run| run.get(target).unwrap_or(&nothing));
+        let kept = old.keys().filter(|name| new.contains_key(*name));
+        let kept = kept.map(|&name| (Some(name), Some(name)));
+        let replaced = only_in(old, new).into_iter().cartesian_product(only_in(new, old));
+        for (old_toolchain, new_toolchain) in
+            kept.chain(replaced).filter(|&pair| pair != (None, None))
+        {
+            let nothing = BySymbol::new();
+            let old = old_toolchain.map_or(&nothing, |name| &old[name]);
+            let new = new_toolchain.map_or(&nothing, |name| &new[name]);
+            let pairs = keys(old, new).into_iter().map(|symbol| {
+                let (old, new) = (old.get(symbol).copied(), new.get(symbol).copied());
+                let same_case = old.zip(new).is_some_and(|(old, new)| {
+                    old.case_hash == new.case_hash && old.inputs == new.inputs
+                });
+                Pair { old, new, same_inputs: same_settings && same_case }
+            });
+            pairings.push(Pairing { target, old_toolchain, new_toolchain, pairs: pairs.collect() });
+        }
+    }
+    pairings
+}
+
+fn by_target(report: &Report) -> BTreeMap<&str, ByToolchain<'_>> {
+    let mut targets: BTreeMap<&str, ByToolchain> = BTreeMap::new();
+    for trial in &report.trials {
+        let toolchains = targets.entry(&trial.target).or_default();
+        toolchains.entry(&trial.toolchain).or_default().insert(&trial.symbol, trial);
+    }
+    targets
+}
+
+fn keys<'a, T>(one: &BTreeMap<&'a str, T>, other: &BTreeMap<&'a str, T>) -> BTreeSet<&'a str> {
+    one.keys().chain(other.keys()).copied().collect()
+}
+
+/// The toolchains that only the first run has, or a single `None` for the other's to pair with.
+fn only_in<'a>(run: &ByToolchain<'a>, other: &ByToolchain) -> Vec<Option<&'a str>> {
+    let names = run.keys().filter(|name| !other.contains_key(*name));
+    names.map(|&name| Some(name)).pad_using(1, |_| None).collect()
+}

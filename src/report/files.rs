@@ -1,0 +1,75 @@
+//! A report's folder: writing it, and reading report.json back.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+use itertools::Itertools;
+use serde::Deserialize;
+
+use super::{FORMAT, Report, Status, Trial, html, junit};
+use crate::paths::write_atomically;
+
+const MAX_FILE_BYTES: u64 = 1 << 30;
+
+impl Report {
+    /// Writes junit.xml, index.html and, last, report.json. Each appears whole or not at all.
+    pub fn write(&self, folder: &Path) -> Result<()> {
+        write_atomically(&folder.join("junit.xml"), junit::render(self)?.as_bytes())?;
+        write_atomically(&folder.join("index.html"), html::report(self)?.as_bytes())?;
+        write_atomically(&folder.join("report.json"), &serde_json::to_vec(self)?)
+    }
+
+    /// Reads a report.json, given by its own path or by its folder.
+    pub fn read(path: &Path) -> Result<Self> {
+        let file = locate(path);
+        ensure!(
+            file.is_file(),
+            "there is no report at {}; write one with `stencilcheck run --out DIR`",
+            file.display()
+        );
+        let read = || {
+            ensure!(
+                file.metadata()?.len() <= MAX_FILE_BYTES,
+                "the file is larger than the limit of {} MiB",
+                MAX_FILE_BYTES >> 20
+            );
+            parse(std::fs::read_to_string(&file)?.trim_start_matches('\u{feff}'))
+        };
+        read().with_context(|| format!("cannot read {}", file.display()))
+    }
+}
+
+pub(super) fn locate(path: &Path) -> PathBuf {
+    if path.is_dir() { path.join("report.json") } else { path.into() }
+}
+
+fn parse(text: &str) -> Result<Report> {
+    #[derive(Deserialize)]
+    struct Header {
+        format: u32,
+    }
+
+    // Another format explains a parse error better than the error itself does.
+    let report = serde_json::from_str::<Report>(text);
+    let format = match &report {
+        Ok(report) => report.format,
+        Err(_) => serde_json::from_str(text).map_or(FORMAT, |Header { format }| format),
+    };
+    ensure!(
+        format == FORMAT,
+        "it has format {format}, and this stencilcheck reads format {FORMAT}; upgrade it"
+    );
+    let report = report.context("it is damaged, or no stencilcheck report")?;
+    if let Some(name) = report.trials.iter().map(Trial::name).duplicates().next() {
+        bail!("it holds the trial {name} twice");
+    }
+    for trial in &report.trials {
+        ensure!(
+            trial.failure.is_some() == (trial.status >= Status::Xfail),
+            "the trial {} has status {}, which its `failure` contradicts",
+            trial.name(),
+            trial.status
+        );
+    }
+    Ok(report)
+}

@@ -1,0 +1,160 @@
+//! Self-contained pages. Their scripts build the content from embedded JSON, as text nodes only.
+
+use anyhow::Result;
+use indexmap::IndexSet;
+use minijinja::{Environment, Value, context};
+use serde::Serialize;
+
+use super::{Build, Code, Document, Histogram, Report, Status, Trial};
+
+pub(super) fn document(document: &Document) -> Result<String> {
+    page("stencilcheck", include_str!("templates/document.js"), document, &())
+}
+
+pub(super) fn report(report: &Report) -> Result<String> {
+    let mut listings = Listings::default();
+    let trials = report.trials.iter().map(|trial| Row::new(trial, &mut listings)).collect();
+    let data = Data {
+        version: &report.stencilcheck,
+        totals: report.totals(),
+        builds: &report.builds,
+        trials,
+    };
+    let script = concat!(
+        include_str!("templates/plots.js"),
+        include_str!("templates/trial.js"),
+        include_str!("templates/report.js"),
+    );
+    page(&format!("stencilcheck: {}", report.tally()), script, &data, &listings)
+}
+
+/// The page parses `data` as it loads, and `deferred` only when a reader asks for it.
+fn page(
+    title: &str,
+    script: &str,
+    data: &impl Serialize,
+    deferred: &impl Serialize,
+) -> Result<String> {
+    let values = context! {
+        title,
+        style => Value::from_safe_string(include_str!("templates/style.css").into()),
+        script => Value::from_safe_string([include_str!("templates/common.js"), script].concat()),
+        data => embed(data)?,
+        deferred => embed(deferred)?,
+    };
+    Ok(Environment::new().render_named_str(
+        "page.html",
+        include_str!("templates/page.html"),
+        values,
+    )?)
+}
+
+/// JSON without a `<` can neither end its script element nor open a comment in it.
+fn embed(value: &impl Serialize) -> Result<Value> {
+    Ok(Value::from_safe_string(serde_json::to_string(value)?.replace('<', "\\u003c")))
+}
+
+#[derive(Serialize)]
+struct Data<'a> {
+    version: &'a str,
+    totals: Vec<String>,
+    builds: &'a [Build],
+    trials: Vec<Row<'a>>,
+}
+
+/// What the page shows of a trial.
+#[derive(Serialize)]
+struct Row<'a> {
+    target: &'a str,
+    toolchain: &'a str,
+    symbol: &'a str,
+    family: &'a str,
+    status: Status,
+    reason: Option<&'a str>,
+    failure: Option<&'a super::Failure>,
+    inputs: u64,
+    judged: u64,
+    unjudged: u64,
+    error: f32,
+    errors: Histogram,
+    stack: Option<u64>,
+    seconds: f32,
+    #[serde(flatten)]
+    code: Option<CodeRow<'a>>,
+}
+
+#[derive(Serialize)]
+struct CodeRow<'a> {
+    size: u64,
+    total: u64,
+    droppable: Option<bool>,
+    relocations: &'a [String],
+    support: &'a [String],
+    listing: usize,
+}
+
+impl<'a> Row<'a> {
+    fn new(trial: &'a Trial, listings: &mut Listings<'a>) -> Self {
+        Self {
+            target: &trial.target,
+            toolchain: &trial.toolchain,
+            symbol: &trial.symbol,
+            family: &trial.family,
+            status: trial.status,
+            reason: trial.reason.as_deref(),
+            failure: trial.failure.as_ref(),
+            inputs: trial.inputs,
+            judged: trial.judged,
+            unjudged: trial.unjudged,
+            error: trial.worst_error,
+            errors: trial.errors,
+            stack: trial.peak_stack,
+            seconds: trial.seconds,
+            code: trial.code.as_ref().map(|code| CodeRow {
+                size: code.size,
+                total: code.total_size,
+                droppable: code.final_jump_droppable,
+                relocations: &code.relocation_types,
+                support: &code.support_symbols,
+                listing: listings.add(code),
+            }),
+        }
+    }
+}
+
+/// Disassembly, with each distinct instruction and each distinct listing stored once.
+#[derive(Default, Serialize)]
+struct Listings<'a> {
+    instructions: IndexSet<Instruction<'a>>,
+    listings: IndexSet<Listing>,
+}
+
+#[derive(PartialEq, Eq, Hash, Serialize)]
+struct Instruction<'a> {
+    text: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    relocation: Option<&'a str>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    hole: bool,
+}
+
+#[derive(PartialEq, Eq, Hash, Serialize)]
+struct Listing {
+    offsets: Vec<u64>,
+    instructions: Vec<usize>,
+}
+
+impl<'a> Listings<'a> {
+    fn add(&mut self, code: &'a Code) -> usize {
+        let lines = code.disassembly.iter().map(|line| {
+            let instruction = Instruction {
+                text: &line.text,
+                relocation: line.relocation.as_deref(),
+                hole: line.hole,
+            };
+            (line.offset, self.instructions.insert_full(instruction).0)
+        });
+        let (offsets, instructions) = lines.unzip();
+        self.listings.insert_full(Listing { offsets, instructions }).0
+    }
+}

@@ -1,0 +1,190 @@
+//! Joins shards, and runs of different trials, into one report.
+
+use std::collections::{BTreeMap, HashMap};
+use std::path::{Component, Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+use itertools::Itertools;
+
+use super::{Build, Report, Shard, Trial, files};
+use crate::paths::write_atomically;
+
+/// A report to be joined, and where it came from.
+#[derive(Clone, Debug)]
+pub struct Part {
+    pub path: PathBuf,
+    pub report: Report,
+}
+
+/// Joins the reports at `paths` and writes the result, with their failing inputs, to `out`.
+/// When it refuses them, it writes nothing.
+pub fn merge(paths: &[PathBuf], out: &Path) -> Result<Report> {
+    let read =
+        |path: &PathBuf| Report::read(path).map(|report| Part { path: path.clone(), report });
+    let parts: Vec<Part> = paths.iter().map(read).try_collect()?;
+    let replays = read_replays(&parts);
+    let report = join(parts)?;
+    for (name, bytes) in replays? {
+        write_atomically(&out.join(name), &bytes)?;
+    }
+    report.write(out)?;
+    Ok(report)
+}
+
+/// Joins reports in memory. Refuses gaps, overlaps and runs that do not belong together.
+pub fn join(parts: Vec<Part>) -> Result<Report> {
+    let first = parts.first().context("there is nothing to merge; name some result folders")?;
+    for part in &parts[1..] {
+        check_same_run(first, part).with_context(|| mismatch(first, part))?;
+    }
+    check_shards(&parts)?;
+    check_trials(&parts)?;
+    let builds = join_builds(&parts)?;
+    let Report { stencilcheck, settings, accepted, .. } = &first.report;
+    let (stencilcheck, settings, accepted) =
+        (stencilcheck.clone(), settings.clone(), accepted.clone());
+    let trials = parts.into_iter().flat_map(|part| part.report.trials).collect();
+    Ok(Report { stencilcheck, accepted, ..Report::new(settings, builds, trials) })
+}
+
+fn mismatch(one: &Part, other: &Part) -> String {
+    format!("{} and {} are mismatched runs", one.path.display(), other.path.display())
+}
+
+fn same(what: &str, one: &str, other: &str) -> Result<()> {
+    ensure!(one == other, "their {what} differ: `{one}` and `{other}`");
+    Ok(())
+}
+
+fn check_same_run(
+    Part { report: one, .. }: &Part,
+    Part { report: other, .. }: &Part,
+) -> Result<()> {
+    same("settings", &one.settings.to_string(), &other.settings.to_string())?;
+    same("versions of stencilcheck", &one.stencilcheck, &other.stencilcheck)?;
+    ensure!(one.accepted == other.accepted, "their suites accept different changes");
+    Ok(())
+}
+
+/// Every selection that was sharded must be there in full.
+fn check_shards(parts: &[Part]) -> Result<()> {
+    let mut selections: BTreeMap<&str, Vec<(&Part, &Shard)>> = BTreeMap::new();
+    for part in parts {
+        if let Some(shard) = &part.report.shard {
+            selections.entry(&shard.selection).or_default().push((part, shard));
+        }
+    }
+    for slices in selections.values() {
+        let (first, whole) = slices[0];
+        let mut seen = HashMap::new();
+        for &(part, Shard { index, count, options, .. }) in slices {
+            same("numbers of shards", &whole.count.to_string(), &count.to_string())
+                .and_then(|()| same("options", &whole.options.join(" "), &options.join(" ")))
+                .with_context(|| mismatch(first, part))?;
+            if let Some(earlier) = seen.insert(index, part.path.display()) {
+                bail!(
+                    "{earlier} and {} overlap: both are shard {index}/{count}",
+                    part.path.display()
+                );
+            }
+        }
+        let missing = (1..=whole.count).filter(|index| !seen.contains_key(index)).take(20);
+        let missing = missing.map(|index| format!("{index}/{}", whole.count)).join(", ");
+        ensure!(
+            missing.is_empty(),
+            "missing shard {missing} of the run that {} belongs to; {}",
+            first.path.display(),
+            match selections.len() {
+                1 => "name the folders of all its shards",
+                _ => "the shards given come from runs that selected different trials",
+            }
+        );
+        let names = slices.iter().flat_map(|(part, _)| &part.report.trials).map(Trial::name);
+        let found = Shard::new(whole.index, whole.count, names, whole.options.clone());
+        ensure!(
+            found == *whole,
+            "the shards of the run that {} belongs to hold {} trials, which are not the {} that it \
+             selected; run them again",
+            first.path.display(),
+            found.total,
+            whole.total
+        );
+    }
+    Ok(())
+}
+
+fn check_trials(parts: &[Part]) -> Result<()> {
+    let mut owners = HashMap::new();
+    let mut cases = HashMap::new();
+    for part in parts {
+        for trial in &part.report.trials {
+            if let Some(earlier) = owners.insert(trial.name(), part.path.display()) {
+                bail!("{earlier} and {} overlap: both hold {}", part.path.display(), trial.name());
+            }
+            if trial.inputs > 0 {
+                let case = cases.entry((&trial.target, &trial.symbol));
+                let (earlier, hash) = *case.or_insert((part, &trial.case_hash));
+                ensure!(
+                    std::ptr::eq(earlier, part) || *hash == trial.case_hash,
+                    "{}: their cases for {} differ",
+                    mismatch(earlier, part),
+                    trial.symbol
+                );
+            }
+        }
+    }
+    Ok(())
+}
+
+fn join_builds(parts: &[Part]) -> Result<Vec<Build>> {
+    let mut builds: HashMap<String, (&Part, Build)> = HashMap::new();
+    for part in parts {
+        for build in &part.report.builds {
+            let (earlier, joined) = builds.entry(build.name()).or_insert((part, build.clone()));
+            check_same_build(joined, build)
+                .with_context(|| format!("{} on {}", mismatch(earlier, part), build.name()))?;
+            joined.not_defined.extend_from_slice(&build.not_defined);
+            joined.without_case.extend_from_slice(&build.without_case);
+        }
+    }
+    Ok(builds.into_values().map(|(_, build)| build).collect())
+}
+
+/// Paths and flags may differ between machines; the objects' hashes cover what they lead to.
+fn check_same_build(one: &Build, other: &Build) -> Result<()> {
+    let compiler = |build: &Build| build.compiler.iter().map(|tool| &tool.version).join("");
+    let emulator = |build: &Build| build.emulator.iter().map(|tool| &tool.version).join("");
+    let code = |build: &Build| build.objects.iter().map(|object| &object.hash).sorted().join(" ");
+    same("compiler versions", &compiler(one), &compiler(other))?;
+    same("emulator versions", &emulator(one), &emulator(other))?;
+    ensure!(code(one) == code(other), "they tested different code: their objects' hashes differ");
+    Ok(())
+}
+
+fn read_replays(parts: &[Part]) -> Result<BTreeMap<PathBuf, Vec<u8>>> {
+    let mut replays = BTreeMap::new();
+    for part in parts {
+        let report = files::locate(&part.path);
+        for name in
+            part.report.trials.iter().filter_map(|trial| trial.failure.as_ref()?.replay.as_ref())
+        {
+            let bytes = read_replay(&report, Path::new(name))
+                .with_context(|| format!("cannot copy {name}, which {} names", report.display()))?;
+            let earlier = replays.insert(PathBuf::from(name), bytes.clone());
+            ensure!(
+                earlier.is_none_or(|earlier| earlier == bytes),
+                "two of the reports have different failing inputs named {name}"
+            );
+        }
+    }
+    Ok(replays)
+}
+
+/// Reports arrive as downloads, so one must not make `merge` read or write anywhere else.
+fn read_replay(report: &Path, name: &Path) -> Result<Vec<u8>> {
+    let plain = name.components().all(|part| matches!(part, Component::Normal(_)));
+    ensure!(plain && name.starts_with("failures"), "it is outside the report's failures/ folder");
+    let file = std::path::absolute(report)?.with_file_name(".").canonicalize()?.join(name);
+    ensure!(file.canonicalize()? == file && file.is_file(), "it is a link, or no plain file");
+    Ok(std::fs::read(file)?)
+}

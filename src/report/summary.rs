@@ -1,0 +1,130 @@
+//! A run at a glance: the matrix, what built it, what failed, and the totals.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use itertools::Itertools;
+
+use super::document::{Block, Cell, Document, Item, counted};
+use super::{Build, Report, Status, Trial};
+
+impl Report {
+    /// On a terminal, its last line is `N passed, N failed, N skipped`.
+    pub fn summary(&self) -> Document {
+        let mut document = Document::default();
+        if !self.trials.is_empty() {
+            document.push(self.matrix());
+        }
+        if self.count(Status::Pass) < self.trials.len() {
+            document.paragraph("F: failed, x: known failures, s: skipped".into());
+        }
+        let maker =
+            |build: &Build| Item::keyed(format!("Built by {}", build.maker()), self.label(build));
+        document.facts(self.builds.iter().map(maker));
+        for (title, status) in [
+            ("Skipped", Status::Skip),
+            ("Known failures", Status::Xfail),
+            ("Failures", Status::Fail),
+        ] {
+            let trials = self.trials.iter().filter(|trial| trial.status == status);
+            document.section(title, Some(status), trials.map(outcome));
+        }
+        self.totals().into_iter().for_each(|text| document.paragraph(text));
+        document.push(self.verdict());
+        document
+    }
+
+    pub(super) fn tally(&self) -> String {
+        let [passed, failed, skipped] =
+            [Status::Pass, Status::Fail, Status::Skip].map(|status| self.count(status));
+        format!("{passed} passed, {failed} failed, {skipped} skipped")
+    }
+
+    fn verdict(&self) -> Block {
+        let status = match self.count(Status::Fail) {
+            0 if self.count(Status::Skip) == self.trials.len() => Status::Skip,
+            0 => Status::Pass,
+            _ => Status::Fail,
+        };
+        Block::Verdict { text: self.tally(), status }
+    }
+
+    /// The target, and the toolchain too where the target has several.
+    fn label(&self, build: &Build) -> String {
+        let alone = self.builds.iter().filter(|other| other.target == build.target).count() == 1;
+        if alone { build.target.clone() } else { build.name() }
+    }
+
+    fn matrix(&self) -> Block {
+        let plain = |text: &str| Cell { text: text.into(), status: None };
+        let families: BTreeSet<&str> = self.trials.iter().map(|trial| &*trial.family).collect();
+        let mut rows: BTreeMap<_, BTreeMap<&str, Vec<Status>>> = BTreeMap::new();
+        for trial in &self.trials {
+            let row = rows.entry((&trial.target, &trial.toolchain)).or_default();
+            row.entry(&trial.family).or_default().push(trial.status);
+        }
+        let rows = rows.into_iter().map(|((target, toolchain), row)| {
+            let build = self.build(target, toolchain);
+            let label = build.map_or(format!("{target}::{toolchain}"), |build| self.label(build));
+            let cell = |family| row.get(family).map_or(plain("-"), |statuses| worst(statuses));
+            [plain(&label)].into_iter().chain(families.iter().map(cell)).collect()
+        });
+        let header = ["target"].iter().chain(&families).map(|text| plain(text)).collect();
+        Block::Table { header, rows: rows.collect() }
+    }
+
+    pub(super) fn totals(&self) -> Vec<String> {
+        let sum = |of: fn(&Trial) -> u64| self.trials.iter().map(|t| of(t) as u128).sum::<u128>();
+        let (judged, unjudged) = (sum(|trial| trial.judged), sum(|trial| trial.unjudged));
+        let shard =
+            self.shard.iter().map(|shard| format!(" --shard {}/{}", shard.index, shard.count));
+        let mut lines = vec![format!(
+            "{} inputs in {} ({}{}).",
+            sum(|trial| trial.inputs),
+            counted(self.trials.len(), "trial"),
+            self.settings,
+            shard.format("")
+        )];
+        if judged + unjudged > 0 {
+            let share = 100.0 * unjudged as f64 / (judged + unjudged) as f64;
+            lines.push(format!(
+                "{share:.2}% of the outputs went unjudged, as their contract allows any value."
+            ));
+        }
+        let distinct =
+            |of: fn(&Build) -> &Vec<String>| self.builds.iter().flat_map(of).unique().count();
+        for (count, noun, state) in [
+            (distinct(|build| &build.not_defined), "case", "not run, for want of a definition"),
+            (distinct(|build| &build.without_case), "symbol", "without a case"),
+            (self.count(Status::Xfail), "known failure", "as expected"),
+        ] {
+            lines.extend((count > 0).then(|| format!("{} {state}.", counted(count, noun))));
+        }
+        lines
+    }
+}
+
+fn worst(statuses: &[Status]) -> Cell {
+    let status = statuses.iter().copied().max().unwrap_or_default();
+    let count = statuses.iter().filter(|&&other| other == status).count();
+    let text = match status {
+        Status::Pass => "ok".into(),
+        Status::Skip => format!("{count}s"),
+        Status::Xfail => format!("{count}x"),
+        Status::Fail => format!("{count}F"),
+    };
+    Cell { text, status: Some(status) }
+}
+
+/// A failure by its kind and first line; anything else by its reason.
+fn outcome(trial: &Trial) -> (String, Item) {
+    match &trial.failure {
+        Some(failure) if trial.status == Status::Fail => {
+            let detail = failure.message.lines().next().map(Into::into);
+            (
+                failure.pattern(),
+                Item { text: failure.kind.to_string(), names: vec![trial.name()], detail },
+            )
+        }
+        _ => Item::keyed(trial.reason.as_deref().unwrap_or("no reason given").into(), trial.name()),
+    }
+}

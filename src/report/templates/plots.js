@@ -1,0 +1,43 @@
+
+// Errors as fractions of their bounds, on a logarithmic axis with one step for each bucket.
+
+const BUCKETS = 12;
+const TICKS = ["exact", "", "2⁻¹⁰", "", "2⁻⁸", "", "2⁻⁶", "", "2⁻⁴", "", "¼", "½"];
+
+const ratio = (value) => (value ? Number(value.toPrecision(2)).toString() : "0");
+
+// Where a ratio lies along the axis, from 0 to 1.
+const position = (value) => (value ? Math.max(1.5, BUCKETS + Math.log2(value)) : 0.5) / BUCKETS;
+
+function axis() {
+  const ticks = TICKS.map((tick) => el("span", {}, el("i", {}, tick)));
+  return el("div.axis", {}, ticks, el("b", {}, "bound"));
+}
+
+// Bars for the inputs of all the trials, and a mark for each trial's worst error.
+function errorPlot(trials) {
+  const counts = Array(BUCKETS).fill(0);
+  for (const trial of trials) trial.errors.forEach((count, bucket) => (counts[bucket] += count));
+  const most = Math.max(...counts);
+  const bars = counts.map((count) =>
+    el("span", { title: `${number(count)} inputs` },
+      count > 0 && el("i", { style: `height:${Math.max(5, 100 * Math.sqrt(count / most))}%` })));
+  const marks = [...groupBy(trials, (trial) => trial.error)].map(([error, alike]) =>
+    el("b", {
+      style: `left:${100 * Math.min(1, position(error))}%`,
+      title: `${ratio(error)}: ${alike.map((trial) => trial.build).join(", ")}`,
+    }));
+  return el("div.plot", {}, bars, marks);
+}
+
+function groupBy(items, key) {
+  const groups = new Map();
+  for (const item of items) {
+    const name = key(item);
+    if (!groups.has(name)) groups.set(name, []);
+    groups.get(name).push(item);
+  }
+  return groups;
+}
+
+const largest = (items, field) => items.reduce((most, item) => Math.max(most, item[field] ?? 0), 0);

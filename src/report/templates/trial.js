@@ -1,0 +1,63 @@
+
+// Everything about one trial, in a dialog.
+
+const STATUSES = { fail: "failed", xfail: "known to fail", skip: "skipped", pass: "passed" };
+const badge = (status, text = status) => el(`span.badge.${status}`, {}, text);
+const bytes = (count) => (count == null ? null : `${number(count)} bytes`);
+
+// A definition list of those facts that have a value.
+function facts(values) {
+  const known = Object.entries(values).filter(([, value]) => value);
+  return el("dl", {}, known.map(([name, value]) => [el("dt", {}, name), el("dd", {}, value)]));
+}
+
+function showFailure({ failure: { message, replay }, reason, status }) {
+  const href = "./" + replay?.split("/").map(encodeURIComponent).join("/");
+  return [
+    status === "xfail" && el("p", {}, `Known failure: ${reason}`),
+    el("pre", {}, message),
+    replay && el("p.muted", {}, "Saved input: ", el("a", { href }, replay)),
+  ];
+}
+
+let code;
+
+function showListing(index) {
+  code ??= embedded("deferred");
+  const { offsets, instructions } = code.listings[index];
+  const lines = instructions.map((instruction, line) => {
+    const { text, relocation, hole } = code.instructions[instruction];
+    return el(hole ? "tr.hole" : "tr", {},
+      el("td.muted", {}, offsets[line].toString(16)),
+      el("td", {}, text),
+      el("td.relocation", {}, hole && "hole: ", relocation));
+  });
+  return lines.length > 0 && [el("h3", {}, "Disassembly"), el("div.scroll", {}, el("table.listing", {}, lines))];
+}
+
+function showTrial(trial) {
+  const dialog = el("dialog", {
+    onclose: () => dialog.remove(),
+    onclick: (event) => event.target === dialog && dialog.close(),
+  }, el("div", {},
+    el("button.close", { onclick: () => dialog.close() }, "Close"),
+    el("h2", {}, badge(trial.status), " ", el("code", {}, trial.name)),
+    trial.failure ? showFailure(trial) : trial.reason && el("p", {}, trial.reason),
+    facts({
+      Inputs: `${number(trial.inputs)} in ${ratio(trial.seconds)} s`,
+      Outputs: `${number(trial.judged)} judged, ${number(trial.unjudged)} unjudged`,
+      "Worst error": trial.error && `${ratio(trial.error)} of the bound`,
+      "Code size": bytes(trial.size),
+      "With all it reaches": bytes(trial.total),
+      "Peak stack": bytes(trial.stack),
+      "Final jump": trial.droppable != null && (trial.droppable ? "can be dropped" : "cannot be dropped"),
+      "Relocation types": trial.relocations?.join(", "),
+      "Support symbols": trial.support?.join(", "),
+    }),
+    trial.error > 0 && [el("h3", {}, "Error against bound"), errorPlot([trial]), axis()],
+    trial.listing != null && showListing(trial.listing)));
+  document.body.append(dialog);
+  dialog.showModal();
+}
+
+const link = (trial, text = trial.name) => el("button.link", { onclick: () => showTrial(trial) }, text);

@@ -8,6 +8,8 @@ mod load;
 mod operand;
 mod suite;
 mod symbol;
+#[cfg(test)]
+mod tests;
 
 use std::ops::RangeInclusive;
 
@@ -48,7 +50,7 @@ pub struct Case {
     pub work: Option<Expr>,
     /// Inputs, in/out operands, outputs and scratch, then the dimensions that symbols take.
     pub operands: Vec<Operand>,
-    /// The classes that inputs take in turn; never empty.
+    /// The classes that inputs are drawn from; never empty.
     pub classes: Vec<Class>,
     /// The name of the reference. A case without outputs has none.
     pub reference: Option<String>,

@@ -18,6 +18,8 @@ const MAX_SINGLES: usize = 64;
 #[derive(Clone, Copy, Debug)]
 pub enum Stage {
     Dim(usize),
+    /// Comes before the zeros, since 0 × NaN could shrink no further.
+    Finite(usize),
     /// Sets ever smaller pieces of an operand to one integer.
     Pieces {
         operand: usize,
@@ -28,6 +30,8 @@ pub enum Stage {
 
 #[derive(Clone, Debug)]
 pub enum Step {
+    /// Replaces the NaNs and infinities of an operand.
+    Finite { operand: usize },
     Resize {
         dim: usize,
         value: usize,
@@ -55,13 +59,15 @@ impl Stage {
         let random = case.operands.iter().positions(Operand::is_random);
         let pieces = iproduct!([0, 1], random.clone());
         let pieces = pieces.map(|(integer, operand)| Self::Pieces { operand, integer });
-        dims.map(Self::Dim).chain(pieces).chain(random.map(Self::Singles)).collect()
+        let finite = random.clone().map(Self::Finite);
+itertools::chain!(dims.map(Self::Dim), finite, pieces, random.map(Self::Singles)).collect()
     }
 
     /// The boldest steps come first.
     pub fn steps(self, input: &Input) -> Vec<Step> {
         match self {
             Self::Dim(dim) => resizes(input, dim),
+            Self::Finite(operand) => vec![Step::Finite { operand }],
             Self::Pieces { operand, integer } => pieces(input, operand, integer),
             Self::Singles(operand) => singles(input, operand),
         }
@@ -73,15 +79,24 @@ impl Step {
     pub fn apply(&self, input: &Input) -> Option<Input> {
         match *self {
             Self::Resize { dim, value, keep } => resized(input, dim, value, keep),
+            Self::Finite { operand } => {
+                let one = nearest_allowed(&input.case().operands[operand], 1);
+                let changing = above(input, operand, 0..input.len(operand), one);
+                set(input, operand, changing.filter(|&at| !input.number(operand, at).is_finite()), one)
+            }
             Self::Set { operand, ref elements, bits } => {
-                let mut changed = above(input, operand, elements.clone(), bits).peekable();
-                changed.peek()?;
-                let mut smaller = input.clone();
-                changed.for_each(|index| smaller.set_bits(operand, index, bits));
-                Some(smaller)
+                set(input, operand, above(input, operand, elements.clone(), bits), bits)
             }
         }
     }
+}
+
+fn set(input: &Input, operand: usize, elements: impl Iterator<Item = usize>, bits: u64) -> Option<Input> {
+    let mut changed = None;
+    for index in elements {
+        changed.get_or_insert_with(|| input.clone()).set_bits(operand, index, bits);
+    }
+    changed
 }
 
 fn resizes(input: &Input, dim: usize) -> Vec<Step> {

@@ -2,6 +2,8 @@
 
 mod saved;
 mod show;
+#[cfg(test)]
+mod tests;
 
 use std::ops::{Deref, DerefMut, Range};
 use std::sync::Arc;

@@ -1,0 +1,225 @@
+use std::sync::Arc;
+
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+
+use super::*;
+
+const SCALE: &str = r#"
+format: 1
+cases:
+  - name: scale_${T}
+    each: {T: [f32]}
+    reference: scale
+    sizes: {n: 1..9}
+    derived: {half: n / 2}
+    inputs:
+      a: ${T}[n]
+      k: {type: u8, range: 1..5}
+    outputs:
+      out: {type: "${T}[n]", overwrites: a}
+      r: int
+    routine: r = scale(a, k, n)
+    stencil:
+      name: step
+      holes: {ref: a}
+      immediates: {_JIT_OPERAND: k}
+      continuation: next(r)
+"#;
+
+fn load(suite: &str, cases: &str) -> anyhow::Result<Suite> {
+    let folder = tempfile::tempdir()?;
+    std::fs::create_dir(folder.path().join("cases"))?;
+    std::fs::write(folder.path().join("suite.yaml"), suite)?;
+    std::fs::write(folder.path().join("cases/mine.yaml"), cases)?;
+    Suite::load(folder.path())
+}
+
+fn only_case(text: &str) -> Arc<Case> {
+    parse("tests", &format!("format: 1\ncases:\n- {text}")).unwrap().remove(0)
+}
+
+fn dims() -> Vec<Dim> {
+    ["a", "b"].map(|name| Dim { name: name.into(), kind: DimKind::Size(0..=99) }).into()
+}
+
+#[test]
+fn signatures_resolve_to_operands() {
+    let suite = load("format: 1", SCALE).unwrap();
+    let case = &suite.cases[0];
+    assert_eq!((case.name.as_str(), case.family.as_str()), ("scale_f32", "mine"));
+    assert_eq!(case.operands.iter().join("; "), "a: f32[n]; k: u8; out: f32[n]; r: i32; n: i32");
+    assert_eq!(case.operands[2].in_place_of, Some(0));
+    let [stencil, routine] = &case.symbols[..] else { panic!() };
+    assert_eq!(routine.arguments, [Argument::Address(0), Argument::Value(1), Argument::Value(4)]);
+    assert_eq!(routine.returns, Some(3));
+    assert!(stencil.is_stencil() && !routine.is_stencil());
+    assert!(!stencil.holes[0].immediate && stencil.holes[1].immediate);
+    assert_eq!(stencil.exits[0].passes, [3]);
+    assert!(["ref", "_JIT_OPERAND", "next"].iter().all(|name| suite.is_hole(name)));
+    assert!(!suite.is_hole("scale"));
+}
+
+#[test]
+fn a_table_delivers_what_it_points_at() {
+    let case = only_case(
+        r#"{name: add, reference: add, sizes: {n: 0..9}, routine: "add(args)",
+            inputs: {a: "f64[n]", args: {points_to: [a, c, n]}}, inouts: {c: "f64[n]"}}"#,
+    );
+    assert_eq!(case.operands[1].element, Type::Pointer);
+    assert_eq!(case.operands[1].points_to, [0, 2, 3]);
+}
+
+#[test]
+fn every_example_in_the_manual_loads() {
+    let manual = include_str!("../../docs/suites.md");
+    let examples = manual.split("```yaml\n").skip(1).map(|rest| rest.split("```").next().unwrap());
+    let counts = examples.map(|example| match example {
+        _ if example.starts_with("- ") => {
+            load("format: 1", &format!("format: 1\ncases:\n{example}")).unwrap().cases.len()
+        }
+        _ if example.contains("\ncases:") => load("format: 1", example).unwrap().cases.len(),
+        _ => load(example, SCALE).unwrap().allow.len(),
+    });
+    assert_eq!(counts.collect_vec(), [2, 2, 12, 1, 1, 1]);
+}
+
+#[test]
+fn each_mistake_in_a_case_names_the_file_and_the_cause() {
+    for [right, wrong, message] in [
+        ["format: 1", "format: 2", "upgrade stencilcheck"],
+        ["format: 1", "", "missing field `format`"],
+        ["sizes:", "size:", "unknown field `size`"],
+        ["range:", "rnage:", "unknown field `rnage`"],
+        ["      r: int", "      r: int\n      r: int", "duplicate"],
+        ["{n: 1..9}", "[n]", "expected a map"],
+        ["1..9", "9..1", "`scale_f32`: dimension `n`: the range 9..1 is empty"],
+        ["1..9", "1..2000000", "keep within 0..1048576"],
+        ["1..9", "1-9", "not a range such as"],
+        ["1..5", "1..256", "`256` is not a value of type u8"],
+        ["n / 2", "n /", "expected a number or a name at the end"],
+        ["n / 2", "m / 2", "unknown dimension `m`; use one of: n"],
+        ["n / 2", "0 < n < 2", "do not chain"],
+        ["half:", "n:", "declared twice"],
+        ["a: ${T}[n]", "a: ${U}[n]", "unknown variable `U`; use one of: T"],
+        ["a: ${T}[n]", "a: f16[n]", "unknown type `f16`"],
+        ["a: ${T}[n]", "a: f32[half]", "cannot overwrite"],
+        ["r: int", "r: int = n", "only an input has a value"],
+        ["r: int", "r: {type: int, range: 0..1}", "not drawn at random"],
+        ["r: int", "n: int", "a dimension has the same name"],
+        ["range: 1..5", "classes: [odd]", "unknown class `odd`"],
+        [", range: 1..5", "", "give `k` a `range`"],
+        ["(a, k, n)", "(a, q, n)", "`routine`: unknown operand `q`"],
+        ["(a, k, n)", "(a, n)", "never receives `k`"],
+        ["(a, k, n)", "(a, k, r)", "pass `&r`"],
+        ["(a, k, n)", "(a, k, &r)", "in two ways"],
+        ["r = scale", "scale", "cannot deliver the output `r`"],
+        ["next(r)", "next", "`stencil`: it cannot deliver the output `r`"],
+        ["next(r)", "ref(r)", "names two holes"],
+        ["next(r)", "scale(r)", "is a hole of case `scale_f32`"],
+        ["continuation: next(r)", "continuations: [x(r), y(r)]", "a `branch`"],
+        ["    reference: scale\n", "", "name a `reference`"],
+        ["[f32]", "[f32, f64]", "both test the symbol `step`"],
+        ["[f32]", "[f32, f32]", "have the same name"],
+        ["[f32]", "[]", "no values"],
+    ] {
+        assert!(SCALE.contains(right), "{right}");
+        let error = load("format: 1", &SCALE.replacen(right, wrong, 1)).expect_err(wrong);
+        let error = format!("{error:#}");
+        assert!(error.contains("mine.yaml") && error.contains(message), "{wrong}: {error}");
+    }
+}
+
+#[test]
+fn each_mistake_in_a_suite_names_the_file_and_the_cause() {
+    for [wrong, message] in [
+        ["source: [a.c]", "unknown field `source`"],
+        ["allow: [malloc]", "memset, memcpy"],
+        ["stack_offset: {x86: 3}", "multiple of 4"],
+        ["build: [{target: 'a['}]", "glob"],
+        ["build: [{target: [x86, arm46]}]", "unknown target `arm46`"],
+        ["build: [{toolchain: gc}]", "unknown toolchain `gc`"],
+        ["built_in_cases: [nothing]", "unknown case or family `nothing`"],
+    ] {
+        let suite = load(&format!("format: 1\n{wrong}"), SCALE);
+        let error = suite.and_then(|suite| suite.check_patterns(&["x86"], &["gcc"])).unwrap_err();
+        let error = format!("{error:#}");
+        assert!(error.contains("suite.yaml") && error.contains(message), "{wrong}: {error}");
+    }
+}
+
+#[test]
+fn matching_rules_apply_in_order() {
+    let text = r#"
+format: 1
+build:
+  - {base_flags: [-O2], defines: {A: 1, B: }}
+  - {target: "arm*", toolchain: [clang], base_flags: [-Os], flags: [-g], includes: ["i/{target}"]}
+stack_offset: {"x86*": 4, x86_64: 8}
+"#;
+    let suite = load(text, SCALE).unwrap();
+    let include = format!("-I{}/i/arm64", suite.root.display());
+    assert_eq!(suite.flags("arm64", "clang").extra, ["-DA=1", "-DB", "-g", &include]);
+    assert_eq!(suite.flags("arm64", "clang").base.unwrap(), ["-Os"]);
+    assert_eq!(suite.flags("arm64", "gcc").base.unwrap(), ["-O2"]);
+    assert_eq!(suite.flags("x86", "clang").extra, ["-DA=1", "-DB"]);
+    assert_eq!(["arm64", "x86", "x86_64"].map(|target| suite.stack_offset(target)), [0, 4, 8]);
+}
+
+#[test]
+fn a_suite_includes_built_in_cases() {
+    let suite = load("format: 1\nbuilt_in_cases: ['matmul*']", SCALE).unwrap();
+    assert_eq!(suite.cases.len(), 5);
+    assert!(suite.is_hole("ref_out") && suite.is_hole("next"));
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
+
+    #[test]
+    fn expressions_follow_the_usual_precedence(a in 0..50i64, b in 0..50i64) {
+        for (text, expected) in [
+            ("a - b - 2*-(a + 1)", Some(a - b + 2 * (a + 1))),
+            ("(a - 30) / 4 + a % 4", Some(((a - 30) as f64 / 4.0).floor() as i64 + a % 4)),
+            ("a / b", a.checked_div(b)),
+            ("a < b || a >= 9 && b != 3", Some((a < b || a >= 9 && b != 3).into())),
+            ("max(a, b) - min(a, b) + log2(9)", Some((a - b).abs() + 3)),
+            ("9223372036854775807 + a", i64::MAX.checked_add(a)),
+        ] {
+            let value = Expr::parse(text, &dims()).unwrap().value(&[a as usize, b as usize]);
+            prop_assert_eq!(value, expected, "{}", text);
+        }
+    }
+
+    #[test]
+    fn a_damaged_case_is_refused_by_name_or_is_usable(
+        at in 0..SCALE.len(),
+        removed in 0..3usize,
+        inserted in r"[][(){}$,.=&:*/%<é 0an-]{0,2}",
+    ) {
+        let text = [&SCALE[..at], &inserted, SCALE.get(at + removed..).unwrap_or("")].concat();
+        match load("format: 1", &text) {
+            Err(error) => prop_assert!(error.to_string().contains("mine.yaml"), "{}", error),
+            Ok(suite) => {
+                let inputs = crate::generate::Inputs::new(suite.cases[0].clone(), None, &<_>::default());
+                prop_assert!(inputs.map_or(true, |inputs| inputs.unwrap().range(0..20).count() == 20));
+            }
+        }
+    }
+
+    #[test]
+    fn ordinals_order_and_give_back_the_elements(left: u64, right: u64) {
+        for element in [Type::I8, Type::U16, Type::I32, Type::I64, Type::U64, Type::F32, Type::F64] {
+            let [left, right] = [left, right].map(|bits| bits & element.mask());
+            if element.number(left) < element.number(right) {
+                prop_assert!(element.ordinal(left) < element.ordinal(right));
+                prop_assert_eq!(element.bits_of_ordinal(element.ordinal(left)), left);
+                prop_assert_eq!(element.parse(&element.decimal(left)).unwrap(), left);
+            }
+        }
+    }
+}

@@ -199,7 +199,7 @@ proptest! {
     fn a_damaged_case_is_refused_by_name_or_is_usable(
         at in 0..SCALE.len(),
         removed in 0..3usize,
-        inserted in r"[][(){}$,.=&:*/%<é 0an-]{0,2}",
+        inserted in r"[\]\[(){}$,.=&:*/%<é 0an-]{0,2}",
     ) {
         let text = [&SCALE[..at], &inserted, SCALE.get(at + removed..).unwrap_or("")].concat();
         match load("format: 1", &text) {

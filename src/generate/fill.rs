@@ -2,6 +2,8 @@
 
 use std::ops::RangeInclusive;
 
+use itertools::Itertools;
+
 use super::elements::Elements;
 use super::{Class, Rng, edges};
 use crate::case::{Case, Fill, Operand, Type};
@@ -12,10 +14,9 @@ const ORDINARY_BITS: u32 = 11;
 
 #[inline]
 pub fn fill(case: &Case, input: &mut Input, class: Class, rng: &mut Rng) {
-    let mut filler = Filler { coin: rng.one_in(2), rng, exact_bits: 0, is_first_array: true };
-    if class != Class::Ordinary || case.operands.iter().any(restricts_classes) {
-        filler.exact_bits = exact_bits(case, input);
-    }
+    let random = case.operands.iter().positions(Operand::is_random);
+    let longest = random.map(|index| input.len(index)).max().unwrap_or(0);
+    let mut filler = Filler { coin: rng.one_in(2), rng, longest, is_first_array: true };
     for (index, operand) in case.operands.iter().enumerate() {
         let Fill::Random { range, .. } = &operand.fill else { continue };
         let class = class_of(operand, class);
@@ -36,10 +37,6 @@ pub fn fill(case: &Case, input: &mut Input, class: Class, rng: &mut Rng) {
     }
 }
 
-fn restricts_classes(operand: &Operand) -> bool {
-    matches!(&operand.fill, Fill::Random { classes, .. } if !classes.is_empty())
-}
-
 #[inline]
 fn class_of(operand: &Operand, class: Class) -> Class {
     match &operand.fill {
@@ -51,10 +48,8 @@ fn class_of(operand: &Operand, class: Class) -> Class {
 }
 
 /// The width of integers whose products can all be summed below 2²⁴, in any order.
-fn exact_bits(case: &Case, input: &Input) -> u32 {
-    let random = case.operands.iter().enumerate().filter(|(_, operand)| operand.is_random());
-    let terms = random.map(|(index, _)| input.len(index)).max().unwrap_or(0) + 1;
-    let spare = f32::MANTISSA_DIGITS.saturating_sub(terms.next_power_of_two().ilog2());
+fn exact_bits(terms: usize) -> u32 {
+    let spare = f32::MANTISSA_DIGITS.saturating_sub((terms + 1).next_power_of_two().ilog2());
     (spare / 2 + 1).min(5)
 }
 
@@ -63,7 +58,8 @@ struct Filler<'a> {
     rng: &'a mut Rng,
     /// Settles a two-way choice alike for all operands: the sign, or which terms pair up.
     coin: bool,
-    exact_bits: u32,
+    /// The most elements in an operand.
+    longest: usize,
     is_first_array: bool,
 }
 
@@ -72,7 +68,7 @@ impl Filler<'_> {
     fn fill(&mut self, elements: &mut Elements, class: Class, is_scalar: bool) {
         let is_float = elements.element.is_float();
         match class {
-            Class::Exact => elements.integers(self.exact_bits, self.rng),
+            Class::Exact => elements.integers(exact_bits(self.longest), self.rng),
             Class::Wide => self.wide(elements, is_scalar),
             // Mostly too long for a float, so that it ties with one only after rounding.
             Class::Ties if is_scalar && !is_float => elements.noise(u64::MAX, 0, self.rng),
@@ -221,41 +217,45 @@ impl Filler<'_> {
     }
 }
 
-/// Moves the elements into a range. Equal elements stay equal.
+/// Moves the elements into a range: all ordinary ones, and of other classes those outside it.
 fn confine(elements: &mut Elements, range: &RangeInclusive<i128>, class: Class, rng: &mut Rng) {
     let Elements { element, .. } = *elements;
-    let (low, high) = range.clone().into_inner();
     let salt = rng.bits();
-    let favours_ends = matches!(class, Class::Edges | Class::Extremes | Class::Special);
-    elements.map(|bits| {
-        if class != Class::Ordinary && range.contains(&element.ordinal(bits)) {
-            return bits;
-        }
-        let rng = &mut if class == Class::Ordinary {
-            Rng::new(rng.bits())
-        } else {
-            Rng::new(salt ^ bits)
-        };
-        let ordinal = if favours_ends && !rng.one_in(4) {
-            rng.pick(&[low, low, low + 1, high - 1, high, high])
-        } else if element.is_float() {
-            // An open end has no even spread, so the element only moves if it must.
-            let [from, to] = [low, high].map(|end| element.number(element.bits_of_ordinal(end)));
-            let value = if (to - from).is_finite() {
-                rng.uniform(from, to)
-            } else {
-                mirrored(element.number(bits), from, to)
-            };
-            let value = if class == Class::Exact { value.round() } else { value };
-            element.ordinal(element.bits_of_number(value))
-        } else {
-            low + ((u128::from(rng.bits()) * (high - low + 1) as u128) >> 64) as i128
-        };
-        element.bits_of_ordinal(ordinal.clamp(low, high))
+    elements.map(|bits| match class {
+        Class::Ordinary => moved_into(range, element, bits, class, rng),
+        _ if range.contains(&element.ordinal(bits)) => bits,
+        // Seeded by the element, so that ties stay ties.
+        _ => moved_into(range, element, bits, class, &mut Rng::new(salt ^ bits)),
     });
 }
 
-/// The value reflected at the end of the range that it lies beyond.
+fn moved_into(
+    range: &RangeInclusive<i128>,
+    element: Type,
+    bits: u64,
+    class: Class,
+    rng: &mut Rng,
+) -> u64 {
+    let (low, high) = range.clone().into_inner();
+    let favours_ends = matches!(class, Class::Edges | Class::Extremes | Class::Special);
+    let ordinal = if favours_ends && !rng.one_in(4) {
+        rng.pick(&[low, low, low + 1, high - 1, high, high])
+    } else if element.is_float() {
+        let [low, high] = [low, high].map(|end| element.number(element.bits_of_ordinal(end)));
+        let value = match (high - low).is_finite() {
+            true => rng.uniform(low, high),
+            // An open range has no even spread.
+            false => mirrored(element.number(bits), low, high),
+        };
+        let value = if class == Class::Exact { value.round() } else { value };
+        element.ordinal(element.bits_of_number(value))
+    } else {
+        low + ((u128::from(rng.bits()) * (high - low + 1) as u128) >> 64) as i128
+    };
+    element.bits_of_ordinal(ordinal.clamp(low, high))
+}
+
+/// The value reflected at the end of the range that it lies beyond, if any.
 fn mirrored(value: f64, low: f64, high: f64) -> f64 {
     let nearest = value.max(low).min(high);
     let reflected = nearest + (nearest - value);

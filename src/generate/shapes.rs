@@ -10,7 +10,7 @@ use anyhow::{Result, bail};
 use smallvec::SmallVec;
 
 use super::{Options, Rng};
-use crate::case::{Case, DimKind, MAX_BYTES, MAX_DIMS, MAX_SIZE, MAX_WORK};
+use crate::case::{Case, DimKind, Expr, MAX_BYTES, MAX_DIMS, MAX_SIZE, MAX_WORK, Operand};
 use crate::input::Input;
 
 const ROUND: u64 = 1000;
@@ -27,6 +27,12 @@ const MAX_DOUBLINGS: u32 = 7;
 /// A range is followed up to this much work, or to `STRETCH` times its upper end or its least work.
 const LONG_WORK: usize = 1 << 22;
 const STRETCH: usize = 32;
+/// Chance alone covers a parameter with so short a range.
+const FEW_VALUES: usize = 8;
+/// Attempts at a valid shape redraw the other dimensions, then nudge the focus, then halve it.
+const REDRAWS: usize = 16;
+const NUDGES: usize = 128;
+const HALVINGS: usize = MAX_SIZE.ilog2() as usize;
 
 type Dims = SmallVec<[usize; MAX_DIMS]>;
 
@@ -77,25 +83,20 @@ impl Shapes {
 
         let least_work = case.work(&least);
         let longest = free.iter().map(|dim| dim.high).fold(least_work, usize::max);
-        let varies = case.operands.iter().map(|it| !it.shape.iter().all(|it| it.is_constant()));
-        let share =
-            (byte_limit - case.bytes(&least)) / varies.clone().filter(|&it| it).count().max(1);
-        let room = case.operands.iter().zip(varies);
         let mut shapes = Self {
             case: case.clone(),
+            free: Vec::new(),
             focusable: Vec::new(),
             least: Input::shaped(case, &least),
             least_work,
             max_work: (STRETCH * longest).clamp(LONG_WORK, MAX_WORK),
-            max_bytes: room
-                .map(|(it, varies)| it.bytes(&least) + share * varies as usize)
-                .collect(),
-            free,
+            max_bytes: byte_shares(case, &least, byte_limit),
         };
-        shapes.free =
-            shapes.free.iter().map(|&dim| Free { high: shapes.reach(dim), ..dim }).collect();
+        // The shares limit each dimension's reach, and are then cut to what the reach needs.
+        shapes.free = free.into_iter().map(|dim| Free { high: shapes.reach(dim), ..dim }).collect();
         shapes.max_bytes = (0..case.operands.len()).map(|it| shapes.needed_bytes(it)).collect();
-        let focusable = shapes.free.iter().filter(|dim| dim.is_size || dim.high - dim.low > 8);
+        let focusable =
+            shapes.free.iter().filter(|dim| dim.is_size || dim.high - dim.low > FEW_VALUES);
         shapes.focusable = focusable.copied().collect();
         Ok(shapes)
     }
@@ -116,7 +117,8 @@ impl Shapes {
     fn draw_dims(&self, turn: u64, rng: &mut Rng) -> Option<Dims> {
         let focus = self.focus((turn % ROUND * STRIDE % ROUND) as usize, rng);
         let mut dims = Dims::from_slice(self.least.dims());
-        (0..160).find(|&attempt| self.attempt(attempt, focus, &mut dims, rng))?;
+        (0..REDRAWS + NUDGES + HALVINGS)
+            .find(|&attempt| self.attempt(attempt, focus, &mut dims, rng))?;
         Some(dims)
     }
 
@@ -147,15 +149,15 @@ impl Shapes {
             let spread = if dim.is_size { rng.pick(&SPREADS) } else { usize::MAX };
             dims[dim.index] = dim.low + rng.below(spread.min(dim.high - dim.low + 1));
         }
-        if attempt == 15 {
+        if attempt == REDRAWS - 1 {
             dims.copy_from_slice(self.least.dims());
         }
         if let Some(Focus { dim, value }) = focus {
-            let moved = match attempt {
-                0..16 => value,
-                16..144 if attempt % 2 == 0 => value.saturating_sub(attempt / 2 - 7),
-                16..144 => value + (attempt / 2 - 7),
-                _ => value >> (attempt - 143),
+            let moved = match attempt.checked_sub(REDRAWS) {
+                None => value,
+                Some(nudge @ 0..NUDGES) if nudge % 2 == 0 => value.saturating_sub(nudge / 2 + 1),
+                Some(nudge @ 0..NUDGES) => value + nudge / 2 + 1,
+                Some(later) => value >> (later - NUDGES + 1),
             };
             dims[dim.index] = moved.clamp(dim.low, dim.high);
         }
@@ -244,6 +246,14 @@ fn ranges(case: &Case, options: &Options) -> Vec<Free> {
         Some(Free { index, low, high, is_size })
     });
     ranges.collect()
+}
+
+/// Each operand's least bytes, with what the limit leaves split among those that can grow.
+fn byte_shares(case: &Case, least: &[usize], limit: usize) -> Vec<usize> {
+    let grows = |operand: &Operand| !operand.shape.iter().all(Expr::is_constant);
+    let growing = case.operands.iter().filter(|operand| grows(operand)).count();
+    let share = (limit - case.bytes(least)) / growing.max(1);
+    case.operands.iter().map(|it| it.bytes(least) + if grows(it) { share } else { 0 }).collect()
 }
 
 /// The lower ends if they are valid; else a search that strays ever further from them.

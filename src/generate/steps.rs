@@ -31,7 +31,9 @@ pub enum Stage {
 #[derive(Clone, Debug)]
 pub enum Step {
     /// Replaces the NaNs and infinities of an operand.
-    Finite { operand: usize },
+    Finite {
+        operand: usize,
+    },
     Resize {
         dim: usize,
         value: usize,
@@ -60,7 +62,7 @@ impl Stage {
         let pieces = iproduct!([0, 1], random.clone());
         let pieces = pieces.map(|(integer, operand)| Self::Pieces { operand, integer });
         let finite = random.clone().map(Self::Finite);
-itertools::chain!(dims.map(Self::Dim), finite, pieces, random.map(Self::Singles)).collect()
+        itertools::chain!(dims.map(Self::Dim), finite, pieces, random.map(Self::Singles)).collect()
     }
 
     /// The boldest steps come first.
@@ -82,7 +84,12 @@ impl Step {
             Self::Finite { operand } => {
                 let one = nearest_allowed(&input.case().operands[operand], 1);
                 let changing = above(input, operand, 0..input.len(operand), one);
-                set(input, operand, changing.filter(|&at| !input.number(operand, at).is_finite()), one)
+                set(
+                    input,
+                    operand,
+                    changing.filter(|&at| !input.number(operand, at).is_finite()),
+                    one,
+                )
             }
             Self::Set { operand, ref elements, bits } => {
                 set(input, operand, above(input, operand, elements.clone(), bits), bits)
@@ -91,7 +98,12 @@ impl Step {
     }
 }
 
-fn set(input: &Input, operand: usize, elements: impl Iterator<Item = usize>, bits: u64) -> Option<Input> {
+fn set(
+    input: &Input,
+    operand: usize,
+    elements: impl Iterator<Item = usize>,
+    bits: u64,
+) -> Option<Input> {
     let mut changed = None;
     for index in elements {
         changed.get_or_insert_with(|| input.clone()).set_bits(operand, index, bits);

@@ -68,7 +68,10 @@ fn a_long_array_is_abbreviated() {
     let mut input = Input::zeroed(restored(SAVED).unwrap().case(), &[("n", 1000)]).unwrap();
     (0..900).for_each(|index| input.set_number("a", index, index as f64));
     let text = input.to_string();
-    assert!(text.contains("15.0, … 877 more …, 893.0") && text.contains("0.0 (100 times)]"), "{text}");
+    assert!(
+        text.contains("15.0, … 877 more …, 893.0") && text.contains("0.0 (100 times)]"),
+        "{text}"
+    );
 }
 
 #[test]

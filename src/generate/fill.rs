@@ -109,7 +109,8 @@ impl Filler<'_> {
         if is_scalar && self.coin {
             elements.floats(self.rng.integer(1 - top..=top), 1, self.rng);
         } else {
-            elements.floats(-(top + 1) / 4, (top as u64 + 1) / 2, self.rng);
+            let binades = (top + 1) / 2;
+            elements.floats(-binades / 2, binades as u64, self.rng);
         }
     }
 

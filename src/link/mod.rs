@@ -1,1 +1,33 @@
-//! link
+//! The patcher: reads ELF objects, finds what a symbol reaches, copies it and fills its holes.
+//!
+//! [`Object`]s and [`Library`]s go into a [`Linker`], which resolves one symbol to a [`Unit`].
+//! An [`Image`] places copies of units at addresses.
+
+mod elf;
+mod executable;
+mod final_jump;
+mod image;
+mod library;
+mod linker;
+mod listing;
+mod memory;
+mod object;
+mod patch;
+mod symbols;
+mod unit;
+
+use std::sync::atomic::{AtomicU64, Ordering};
+
+pub use self::object::Object;
+pub use image::{Binding, Copied, HoleSite, Image, Step};
+pub use library::Library;
+pub use linker::Linker;
+pub use listing::{Line, Mark};
+pub use symbols::PlacedSymbol;
+pub use unit::Unit;
+
+/// Tells objects, linkers and units apart without comparing their contents.
+fn unique_id() -> u64 {
+    static NEXT: AtomicU64 = AtomicU64::new(0);
+    NEXT.fetch_add(1, Ordering::Relaxed)
+}

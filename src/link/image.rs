@@ -1,0 +1,265 @@
+//! Lays units out in guest memory, as a copy-and-patch compiler does.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::final_jump::FinalJump;
+use super::memory::Memory;
+use super::object::{Access, Section};
+use super::patch::{Hole, Scope, SlotKey};
+use super::unit::{Destination, Part, SectionKey};
+use super::{Object, Unit};
+use crate::isa::Isa;
+use crate::kind::Fault;
+
+/// Patched code and data, at their guest addresses. A call that fails leaves it as it was.
+#[derive(Clone)]
+pub struct Image {
+    pub(super) isa: &'static Isa,
+    /// Also holds constants, address slots and veneers.
+    pub(super) code: Memory,
+    pub(super) data: Memory,
+    pub(super) placed: Vec<Placed>,
+    /// The addresses of the slots that stand in for a global offset table.
+    pub(super) slots: FxHashMap<SlotKey, u64>,
+    shared: FxHashMap<SectionKey, u64>,
+    /// For each linked unit, the addresses of its shared parts.
+    linked: FxHashMap<u64, Addresses>,
+}
+
+/// One address for each part of a unit.
+type Addresses = SmallVec<[u64; 8]>;
+
+/// A section in the image.
+#[derive(Clone)]
+pub(super) struct Placed {
+    pub object: Arc<Object>,
+    section: usize,
+    pub range: Range<u64>,
+}
+
+/// One unit of a copy, and what fills its holes.
+#[derive(Clone, Copy)]
+pub struct Step<'a> {
+    pub unit: &'a Unit,
+    pub bind: &'a dyn Fn(&str) -> Binding,
+}
+
+/// What fills a hole.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Binding {
+    /// A data address or an immediate.
+    Value(u64),
+    /// A function's address, with the Thumb bit if it has one.
+    Code(u64),
+    /// The entry of the step with this index, in the same copy.
+    Step(usize),
+}
+
+/// Where a step went.
+#[derive(Clone, Debug)]
+pub struct Copied {
+    /// The address to call, with the Thumb bit if it has one.
+    pub entry: u64,
+    /// The copy of the symbol's own section.
+    pub range: Range<u64>,
+    /// Whether its final jump was dropped.
+    pub falls_through: bool,
+    pub hole_sites: Vec<HoleSite>,
+}
+
+/// A relocation that was filled from a hole.
+#[derive(Clone, Debug)]
+pub struct HoleSite {
+    pub address: u64,
+    pub name: Arc<str>,
+}
+
+/// A step between being placed and being patched.
+struct Layout<'a> {
+    unit: &'a Unit,
+    bindings: SmallVec<[Binding; 8]>,
+    dropped: Option<&'a FinalJump>,
+    range: Range<u64>,
+}
+
+impl Image {
+    /// An empty image. Writable sections go to `data`, and all else to `code`.
+    pub fn new(isa: &'static Isa, code: Range<u64>, data: Range<u64>) -> Self {
+        Self {
+            isa,
+            code: Memory::new("code", code, isa.trap),
+            data: Memory::new("writable data", data, &[0]),
+            placed: Vec::new(),
+            slots: FxHashMap::default(),
+            shared: FxHashMap::default(),
+            linked: FxHashMap::default(),
+        }
+    }
+
+    /// Puts the next code at `address`, or as soon after it as its alignment and what is already
+    /// placed allow.
+    pub fn seek(&mut self, address: u64) {
+        self.code.cursor = address.max(self.code.end());
+    }
+
+    /// From the start of the code range to the end of what is placed. Gaps trap when executed.
+    pub fn code(&self) -> &[u8] {
+        &self.code.bytes
+    }
+
+    /// From the start of the data range to the end of what is placed.
+    pub fn data(&self) -> &[u8] {
+        &self.data.bytes
+    }
+
+    /// The bytes that are left for code.
+    pub fn remaining(&self) -> u64 {
+        self.code.range.end.saturating_sub(self.code.cursor)
+    }
+
+    /// Places what all copies of `unit` share, such as routines and constants, unless another unit
+    /// already brought it. [`Self::copy`] does this by itself, ahead of the first step.
+    pub fn link(&mut self, unit: &Unit) -> Result<(), Fault> {
+        if self.linked.contains_key(&unit.id) {
+            return Ok(());
+        }
+        let is_new = |part: &Part| !part.is_private && !self.shared.contains_key(&part.key);
+        let new: Vec<_> = (0..unit.parts.len()).filter(|&it| is_new(&unit.parts[it])).collect();
+        let known = |part: &Part| self.shared.get(&part.key).copied().unwrap_or(0);
+        let mut addresses: Addresses = unit.parts.iter().map(known).collect();
+        self.atomically(|image| {
+            for &index in &new {
+                addresses[index] = image.place_whole(&unit.parts[index])?;
+            }
+            let scope = Scope { unit, addresses: &addresses, holes: &[] };
+            new.iter().try_for_each(|&index| image.patch(&scope, index, &unit.parts[index].patches))
+        })?;
+        self.shared.extend(new.iter().map(|&index| (unit.parts[index].key, addresses[index])));
+        self.linked.insert(unit.id, addresses);
+        Ok(())
+    }
+
+    /// Copies one unit whose holes are all plain values, and returns its entry.
+    pub fn load(&mut self, unit: &Unit, holes: &dyn Fn(&str) -> u64) -> Result<u64, Fault> {
+        Ok(self.copy(&[Step { unit, bind: &|hole| Binding::Value(holes(hole)) }])?[0].entry)
+    }
+
+    /// Copies the steps end to end, and drops each final jump that leads to the very next step.
+    /// Whatever else depends on a step's holes or address is copied after the last step.
+    pub fn copy(&mut self, steps: &[Step]) -> Result<Vec<Copied>, Fault> {
+        steps.iter().try_for_each(|step| self.link(step.unit))?;
+        self.atomically(|image| {
+            let mut layouts = SmallVec::<[Layout; 2]>::new();
+            for index in 0..steps.len() {
+                let layout = image.place_step(steps, index)?;
+                if let Some(Layout { dropped: Some(jump), range, .. }) = layouts.last() {
+                    let gap = (layout.range.start - range.end) as usize;
+                    image.isa.modes[jump.mode].fill(&mut image.code.at(range.end)[..gap]);
+                }
+                layouts.push(layout);
+            }
+            layouts.iter().map(|layout| image.patch_step(layout, &layouts)).collect()
+        })
+    }
+
+    fn place_step<'a>(&mut self, steps: &[Step<'a>], index: usize) -> Result<Layout<'a>, Fault> {
+        let Step { unit, bind } = steps[index];
+        let bindings: SmallVec<[_; 8]> = unit.holes().map(bind).collect();
+        let dropped = unit.final_jump.as_ref().filter(|jump| {
+            let can_fall_into =
+                |next: &Step| next.unit.extent.start == 0 && next.unit.mode == jump.mode;
+            bindings[jump.hole] == Binding::Step(index + 1)
+                && steps.get(index + 1).is_some_and(can_fall_into)
+        });
+        let contents = unit.root().contents();
+        let contents = dropped.map_or(contents, |jump| &contents[..jump.kept]);
+        let size = contents.len() as u64;
+        let start = self.place(unit.root(), contents, size)?;
+        if let Some(jump) = dropped {
+            self.isa.modes[jump.mode].fill(&mut self.code.at(start)[jump.blanked.clone()]);
+        }
+        Ok(Layout { unit, bindings, dropped, range: start..start + size })
+    }
+
+    fn patch_step(&mut self, layout: &Layout, all: &[Layout]) -> Result<Copied, Fault> {
+        let unit = layout.unit;
+        let private = || unit.parts.iter().enumerate().filter(|(_, part)| part.is_private);
+        let mut addresses = self.linked[&unit.id].clone();
+        addresses[0] = layout.range.start;
+        for (index, part) in private().skip(1) {
+            addresses[index] = self.place_whole(part)?;
+        }
+        let holes = layout.bindings.iter().map(|binding| match *binding {
+            Binding::Value(address) => Hole { address, is_function: false },
+            Binding::Code(address) => Hole { address, is_function: true },
+            Binding::Step(index) => Hole { address: all[index].entry(), is_function: true },
+        });
+        let holes: SmallVec<[_; 8]> = holes.collect();
+        let scope = Scope { unit, addresses: &addresses, holes: &holes };
+        let mut hole_sites = Vec::with_capacity(unit.root().patches.len());
+        for (index, part) in private() {
+            let dropped = layout.dropped.filter(|_| index == 0).map(|jump| jump.site);
+            let patches = part.patches.iter().filter(|patch| Some(patch.site.offset) != dropped);
+            self.patch(&scope, index, patches.clone())?;
+            hole_sites.extend(patches.filter_map(|patch| {
+                let Destination::Hole(hole) = patch.destination else { return None };
+                let address = addresses[index] + patch.site.offset as u64;
+                Some(HoleSite { address, name: unit.holes[hole].clone() })
+            }));
+        }
+        let (range, falls_through) = (layout.range.clone(), layout.dropped.is_some());
+        Ok(Copied { entry: layout.entry(), range, falls_through, hole_sites })
+    }
+
+    fn place_whole(&mut self, part: &Part) -> Result<u64, Fault> {
+        self.place(part, part.contents(), part.section().size)
+    }
+
+    fn place(&mut self, part: &Part, contents: &[u8], size: u64) -> Result<u64, Fault> {
+        let section = part.section();
+        let address = self.memory_for(section).append(contents, size, section.alignment);
+        let address = address.map_err(|Fault { kind, message }| {
+            let (section, file) = (&section.name, &part.object.name);
+            Fault::new(kind, format!("no room for {section} of {file}: {message}"))
+        })?;
+        let (object, range) = (part.object.clone(), address..address + size);
+        self.placed.push(Placed { object, section: part.key.section, range });
+        Ok(address)
+    }
+
+    pub(super) fn memory_for(&mut self, section: &Section) -> &mut Memory {
+        if section.access == Access::Writable { &mut self.data } else { &mut self.code }
+    }
+
+    /// Undoes a change that fails, so that nothing half patched can be found or run later.
+    fn atomically<T>(
+        &mut self,
+        change: impl FnOnce(&mut Self) -> Result<T, Fault>,
+    ) -> Result<T, Fault> {
+        let (code, data, cursor) = (self.code.end(), self.data.end(), self.code.cursor);
+        let placed = self.placed.len();
+        change(self).inspect_err(|_| {
+            self.code.truncate(code);
+            self.data.truncate(data);
+            self.code.cursor = cursor;
+            self.placed.truncate(placed);
+            self.slots.retain(|_, address| *address < code);
+        })
+    }
+}
+
+impl Layout<'_> {
+    fn entry(&self) -> u64 {
+        (self.range.start + self.unit.extent.start) | self.unit.mode as u64
+    }
+}
+
+impl Placed {
+    pub fn section(&self) -> &Section {
+        &self.object.sections[self.section]
+    }
+}

@@ -1,0 +1,217 @@
+//! Resolves symbols, and follows relocations to everything that one symbol reaches.
+
+use std::collections::BTreeSet;
+use std::collections::hash_map::Entry;
+use std::sync::Arc;
+
+use anyhow::{Result, bail};
+use indexmap::IndexSet;
+use rustc_hash::FxHashMap;
+
+use super::object::{Access, Home, Role, Strength, Symbol};
+use super::unit::{Destination, Part, Patch, SectionKey, Unit};
+use super::{Library, Object};
+use crate::isa::{Isa, Site, Target};
+use crate::kind::{Fault, Kind};
+
+/// A set of objects and libraries whose symbols refer to each other.
+pub struct Linker {
+    id: u64,
+    isa: &'static Isa,
+    globals: FxHashMap<String, Definition>,
+    objects: Vec<Arc<Object>>,
+    libraries: Vec<Arc<Library>>,
+}
+
+#[derive(Clone)]
+struct Definition {
+    object: Arc<Object>,
+    index: usize,
+}
+
+impl Definition {
+    fn symbol(&self) -> &Symbol {
+        &self.object.symbols[self.index]
+    }
+
+    /// Of two common symbols the larger wins; of two weak ones the first.
+    fn rank(&self) -> impl Ord {
+        let Symbol { strength, size, .. } = *self.symbol();
+        (strength, if strength == Strength::Common { size } else { 0 })
+    }
+}
+
+impl Linker {
+    /// Fails if two objects define the same symbol. Libraries are searched in order.
+    pub fn new(
+        isa: &'static Isa,
+        objects: Vec<Arc<Object>>,
+        libraries: Vec<Arc<Library>>,
+    ) -> Result<Self> {
+        let mut globals = FxHashMap::<_, Definition>::default();
+        for object in &objects {
+            for index in object.exports() {
+                let new = Definition { object: object.clone(), index };
+                let Symbol { name, strength, .. } = &object.symbols[index];
+                match globals.entry(name.clone()) {
+                    Entry::Vacant(entry) => drop(entry.insert(new)),
+                    Entry::Occupied(mut old) if new.rank() > old.get().rank() => {
+                        old.insert(new);
+                    }
+                    Entry::Occupied(old) if *strength == Strength::Strong => bail!(
+                        "{name} is defined in both {} and {}; leave one of them out",
+                        old.get().object.name,
+                        object.name
+                    ),
+                    Entry::Occupied(_) => {}
+                }
+            }
+        }
+        Ok(Self { id: super::unique_id(), isa, globals, objects, libraries })
+    }
+
+    /// Whether one of the objects, as opposed to the libraries, defines `symbol`.
+    pub fn defines(&self, symbol: &str) -> bool {
+        self.globals.contains_key(symbol)
+    }
+
+    /// The function `symbol` and all it reaches. A hole stays open even if an object defines it.
+    pub fn unit(&self, symbol: &str, is_hole: &dyn Fn(&str) -> bool) -> Result<Unit, Fault> {
+        let undefined = |message| Fault::new(Kind::UndefinedSymbol, message);
+        let root = self.globals.get(symbol);
+        let root = root.ok_or_else(|| undefined(format!("no object defines {symbol}")))?;
+        let section = root.object.code_of(root.symbol()).ok_or_else(|| {
+            undefined(format!("{symbol} in {} is data, not a function", root.object.name))
+        })?;
+        let mut walk = Walk {
+            linker: self,
+            is_hole,
+            parts: Vec::new(),
+            indices: FxHashMap::default(),
+            holes: IndexSet::new(),
+            support: BTreeSet::new(),
+        };
+        walk.reach(&root.object, section);
+        let mut next = 0;
+        while next < walk.parts.len() {
+            walk.parts[next].patches = walk.patches(next)?;
+            next += 1;
+        }
+        let holes = walk.holes.into_iter().collect();
+        Unit::new(self.isa, root.index, walk.parts, holes, walk.support)
+    }
+
+    fn search_libraries(&self, name: &str) -> Result<Option<Definition>> {
+        let found = self.libraries.iter().find_map(|library| library.find(name)).transpose()?;
+        Ok(found.and_then(|object| {
+            let index = object.exports().find(|&index| object.symbols[index].name == name)?;
+            Some(Definition { object, index })
+        }))
+    }
+
+    fn is_from_library(&self, object: &Object) -> bool {
+        self.objects.iter().all(|own| own.id != object.id)
+    }
+}
+
+/// A breadth-first search over sections.
+struct Walk<'a> {
+    linker: &'a Linker,
+    is_hole: &'a dyn Fn(&str) -> bool,
+    parts: Vec<Part>,
+    indices: FxHashMap<SectionKey, usize>,
+    holes: IndexSet<Arc<str>>,
+    support: BTreeSet<String>,
+}
+
+impl Walk<'_> {
+    /// The index of the section's part, which is queued if it is new.
+    fn reach(&mut self, object: &Arc<Object>, section: usize) -> usize {
+        let key = SectionKey { linker: self.linker.id, object: object.id, section };
+        *self.indices.entry(key).or_insert_with(|| {
+            let object = object.clone();
+            self.parts.push(Part { key, object, patches: Vec::new(), is_private: false });
+            self.parts.len() - 1
+        })
+    }
+
+    fn patches(&mut self, part: usize) -> Result<Vec<Patch>, Fault> {
+        let object = self.parts[part].object.clone();
+        let section = &object.sections[self.parts[part].key.section];
+        if let Some(defect) = &section.defect {
+            let message = format!("{defect}, in {} of {}", section.name, object.name);
+            return Err(Fault::new(Kind::Relocation, message));
+        }
+        let mut patches = Vec::new();
+        for site in &section.sites {
+            let Some(relocation) = site.relocation else {
+                return Err(self.parts[part].fault(site, "this type is not supported"));
+            };
+            let Some(formula) = site.formula() else { continue };
+            let destination = match formula.target {
+                Target::OwnSlots => Destination::Absolute(0),
+                _ => self.resolve(part, site)?,
+            };
+            patches.push(Patch { site: *site, relocation, formula, destination });
+        }
+        Ok(patches)
+    }
+
+    fn resolve(&mut self, part: usize, site: &Site) -> Result<Destination, Fault> {
+        let own = Definition { object: self.parts[part].object.clone(), index: site.symbol };
+        let Symbol { name, home, strength, .. } = own.symbol();
+        let is_global = own.symbol().is_global();
+        if is_global && (self.is_hole)(name) {
+            return Ok(Destination::Hole(self.holes.insert_full(name.as_str().into()).0));
+        }
+        if let Some(global) = self.linker.globals.get(name).filter(|_| is_global) {
+            return self.enter(global, part, site);
+        }
+        if *home != Home::Undefined {
+            return self.enter(&own, part, site);
+        }
+        if name == "_GLOBAL_OFFSET_TABLE_" {
+            return Ok(Destination::Got);
+        }
+        match self.linker.search_libraries(name) {
+            Ok(Some(found)) => {
+                self.support.insert(name.clone());
+                self.enter(&found, part, site)
+            }
+            Ok(None) if *strength == Strength::Weak => Ok(Destination::Absent),
+            Ok(None) => Err(self.undefined(part, site, "is no hole, and nothing defines it")),
+            Err(error) => Err(self.undefined(part, site, &format!("cannot be loaded: {error:#}"))),
+        }
+    }
+
+    fn enter(
+        &mut self,
+        found: &Definition,
+        from: usize,
+        site: &Site,
+    ) -> Result<Destination, Fault> {
+        let Symbol { home, value, role, .. } = *found.symbol();
+        let Home::Section(section) = home else { return Ok(Destination::Absolute(value)) };
+        if role == Role::Resolver {
+            return Err(self.parts[from].fault(site, "an ifunc needs a dynamic loader"));
+        }
+        if found.object.sections[section].access == Access::Unloaded {
+            return Err(self.parts[from].fault(site, "the symbol's section is not loadable"));
+        }
+        let index = self.reach(&found.object, section);
+        Ok(Destination::Part { index, value, is_function: role == Role::Function })
+    }
+
+    fn undefined(&self, part: usize, site: &Site, problem: &str) -> Fault {
+        let part = &self.parts[part];
+        let name = &part.object.symbols[site.symbol].name;
+        let mut message = format!("{name} {problem}; it is needed at {}", part.place(site));
+        let functions = part.object.symbols_in(part.section());
+        let is_crowded = functions.filter(|symbol| symbol.role == Role::Function).count() > 1;
+        if is_crowded && !self.linker.is_from_library(&part.object) {
+            message += ". That section holds several functions, and is only taken whole: \
+                        build with -ffunction-sections";
+        }
+        Fault::new(Kind::UndefinedSymbol, message)
+    }
+}

@@ -1,0 +1,183 @@
+//! A relocatable object, reduced to what the patcher needs.
+
+use std::ops::Range;
+
+use anyhow::{Context, Result, bail};
+
+use crate::isa::{Convention, Isa, Site};
+
+/// A relocatable ELF object.
+pub struct Object {
+    pub(super) id: u64,
+    pub(super) name: String,
+    pub(super) isa: &'static Isa,
+    pub(super) bytes: Vec<u8>,
+    /// ELF's `e_flags`.
+    pub(super) flags: u32,
+    pub(super) conventions: Vec<Convention>,
+    pub(super) comment: Option<String>,
+    /// By ELF index, and then one for each common symbol.
+    pub(super) sections: Vec<Section>,
+    pub(super) symbols: Vec<Symbol>,
+}
+
+#[derive(Default)]
+pub(super) struct Section {
+    pub name: String,
+    pub access: Access,
+    /// Within the file. Empty for a section of zeros.
+    pub contents: Range<usize>,
+    pub size: u64,
+    pub alignment: u64,
+    pub sites: Vec<Site>,
+    /// Why the relocations cannot be applied, which only matters if the section is reached.
+    pub defect: Option<String>,
+    /// The indices of the symbols in it.
+    pub symbols: Vec<usize>,
+    /// Where code of each mode, and data, begin. Sorted.
+    pub runs: Vec<Run>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(super) enum Access {
+    /// No part of a running program, as debug information is.
+    #[default]
+    Unloaded,
+    Code,
+    Constant,
+    Writable,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Run {
+    pub offset: u64,
+    /// None for data.
+    pub mode: Option<usize>,
+}
+
+pub(super) struct Symbol {
+    pub name: String,
+    pub home: Home,
+    /// A function's includes the mode bit.
+    pub value: u64,
+    pub size: u64,
+    pub role: Role,
+    pub strength: Strength,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Home {
+    Undefined,
+    Absolute,
+    Section(usize),
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Role {
+    Function,
+    /// A function that a dynamic loader would call to choose the real one.
+    Resolver,
+    Section,
+    /// Says whether code or data follows.
+    Marker,
+    Other,
+}
+
+/// Of two definitions of one name, the stronger wins.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Strength {
+    Local,
+    Weak,
+    Common,
+    Strong,
+}
+
+impl Object {
+    /// Reads a relocatable object for `isa`. Messages call it `name`.
+    pub fn parse(name: String, bytes: Vec<u8>, isa: &'static Isa) -> Result<Self> {
+        super::elf::read(&name, bytes, isa).with_context(|| format!("cannot use {name}"))
+    }
+
+    /// Refuses an object whose profile or ABI differs from that of `reference`.
+    pub fn check_compatible(&self, reference: &Self) -> Result<()> {
+        for Convention { subject, choice } in &self.conventions {
+            let needed = reference.conventions.iter().find(|needed| needed.subject == *subject);
+            if let Some(needed) = needed.filter(|needed| needed.choice != *choice) {
+                bail!(
+                    "cannot use {}: its {subject} is {choice}, but the target's is {}; \
+                     choose the target it was built for, or rebuild it with this target's flags",
+                    self.name,
+                    needed.choice
+                );
+            }
+        }
+        Ok(())
+    }
+
+    /// What messages call it.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The `.comment` section, in which compilers name themselves.
+    pub fn comment(&self) -> Option<String> {
+        self.comment.clone()
+    }
+
+    /// The global symbols that it defines in code.
+    pub fn functions(&self) -> impl Iterator<Item = &str> {
+        let symbols = self.exports().map(|index| &self.symbols[index]);
+        symbols.filter(|symbol| self.code_of(symbol).is_some()).map(|symbol| symbol.name.as_str())
+    }
+
+    /// The indices of the symbols that it offers to other objects.
+    pub(super) fn exports(&self) -> impl Iterator<Item = usize> {
+        (0..self.symbols.len()).filter(|&index| {
+            let symbol = &self.symbols[index];
+            symbol.is_global() && symbol.home != Home::Undefined && !symbol.name.is_empty()
+        })
+    }
+
+    /// The index of the code section that holds `symbol`.
+    pub(super) fn code_of(&self, symbol: &Symbol) -> Option<usize> {
+        match symbol.home {
+            Home::Section(index) if self.sections[index].access == Access::Code => Some(index),
+            _ => None,
+        }
+    }
+
+    pub(super) fn contents(&self, section: &Section) -> &[u8] {
+        &self.bytes[section.contents.clone()]
+    }
+
+    pub(super) fn symbols_in(&self, section: &Section) -> impl Iterator<Item = &Symbol> {
+        section.symbols.iter().map(|&index| &self.symbols[index])
+    }
+
+    /// Where `symbol` lies in its section.
+    pub(super) fn offset_of(&self, symbol: &Symbol) -> u64 {
+        if symbol.role == Role::Function {
+            symbol.value & !self.isa.mode_bit()
+        } else {
+            symbol.value
+        }
+    }
+}
+
+impl Section {
+    /// The mode of the code at `offset`; None for data.
+    pub fn mode_at(&self, offset: u64) -> Option<usize> {
+        self.runs[..self.runs.partition_point(|run| run.offset <= offset)].last()?.mode
+    }
+}
+
+impl Symbol {
+    pub fn is_global(&self) -> bool {
+        self.strength != Strength::Local
+    }
+
+    /// Whether it starts a function or a variable, as opposed to marking a place within one.
+    pub fn is_landmark(&self) -> bool {
+        self.role == Role::Function || self.is_global() || self.size > 0
+    }
+}

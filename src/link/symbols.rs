@@ -1,0 +1,76 @@
+//! Translates between an image's addresses and its symbols.
+
+use super::Image;
+use super::image::Placed;
+use super::listing::disassemble;
+use super::object::{Access, Role, Symbol};
+
+/// A function or variable in an image.
+#[derive(Clone, Debug, PartialEq)]
+pub struct PlacedSymbol<'a> {
+    pub name: &'a str,
+    /// A function's includes the Thumb bit.
+    pub address: u64,
+    pub size: u64,
+}
+
+impl Image {
+    /// The functions and variables in the order they were placed, once for each copy.
+    pub fn symbols(&self) -> impl Iterator<Item = PlacedSymbol<'_>> {
+        self.placed.iter().flat_map(|placed| placed.landmarks().map(|it| placed.describe(it)))
+    }
+
+    /// The address of the first copy of `name`. A global symbol goes before a local one.
+    pub fn address_of(&self, name: &str) -> Option<u64> {
+        let named = self.placed.iter().flat_map(|placed| {
+            let symbols = placed.object.symbols_in(placed.section());
+            symbols.filter(|symbol| symbol.name == name).map(move |symbol| (placed, symbol))
+        });
+        let (placed, symbol) =
+            named.min_by_key(|(_, symbol)| std::cmp::Reverse(symbol.strength))?;
+        Some(placed.describe(symbol).address)
+    }
+
+    /// Names an address as `symbol+0x1c`.
+    pub fn locate(&self, address: u64) -> Option<String> {
+        let placed = self.placed_at(address)?;
+        let offset = address - placed.range.start;
+        let start = |symbol: &Symbol| placed.object.offset_of(symbol);
+        let before = placed.landmarks().filter(|symbol| start(symbol) <= offset);
+        Some(match before.max_by_key(|symbol| (start(symbol), symbol.strength)) {
+            Some(symbol) => format!("{}+{:#x}", symbol.name, offset - start(symbol)),
+            None => format!("{}+{offset:#x}", placed.section().name),
+        })
+    }
+
+    /// Disassembles the patched instruction at `address`.
+    pub fn instruction_at(&self, address: u64) -> Option<String> {
+        const LONGEST_INSTRUCTION: u64 = 16;
+        let address = address & !self.isa.mode_bit();
+        let placed = self.placed_at(address).filter(|it| it.section().access == Access::Code)?;
+        let mode = placed.section().mode_at(address - placed.range.start);
+        let end = placed.range.end.min(address + LONGEST_INSTRUCTION);
+        let [from, to] = [address, end].map(|at| (at - self.code.range.start) as usize);
+        let lines = disassemble(self.isa, mode, &self.code()[from..to], address);
+        lines.into_iter().next().map(|line| line.text)
+    }
+
+    fn placed_at(&self, address: u64) -> Option<&Placed> {
+        self.placed.iter().find(|placed| placed.range.contains(&address))
+    }
+}
+
+impl Placed {
+    pub fn landmarks(&self) -> impl Iterator<Item = &Symbol> {
+        self.object.symbols_in(self.section()).filter(|symbol| symbol.is_landmark())
+    }
+
+    pub fn describe<'a>(&self, symbol: &'a Symbol) -> PlacedSymbol<'a> {
+        let offset = self.object.offset_of(symbol);
+        // An assembly label that is not declared a function still has to be called in its mode.
+        let mode = self.section().mode_at(offset).filter(|_| symbol.role != Role::Marker);
+        let address = self.range.start.wrapping_add(offset);
+        let size = symbol.size.min(self.range.end.saturating_sub(address));
+        PlacedSymbol { name: &symbol.name, address: address | mode.unwrap_or(0) as u64, size }
+    }
+}

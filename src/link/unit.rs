@@ -1,0 +1,199 @@
+//! A function with everything it reaches, resolved and ready to be copied.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::Object;
+use super::final_jump::FinalJump;
+use super::object::{Section, Symbol};
+use crate::isa::{Formula, Isa, Relocation, Site};
+use crate::kind::{Fault, Kind};
+
+/// A stencil or routine, and all the sections it reaches.
+pub struct Unit {
+    pub(super) id: u64,
+    pub(super) isa: &'static Isa,
+    /// Its index in the first part's object.
+    symbol: usize,
+    /// The symbol's bytes within its section.
+    pub(super) extent: Range<u64>,
+    /// The mode in which it is entered.
+    pub(super) mode: usize,
+    /// The symbol's own section comes first.
+    pub(super) parts: Vec<Part>,
+    pub(super) holes: Vec<Arc<str>>,
+    pub(super) final_jump: Option<FinalJump>,
+    support: BTreeSet<String>,
+}
+
+/// One section of a unit.
+pub(super) struct Part {
+    pub key: SectionKey,
+    pub object: Arc<Object>,
+    pub patches: Vec<Patch>,
+    /// Whether each copy of the unit needs a copy of its own.
+    pub is_private: bool,
+}
+
+/// Identifies a section. Two linkers may resolve its symbols differently, so they share nothing.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct SectionKey {
+    pub linker: u64,
+    pub object: u64,
+    pub section: usize,
+}
+
+/// A relocation whose symbol is resolved.
+pub(super) struct Patch {
+    pub site: Site,
+    pub relocation: &'static Relocation,
+    pub formula: Formula,
+    pub destination: Destination,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Destination {
+    Hole(usize),
+    Part {
+        index: usize,
+        value: u64,
+        is_function: bool,
+    },
+    Absolute(u64),
+    /// The global offset table.
+    Got,
+    /// A weak symbol that nothing defines.
+    Absent,
+}
+
+impl Unit {
+    pub(super) fn new(
+        isa: &'static Isa,
+        symbol: usize,
+        mut parts: Vec<Part>,
+        holes: Vec<Arc<str>>,
+        support: BTreeSet<String>,
+    ) -> Result<Self, Fault> {
+        mark_private(&mut parts);
+        let root = &parts[0];
+        let function = &root.object.symbols[symbol];
+        let extent = root.extent(function);
+        if extent.is_empty() {
+            let message = format!(
+                "{} in {} is empty: it would run into whatever follows it",
+                function.name, root.object.name
+            );
+            return Err(Fault::new(Kind::Continuation, message));
+        }
+        let mode = root.section().mode_at(extent.start).unwrap_or(isa.default_mode);
+        let final_jump = FinalJump::find(root, &extent);
+        let id = super::unique_id();
+        Ok(Self { id, isa, symbol, extent, mode, parts, holes, final_jump, support })
+    }
+
+    pub fn symbol(&self) -> &str {
+        &self.root().object.symbols[self.symbol].name
+    }
+
+    /// The holes and continuations that it uses, in order of first use.
+    pub fn holes(&self) -> impl Iterator<Item = &str> {
+        self.holes.iter().map(|hole| &**hole)
+    }
+
+    /// The symbol's own bytes.
+    pub fn size(&self) -> u64 {
+        self.extent.end - self.extent.start
+    }
+
+    /// The bytes of all sections that it reaches.
+    pub fn total_size(&self) -> u64 {
+        self.parts.iter().map(|part| part.section().size).fold(0, u64::saturating_add)
+    }
+
+    /// The alignment that a copy needs.
+    pub fn alignment(&self) -> u64 {
+        self.root().section().alignment
+    }
+
+    /// The names of the relocation types in all that it reaches, sorted.
+    pub fn relocation_types(&self) -> impl Iterator<Item = &'static str> + use<> {
+        let sites = self.parts.iter().flat_map(|part| &part.section().sites);
+        let names = sites.filter_map(|site| site.relocation).map(|relocation| relocation.name);
+        names.collect::<BTreeSet<_>>().into_iter()
+    }
+
+    /// The symbols that it takes from libraries, sorted.
+    pub fn support_symbols(&self) -> impl Iterator<Item = &str> {
+        self.support.iter().map(String::as_str)
+    }
+
+    /// The continuation whose jump ends the code and can be dropped.
+    pub fn final_jump(&self) -> Option<&str> {
+        self.final_jump.as_ref().map(|jump| &*self.holes[jump.hole])
+    }
+
+    pub(super) fn root(&self) -> &Part {
+        &self.parts[0]
+    }
+}
+
+impl Part {
+    pub fn section(&self) -> &Section {
+        &self.object.sections[self.key.section]
+    }
+
+    pub fn contents(&self) -> &[u8] {
+        self.object.contents(self.section())
+    }
+
+    /// Says where a relocation is.
+    pub fn place(&self, site: &Site) -> String {
+        format!("{}+{:#x} in {}", self.section().name, site.offset, self.object.name)
+    }
+
+    pub fn fault(&self, site: &Site, problem: &str) -> Fault {
+        let relocation = match site.relocation {
+            Some(relocation) => relocation.name.to_owned(),
+            None => format!("{} relocation type {}", self.object.isa.name, site.number),
+        };
+        let symbol = &self.object.symbols[site.symbol].name;
+        let message = format!("{relocation} against {symbol} at {}: {problem}", self.place(site));
+        Fault::new(Kind::Relocation, message)
+    }
+
+    /// Assembly often states no size. Such a function runs up to the next symbol, and is empty
+    /// if one that does state a size starts at the same place.
+    fn extent(&self, function: &Symbol) -> Range<u64> {
+        let start = self.object.offset_of(function);
+        let size = self.section().size;
+        if function.size > 0 {
+            return start..start.saturating_add(function.size).min(size);
+        }
+        let others = self.object.symbols_in(self.section()).filter(|other| other.is_landmark());
+        let ends = others.filter_map(|other| {
+            let offset = self.object.offset_of(other);
+            (offset > start || (offset == start && other.size > 0)).then_some(offset)
+        });
+        start..ends.fold(size, u64::min)
+    }
+}
+
+/// Marks the first part, those that mention a hole, and all that lead to one of these.
+fn mark_private(parts: &mut [Part]) {
+    let mut referrers = vec![Vec::new(); parts.len()];
+    let mut pending = vec![0];
+    for (referrer, part) in parts.iter().enumerate() {
+        for patch in &part.patches {
+            match patch.destination {
+                Destination::Hole(_) => pending.push(referrer),
+                Destination::Part { index, .. } => referrers[index].push(referrer),
+                _ => {}
+            }
+        }
+    }
+    while let Some(index) = pending.pop() {
+        parts[index].is_private = true;
+        pending.append(&mut referrers[index]);
+    }
+}

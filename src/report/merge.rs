@@ -152,12 +152,9 @@ fn join_builds(parts: &[Part]) -> Result<Vec<Build>> {
 
 /// Paths and flags may differ between machines; the objects' hashes cover what they lead to.
 fn check_same_build(one: &Build, other: &Build) -> Result<()> {
-    let compiler = |build: &Build| build.compiler.iter().map(|tool| &tool.version).join("");
-    let emulator = |build: &Build| build.emulator.iter().map(|tool| &tool.version).join("");
-    let code = |build: &Build| build.objects.iter().map(|object| &object.hash).sorted().join(" ");
-    same("compiler versions", &compiler(one), &compiler(other))?;
-    same("emulator versions", &emulator(one), &emulator(other))?;
-    ensure!(code(one) == code(other), "they tested different code: their objects' hashes differ");
+    same("compiler versions", one.compiler_version(), other.compiler_version())?;
+    same("emulator versions", one.emulator_version(), other.emulator_version())?;
+    ensure!(one.has_same_code(other), "they tested different code: their objects' hashes differ");
     Ok(())
 }
 

@@ -136,6 +136,20 @@ impl Build {
         format!("{}::{}", self.target, self.toolchain)
     }
 
+    pub(super) fn compiler_version(&self) -> &str {
+        self.compiler.as_ref().map_or("none", |tool| &tool.version)
+    }
+
+    pub(super) fn emulator_version(&self) -> &str {
+        self.emulator.as_ref().map_or("none", |tool| &tool.version)
+    }
+
+    pub(super) fn has_same_code(&self, other: &Self) -> bool {
+        let [own, other] =
+            [self, other].map(|build| build.objects.iter().map(|object| &object.hash).sorted());
+        own.eq(other)
+    }
+
     /// What built the code: the compiler, or else what the prebuilt objects say of themselves.
     pub fn maker(&self) -> String {
         let comments = self.objects.iter().filter_map(|object| object.comment.as_ref());

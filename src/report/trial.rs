@@ -135,8 +135,8 @@ impl Trial {
             target: &self.target,
             toolchain: &self.toolchain,
             symbol: &self.symbol,
-            compiler_version: build.compiler.as_ref().map(|tool| tool.version.as_str()),
-            emulator_version: build.emulator.as_ref().map(|tool| tool.version.as_str()),
+            compiler_version: build.compiler_version(),
+            emulator_version: build.emulator_version(),
         };
         let mut rules = rules.iter().filter(|rule| rule.covers(subject));
         match (self.status, &self.failure) {

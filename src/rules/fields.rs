@@ -157,8 +157,11 @@ impl fmt::Display for VersionRange {
 
 /// The first dotted number outside brackets, where vendors put numbers of their own.
 fn version_in(text: &str) -> Option<Version> {
-    let outside = text.split('(').map(|part| part.rsplit(')').next().unwrap_or(part));
-    let words = outside.flat_map(|part| part.split(|c: char| !c.is_ascii_digit() && c != '.'));
+    let mut depth = 0;
+    let words = text.split(|c: char| {
+        depth += i32::from(c == '(') - i32::from(c == ')');
+        depth > 0 || !(c.is_ascii_digit() || c == '.')
+    });
     let mut numbers = words.filter(|word| word.contains('.')).chain([text]);
     numbers.find_map(|word| {
         let mut parts = word.split('.').map(|part| part.parse().ok());

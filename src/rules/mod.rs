@@ -40,8 +40,8 @@ pub struct Subject<'a> {
     pub target: &'a str,
     pub toolchain: &'a str,
     pub symbol: &'a str,
-    pub compiler_version: Option<&'a str>,
-    pub emulator_version: Option<&'a str>,
+    pub compiler_version: &'a str,
+    pub emulator_version: &'a str,
 }
 
 impl KnownFailure {
@@ -75,8 +75,8 @@ impl KnownFailure {
 
     /// Whether the rule expects this trial to fail. An unknown version is in no range.
     pub fn covers(&self, subject: Subject) -> bool {
-        let within = |range: &Option<VersionRange>, version: Option<&str>| {
-            range.as_ref().is_none_or(|range| version.is_some_and(|text| range.contains(text)))
+        let within = |range: &Option<VersionRange>, version| {
+            range.as_ref().is_none_or(|range| range.contains(version))
         };
         self.target.matches(subject.target)
             && self.toolchain.matches(subject.toolchain)

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::pairing::Pairing;
 use super::{Comparison, Finding, Topic, ran};
 use crate::report::document::{Block, Document, Item, counted};
-use crate::report::{Build, Status, Tool};
+use crate::report::{Status, Tool};
 
 impl Comparison<'_> {
     pub fn explain(&self) -> Document {
@@ -31,13 +31,16 @@ impl Comparison<'_> {
     }
 
     fn verdict(&self) -> Block {
-        let count = |wanted: fn(&Finding) -> bool| trials(self.findings.iter().filter(|f| wanted(f)));
+        let count =
+            |wanted: fn(&Finding) -> bool| trials(self.findings.iter().filter(|f| wanted(f)));
         let regressed = count(|finding| finding.regression);
         let changed = count(|finding| finding.topic != Topic::StillFailing);
         let failing = count(|finding| finding.topic == Topic::StillFailing);
         let (status, mut text) = match (regressed, changed) {
             (0, 0) => (Status::Pass, "Safe: no regressions and no changes".into()),
-            (0, n) => (Status::Pass, format!("Safe: no regressions, changes in {}", counted(n, "trial"))),
+            (0, n) => {
+                (Status::Pass, format!("Safe: no regressions, changes in {}", counted(n, "trial")))
+            }
             (n, _) => (Status::Fail, format!("Not safe: regressions in {}", counted(n, "trial"))),
         };
         if failing > 0 {
@@ -74,16 +77,14 @@ impl Comparison<'_> {
         let old = pairing.old_toolchain.and_then(|name| self.old.build(pairing.target, name));
         let new = pairing.new_toolchain.and_then(|name| self.new.build(pairing.target, name));
         let Some((old, new)) = old.zip(new) else { return vec![] };
-        let emulator = |build: &Build| build.emulator.iter().map(|tool| &tool.version).join("");
-        let hashes =
-            |build: &Build| build.objects.iter().map(|object| &object.hash).sorted().join(" ");
-        let change = |what, old, new| (old != new).then(|| format!("{what} {old} → {new}"));
-        let compiler = change("compiler", old.maker(), new.maker());
+        let change =
+            |what, old: &str, new: &str| (old != new).then(|| format!("{what} {old} → {new}"));
+        let compiler = change("compiler", &old.maker(), &new.maker());
         let flags = argument_changes("flags", &old.compiler, &new.compiler);
-        let code = (compiler.is_none() && flags.is_none() && hashes(old) != hashes(new))
+        let code = (compiler.is_none() && flags.is_none() && !old.has_same_code(new))
             .then(|| format!("other code from the same compiler, {}", new.maker()));
         let arguments = argument_changes("emulator arguments", &old.emulator, &new.emulator);
-        let emulator = change("emulator", emulator(old), emulator(new));
+        let emulator = change("emulator", old.emulator_version(), new.emulator_version());
         [compiler, flags, code, emulator, arguments].into_iter().flatten().collect()
     }
 }

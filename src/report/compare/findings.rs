@@ -151,7 +151,10 @@ fn bits<'a>(old: &Trial, new: &'a Trial, thresholds: &Thresholds) -> Option<Find
 fn error<'a>(old: &Trial, new: &'a Trial, thresholds: &Thresholds) -> Option<Finding<'a>> {
     let (before, after) = (f64::from(old.worst_error), f64::from(new.worst_error));
     (before != after).then(|| {
-        let text = format!("{before:.3} → {after:.3} of the bound{}", in_percent(before, after));
+        let [from, to] = [before, after].map(|ratio| {
+            if ratio > 0.0 && ratio < 0.01 { format!("{ratio:.1e}") } else { format!("{ratio:.3}") }
+        });
+        let text = format!("{from} → {to} of the bound{}", in_percent(before, after));
         Finding::measure(
             Topic::Error,
             new,

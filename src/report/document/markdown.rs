@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::{Block, Cell, Item, Status, abridge, printable};
+use super::{Abridged, Block, Cell, Status, abridge, printable};
 
 /// GitHub refuses a comment of more than 65,536 characters.
 const MAX_BYTES: usize = 60_000;
@@ -15,8 +15,8 @@ pub(super) fn render(blocks: &[Block]) -> String {
         let mut text = match block {
             Block::Verdict { text, status } => format!("## {} {}", icon(*status), escape(text)),
             Block::Paragraph { text } => escape(text),
-            Block::Section { title, items, .. } => {
-                format!("### {}\n\n{}", escape(title), list(items))
+            Block::Section { title, status, items } => {
+                format!("### {}\n\n{}", escape(title), list(abridge(items, *status)))
             }
             Block::Table { header, rows } => table(header, rows),
         };
@@ -38,9 +38,9 @@ fn icon(status: Status) -> char {
     }
 }
 
-fn list(items: &[Item]) -> String {
+fn list(items: Vec<Abridged>) -> String {
     let mut lines = vec![];
-    for item in abridge(items) {
+    for item in items {
         let colon = if item.names.is_empty() { "" } else { ": " };
         let names = item.names.iter().map(|name| code(name)).join(", ");
         lines.push(format!("- {}{colon}{names}{}", escape(&item.text), item.more_names));
@@ -82,7 +82,8 @@ fn escape(text: &str) -> String {
     let is_word = |index: usize| characters.get(index).is_some_and(|c| c.is_alphanumeric());
     let mut escaped = String::new();
     for (index, &c) in characters.iter().enumerate() {
-        let leads = characters[..index].iter().all(char::is_ascii_digit);
+        let starts_list =
+            characters[..index].iter().all(char::is_ascii_digit) && !is_word(index + 1);
         match c {
             '_' if is_word(index.wrapping_sub(1)) && is_word(index + 1) => escaped.push(c),
             '@' | '#' => escaped.extend(["\\", c.encode_utf8(&mut [0; 4]), "&#8288;"]),
@@ -90,7 +91,7 @@ fn escape(text: &str) -> String {
             '\\' | '`' | '*' | '_' | '[' | ']' | '>' | '&' | '|' | '~' | '$' => {
                 escaped.extend(['\\', c])
             }
-            '-' | '+' | '.' | ')' if leads => escaped.extend(['\\', c]),
+            '-' | '+' | '.' | ')' if starts_list => escaped.extend(['\\', c]),
             _ => escaped.push(c),
         }
     }

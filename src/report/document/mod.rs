@@ -10,7 +10,8 @@ use serde::Serialize;
 use super::{Status, html};
 
 /// The terminal and Markdown show this much of a list; HTML shows all of it.
-const SHOWN_ITEMS: usize = 8;
+const SHOWN_FAILURES: usize = 20;
+const SHOWN_ITEMS: usize = 6;
 const SHOWN_NAMES: usize = 3;
 const SHOWN_DETAILS: usize = 2;
 const SHOWN_DETAIL_LINES: usize = 12;
@@ -108,8 +109,9 @@ impl Item {
 }
 
 /// The part of a list that a short text has room for, each string as one printable line.
-fn abridge(items: &[Item]) -> Vec<Abridged> {
-    let abridged = items.iter().take(SHOWN_ITEMS).enumerate().map(|(index, item)| {
+fn abridge(items: &[Item], status: Option<Status>) -> Vec<Abridged> {
+    let room = if status == Some(Status::Fail) { SHOWN_FAILURES } else { SHOWN_ITEMS };
+    let abridged = items.iter().take(room).enumerate().map(|(index, item)| {
         let mut lines = item.detail.iter().flat_map(|detail| detail.lines()).map(printable);
         let shown = if index < SHOWN_DETAILS { SHOWN_DETAIL_LINES } else { 1 };
         let mut detail: Vec<String> = lines.by_ref().take(shown).collect();
@@ -122,7 +124,7 @@ fn abridge(items: &[Item]) -> Vec<Abridged> {
             detail,
         }
     });
-    let rest = more(items.len(), SHOWN_ITEMS).map(|text| Abridged { text, ..Abridged::default() });
+    let rest = more(items.len(), room).map(|text| Abridged { text, ..Abridged::default() });
     abridged.chain(rest).collect()
 }
 

@@ -3,7 +3,7 @@
 use anstyle::{AnsiColor, Style};
 use itertools::Itertools;
 
-use super::{Block, Cell, Item, Status, abridge, printable};
+use super::{Abridged, Block, Cell, Status, abridge, printable};
 
 const COLUMNS: usize = 100;
 
@@ -20,7 +20,7 @@ pub(super) fn render(blocks: &[Block]) -> String {
             Block::Paragraph { text } => lines.extend(wrap("", "", &printable(text))),
             Block::Section { title, status, items } => {
                 lines.push(paint(style(*status).bold(), title));
-                lines.extend(list(items));
+                lines.extend(list(abridge(items, *status)));
             }
             Block::Table { header, rows } => lines.extend(table(header, rows)),
         }
@@ -58,9 +58,9 @@ fn width(text: &str) -> usize {
     text.chars().count()
 }
 
-fn list(items: &[Item]) -> Vec<String> {
+fn list(items: Vec<Abridged>) -> Vec<String> {
     let mut lines = vec![];
-    for item in abridge(items) {
+    for item in items {
         let colon = if item.names.is_empty() { "" } else { ": " };
         let text = format!("{}{colon}{}{}", item.text, item.names.join(", "), item.more_names);
         lines.extend(wrap("  ", "      ", &text));

@@ -2,7 +2,7 @@
 // Errors as fractions of their bounds, on a logarithmic axis with one step for each bucket.
 
 const BUCKETS = 12;
-const TICKS = ["exact", "", "2⁻¹⁰", "", "2⁻⁸", "", "2⁻⁶", "", "2⁻⁴", "", "¼", "½"];
+const TICKS = ["exact", "", "2⁻¹⁰", "", "2⁻⁸", "", "2⁻⁶", "", "2⁻⁴", "", "2⁻²", ""];
 
 const ratio = (value) => (value ? Number(value.toPrecision(2)).toString() : "0");
 

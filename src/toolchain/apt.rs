@@ -1,6 +1,6 @@
 //! Downloads Debian packages through apt, with state of its own, so that it needs no root.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -29,7 +29,7 @@ Dir::Cache::pkgcache "pkgcache.bin";
 Dir::Cache::srcpkgcache "";
 "#;
 
-pub const PROGRAMS: [&str; 3] = ["apt-get", "apt-cache", "dpkg-deb"];
+pub const PROGRAMS: [&str; 4] = ["apt-get", "apt-cache", "apt-config", "dpkg-deb"];
 
 pub struct Apt {
     folder: PathBuf,
@@ -53,11 +53,11 @@ impl Apt {
         // With nothing installed in apt's eyes, nothing on the machine can conflict, and a prefix
         // holds every part that its programs look for next to themselves.
         std::fs::write(folder.join("status"), "")?;
-        apt.set("Dir::State::status", &folder.join("status"));
+        apt.set("Dir::State::status", folder.join("status"));
         apt.fetch_lists()?;
         if let Some(release) = release {
             apt.add_release(release)?;
-            apt.options.extend(["-t".into(), release.into()]);
+            apt.set("APT::Default-Release", release);
         }
         Ok(apt)
     }
@@ -74,11 +74,16 @@ impl Apt {
 
     /// Downloads packages with all their dependencies, and returns the archives.
     pub fn download(&self, packages: &[String]) -> Result<Vec<PathBuf>> {
-        let mut args = vec!["install", "--download-only", "--yes", "--"];
-        args.extend(packages.iter().map(String::as_str));
-        self.run("apt-get", &args)?;
+        let plan = self.run("apt-get", &arguments(&["install", "--simulate", "--"], packages))?;
+        let versioned = |line: &str| {
+            let (name, rest) = line.strip_prefix("Inst ")?.split_once(" (")?;
+            // The C library only works with its own dynamic loader, which is the machine's.
+            (name != "libc6").then_some(format!("{name}={}", rest.split(' ').next()?))
+        };
+        let closure: Vec<_> = plan.lines().filter_map(versioned).collect();
+        self.run("apt-get", &arguments(&["download", "--"], &closure))?;
         let mut archives = Vec::new();
-        for entry in self.folder.join("archives").read_dir()? {
+        for entry in self.folder.read_dir()? {
             archives.push(entry?.path());
         }
         archives.retain(|path| path.extension().is_some_and(|extension| extension == "deb"));
@@ -100,8 +105,9 @@ impl Apt {
         let mirror = self.mirror_of(base)?.with_context(|| {
             format!("{release} needs Debian {base} among this machine's apt sources")
         })?;
-        let own = self.run("apt-config", &["dump", "--format", "%v", "Dir::Etc::sourcelist"])?;
-        let own = std::fs::read_to_string(Path::new("/etc/apt").join(own)).unwrap_or_default();
+        let own = self.run("apt-config", &["shell", "LIST", "Dir::Etc::sourcelist/f"])?;
+        let own = shlex::Shlex::new(own.trim_start_matches("LIST=")).next().unwrap_or_default();
+        let own = std::fs::read_to_string(own).unwrap_or_default();
         let list = self.folder.join("sources.list");
         std::fs::write(&list, format!("{own}\ndeb {mirror} {release} main\n"))?;
         self.set("Dir::Etc::sourcelist", &list);
@@ -116,18 +122,21 @@ impl Apt {
             ["indextargets", "--format", "$(ORIGIN)|$(REPO_URI)", &codename, "Component: main"];
         let sources = self.run("apt-get", &query)?;
         let mut sources = sources.lines().filter_map(|line| line.split_once('|'));
-        Ok(sources.find(|(origin, _)| origin.starts_with("Debian")).map(|(_, uri)| uri.into()))
+        Ok(sources
+            .find(|(origin, _)| origin.starts_with("Debian"))
+            .map(|(_, uri)| uri.replace(' ', "%20")))
     }
 
-    fn set(&mut self, option: &str, path: &Path) {
+    fn set(&mut self, option: &str, value: impl AsRef<OsStr>) {
         let mut setting = OsString::from(format!("{option}="));
-        setting.push(path);
+        setting.push(value);
         self.options.extend(["-o".into(), setting]);
     }
 
     fn command(&self, program: &str, args: &[&str]) -> duct::Expression {
         let args = self.options.iter().cloned().chain(args.iter().map(OsString::from));
-        duct::cmd(program, args).stdin_null().stdout_capture().stderr_capture().unchecked()
+        let command = duct::cmd(program, args).dir(&self.folder).env("LC_ALL", "C");
+        command.stdin_null().stdout_capture().stderr_capture().unchecked()
     }
 
     fn run(&self, program: &str, args: &[&str]) -> Result<String> {
@@ -137,4 +146,8 @@ impl Apt {
         ensure!(output.status.success(), "{program} {} failed:\n{}", args[0], stderr.trim());
         Ok(stdout.into_owned())
     }
+}
+
+fn arguments<'a>(command: &[&'a str], packages: &'a [String]) -> Vec<&'a str> {
+    command.iter().copied().chain(packages.iter().map(String::as_str)).collect()
 }

@@ -151,7 +151,9 @@ impl Compiler {
         if built.as_ref().is_ok_and(|built| !built.undisturbed) {
             built = self.run(source, args)?;
         }
-        if let Ok(Built { bytes, inputs: Some(inputs), undisturbed: true }) = &built {
+        if let Ok(Built { bytes, inputs: Some(inputs), undisturbed: true }) = &built
+            && self.identity()?.is_current()
+        {
             entry.write(inputs, bytes)?;
         }
         Ok(built.map(|built| built.bytes))

@@ -28,7 +28,7 @@ impl Identity {
         let key = (&compiler.path, flags, search, compiler.influential_variables());
         let entry = Entry::new("compilers", &key)?;
         if let Some((known, _)) = entry.read::<Self>()
-            && known.parts.iter().all(Stamp::is_current)
+            && known.is_current()
         {
             return Ok(known);
         }
@@ -59,6 +59,10 @@ impl Identity {
             entry.write(&identity, &[])?;
         }
         Ok(identity)
+    }
+
+    pub fn is_current(&self) -> bool {
+        self.parts.iter().all(Stamp::is_current)
     }
 }
 

@@ -74,10 +74,7 @@ impl<'a> Installer<'a> {
             return Ok(());
         }
         eprintln!("  downloading");
-        let mut archives = apt.download(&offered)?;
-        // The C library only works with its own dynamic loader, which is the machine's.
-        let is_libc = |name: &std::ffi::OsStr| name.as_encoded_bytes().starts_with(b"libc6_");
-        archives.retain(|archive| !archive.file_name().is_some_and(is_libc));
+        let archives = apt.download(&offered)?;
         eprintln!("  unpacking {} packages", archives.len());
         let prefix = staging.path().join("prefix");
         std::fs::create_dir(&prefix)?;

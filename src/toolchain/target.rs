@@ -6,11 +6,12 @@ use serde::{Deserialize, Serialize};
 
 use super::file::{RunnerEntry, TargetEntry, named, overlay, required, words};
 use super::program::Wanted;
+use crate::isa::{self, Isa};
 
 #[derive(Clone)]
 pub struct Target {
     pub name: String,
-    pub isa: String,
+    pub isa: &'static Isa,
     /// The name of its calling convention.
     pub convention: String,
     /// Whether it is in the default run.
@@ -60,7 +61,9 @@ impl Target {
         let isa = required(&entry.isa, "isa")?;
         Ok(Self {
             name: name.into(),
-            isa,
+            isa: isa::named(&isa).with_context(|| {
+                format!("unknown isa `{isa}`; use one that a built-in target names")
+            })?,
             convention: required(&entry.convention, "convention")?,
             core: entry.core.unwrap_or_default(),
             flushes_subnormals: entry.flushes_subnormals.unwrap_or_default(),

@@ -19,6 +19,9 @@ pub use relocation::{
     Base, Callee, Formula, Jump, Relocation, Route, Site, SiteSymbol, Target, Veneer,
 };
 
+/// The name by which code asks for the address of the global offset table.
+pub const GOT_SYMBOL: &str = "_GLOBAL_OFFSET_TABLE_";
+
 /// Every supported instruction set.
 pub static ALL: [&Isa; 11] = [
     &aarch64::AARCH64,

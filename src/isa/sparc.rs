@@ -1,10 +1,13 @@
 //! SPARC V9.
+//!
+//! `sethi` gives no negative offsets, so position-independent code needs its table of slots above
+//! it, and the slots above that. Each section therefore gets a table of its own.
 
 use object::{Endianness, elf};
 
 use super::field::{BYTE, DOUBLE, Field, HALF, WORD, bits, word};
 use super::relocation::{absolute, branch, hint, relative};
-use super::{Base, Decoder, Isa, Jump, Mode, Relocation, Site, Symbols, Target, bytes_at};
+use super::{Base, Decoder, Formula, Isa, Jump, Mode, Relocation, Site, Symbols, Target, bytes_at};
 
 pub static SPARC64: Isa = Isa {
     name: "sparc64",
@@ -20,7 +23,7 @@ pub static SPARC64: Isa = Isa {
     }],
     default_mode: 0,
     trap: &[0],
-    prepare: split_second_addends,
+    prepare,
     conventions: super::no_conventions,
 };
 
@@ -68,14 +71,19 @@ const RELOCATIONS: &[Relocation] = &[
 ];
 
 const fn slot(number: u32, name: &'static str, field: Field) -> Relocation {
-    absolute(number, name, field).target(Target::SlotOfSum(1)).base(Base::Got)
+    absolute(number, name, field).target(Target::SlotOfSum(1)).base(Base::OwnSlots)
 }
 
-/// OLO10 keeps a second addend in the upper 24 bits of its type.
-fn split_second_addends(sites: &mut [Site], _: &[u8], _: Symbols) -> Result<(), String> {
-    for site in sites.iter_mut().filter(|site| site.number & 0xff == OLO10) {
-        site.second_addend = (site.number as i32 >> 8).into();
-        site.relocation = SPARC64.relocation(OLO10);
+fn prepare(sites: &mut [Site], _: &[u8], symbols: Symbols) -> Result<(), String> {
+    for site in sites {
+        // OLO10 keeps a second addend in the upper 24 bits of its type.
+        if site.number & 0xff == OLO10 {
+            site.second_addend = (site.number as i32 >> 8).into();
+            site.relocation = SPARC64.relocation(OLO10);
+        }
+        if symbols(site.symbol).name == super::GOT_SYMBOL {
+            site.formula = site.formula().map(|it| Formula { target: Target::OwnSlots, ..it });
+        }
     }
     Ok(())
 }

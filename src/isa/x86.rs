@@ -38,13 +38,14 @@ const fn mode(mode: capstone::Mode) -> Mode {
     }
 }
 
+const GOT32: u32 = 3;
 const GOT32X: u32 = 43;
 
 const RELOCATIONS_32: &[Relocation] = &[
     hint(0, "R_386_NONE"),
     absolute(1, "R_386_32", WORD),
     relative(2, "R_386_PC32", WORD).biased(-4).jumps(direct_jump),
-    absolute(3, "R_386_GOT32", WORD).target(Target::Slot).base(Base::Got),
+    absolute(GOT32, "R_386_GOT32", WORD).target(Target::Slot).base(Base::Got),
     branch(4, "R_386_PLT32", WORD).biased(-4).jumps(direct_jump),
     absolute(9, "R_386_GOTOFF", WORD).base(Base::Got),
     relative(10, "R_386_GOTPC", WORD),
@@ -83,7 +84,7 @@ const fn slot_64(number: u32, name: &'static str) -> Relocation {
 
 /// An operand without a base register needs the slot's address, not its offset in the table.
 fn address_slots_without_base(sites: &mut [Site], code: &[u8], _: Symbols) -> Result<(), String> {
-    for site in sites.iter_mut().filter(|site| site.number == GOT32X) {
+    for site in sites.iter_mut().filter(|site| matches!(site.number, GOT32 | GOT32X)) {
         if code[..site.offset].last().is_some_and(|mod_rm| mod_rm & 0xc7 == 0x05) {
             site.formula = Some(Formula { target: Target::Slot, base: Base::Zero });
         }

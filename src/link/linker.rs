@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 use super::object::{Access, Home, Role, Strength, Symbol};
 use super::unit::{Destination, Part, Patch, SectionKey, Unit};
 use super::{Library, Object};
-use crate::isa::{Isa, Site, Target};
+use crate::isa::{GOT_SYMBOL, Isa, Site, Target};
 use crate::kind::{Fault, Kind};
 
 /// A set of objects and libraries whose symbols refer to each other.
@@ -170,7 +170,7 @@ impl Walk<'_> {
         if *home != Home::Undefined {
             return self.enter(&own, part, site);
         }
-        if name == "_GLOBAL_OFFSET_TABLE_" {
+        if name == GOT_SYMBOL {
             return Ok(Destination::Got);
         }
         match self.linker.search_libraries(name) {

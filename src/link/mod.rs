@@ -23,7 +23,7 @@ pub use image::{Binding, Copied, HoleSite, Image, Step};
 pub use library::Library;
 pub use linker::Linker;
 pub use listing::{Line, Mark};
-pub use symbols::PlacedSymbol;
+pub use symbols::{PlacedSection, PlacedSymbol};
 pub use unit::Unit;
 
 /// Tells objects, linkers and units apart without comparing their contents.

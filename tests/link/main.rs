@@ -1,0 +1,11 @@
+//! Tests of the patcher, on objects from real compilers and assemblers.
+
+mod bad_input;
+mod execution;
+mod final_jump;
+mod gnu_ld;
+mod layout;
+mod listing;
+mod ranges;
+mod support;
+mod tricore;

@@ -105,8 +105,10 @@ FUNCTION(agent_reset)
     ret
     .size agent_reset, .-agent_reset
 
-/* `ret` gives the caller its stack and upper context back, so neither is saved here. */
+/* The frame's address is an integer, so it comes in d4. `ret` gives the caller its stack and upper
+   context back, so neither is saved here. */
 FUNCTION(agent_call)
+    mov.a %a4, %d4
     ADDRESS(%a3, agent_scratch)
     st.a [%a3]FRAME, %a4
     mfcr %d0, FCX

@@ -146,7 +146,7 @@ impl<'a, 't> Cursor<'a, 't> {
                 "(" => open += 1,
                 ")" => open -= 1,
                 "align" => drop(self.next()?),
-                "atomic" => return Err(Error::unsupported("an atomic access")),
+                "atomic" => return Err(Error::unsupported("an atomic operation")),
                 "..." => return Err(Error::unsupported("a variable argument list")),
                 _ => {}
             }

@@ -160,6 +160,9 @@ impl<'a> Cursor<'a, '_> {
         if self.eat("asm") {
             return self.barrier(&returns.ty);
         }
+        if self.peek().starts_with("@__atomic_") {
+            return Err(Error::unsupported("an atomic operation"));
+        }
         let callee = self.value(Type::Pointer)?;
         self.expect("(")?;
         Ok(Operation::Call(Call { tail, returns, callee, arguments: self.list(")", Self::typed)? }))

@@ -1,7 +1,5 @@
 //! Made-up trials and reports.
 
-use std::fmt::Debug;
-
 use itertools::Itertools;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
@@ -96,7 +94,7 @@ pub fn report(trials: impl IntoIterator<Item = Trial>) -> Report {
 }
 
 /// Some trials of a small matrix, with every status. The first one passes.
-pub fn any_report() -> impl Strategy<Value = Report> + Debug {
+pub fn any_report() -> impl Strategy<Value = Report> {
     let names = itertools::iproduct!(["arm", "x86"], ["clang", "gcc"], ["dot", "sort", "sum"]);
     let trials = names.enumerate().map(|(index, (target, toolchain, symbol))| {
         let name = format!("{target}::{toolchain}::{symbol}");

@@ -23,6 +23,8 @@ const SWEEP: usize = 67;
 const SPREADS: [usize; 6] = [2, 3, 5, 9, 17, 34];
 /// The work that half of the inputs keep to. A quarter may take twice that, and so on.
 const ALLOWANCE: usize = 128;
+/// With more dimensions than this, even the smallest shape that exercises them all is larger.
+const DIMS_PER_ALLOWANCE: usize = 6;
 const MAX_DOUBLINGS: u32 = 7;
 /// A range is followed up to this much work, or to `STRETCH` times its upper end or its least work.
 const LONG_WORK: usize = 1 << 22;
@@ -30,7 +32,8 @@ const STRETCH: usize = 32;
 /// Chance alone covers a parameter with so short a range.
 const FEW_VALUES: usize = 8;
 /// Attempts at a valid shape redraw the other dimensions, then nudge the focus, then halve it.
-const REDRAWS: usize = 16;
+const REDRAWS: usize = 16 * FITTINGS;
+const FITTINGS: usize = 5;
 const NUDGES: usize = 128;
 const HALVINGS: usize = MAX_SIZE.ilog2() as usize;
 
@@ -56,6 +59,12 @@ struct Free {
     low: usize,
     high: usize,
     is_size: bool,
+}
+
+impl Free {
+    fn takes_focus(&self) -> bool {
+        self.is_size || self.high - self.low > FEW_VALUES
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -95,9 +104,7 @@ impl Shapes {
         // The shares limit each dimension's reach, and are then cut to what the reach needs.
         shapes.free = free.into_iter().map(|dim| Free { high: shapes.reach(dim), ..dim }).collect();
         shapes.max_bytes = (0..case.operands.len()).map(|it| shapes.needed_bytes(it)).collect();
-        let focusable =
-            shapes.free.iter().filter(|dim| dim.is_size || dim.high - dim.low > FEW_VALUES);
-        shapes.focusable = focusable.copied().collect();
+        shapes.focusable = shapes.free.iter().copied().filter(Free::takes_focus).collect();
         Ok(shapes)
     }
 
@@ -145,8 +152,10 @@ impl Shapes {
         dims: &mut Dims,
         rng: &mut Rng,
     ) -> bool {
-        for dim in &self.free {
-            let spread = if dim.is_size { rng.pick(&SPREADS) } else { usize::MAX };
+        // Sizes are fitted to the parameters first, or a large kernel would seldom survive.
+        let redraws_all = attempt.is_multiple_of(FITTINGS);
+        for dim in self.free.iter().filter(|dim| dim.is_size || redraws_all) {
+            let spread = if dim.takes_focus() { rng.pick(&SPREADS) } else { usize::MAX };
             dims[dim.index] = dim.low + rng.below(spread.min(dim.high - dim.low + 1));
         }
         if attempt == REDRAWS - 1 {
@@ -170,11 +179,16 @@ impl Shapes {
         self.within_limits(dims)
     }
 
-    /// Halves dimensions out of focus, at random, until the work is within an allowance.
+    /// Halves dimensions out of focus until the work is within an allowance. Large ones mostly go
+    /// first, which leaves shapes in which many dimensions are above 1.
     fn economise(&self, focus: Option<Focus>, dims: &mut Dims, rng: &mut Rng) {
-        let unavoidable = self.least_work.max(focus.map_or(0, |focus| focus.value));
+        let unavoidable = focus.map_or(self.least_work, |Focus { dim, value }| {
+            self.case.work(&self.stretched(dim, value))
+        });
         let doublings = rng.bits().trailing_zeros().min(MAX_DOUBLINGS);
-        let allowance = (ALLOWANCE.max(2 * unavoidable) << doublings).min(self.max_work);
+        let usual = ALLOWANCE * self.free.len().div_ceil(DIMS_PER_ALLOWANCE);
+        let allowance =
+            (usual.max(2 * unavoidable.min(self.max_work)) << doublings).min(self.max_work);
         let mut work = self.case.work(dims);
         if work <= allowance {
             return;
@@ -184,7 +198,9 @@ impl Shapes {
         };
         let mut givers: SmallVec<[&Free; MAX_DIMS]> = self.free.iter().filter(can_give).collect();
         while work > allowance && !givers.is_empty() {
-            let chosen = rng.below(givers.len());
+            let excess = |&giver: &usize| dims[givers[giver].index] - givers[giver].low;
+            let drawn = [(); 3].map(|()| rng.below(givers.len()));
+            let chosen = drawn.into_iter().max_by_key(excess).unwrap_or(0);
             let Free { index, low, .. } = *givers[chosen];
             let mut smaller = Dims::from_slice(dims);
             smaller[index] = low.midpoint(dims[index]);

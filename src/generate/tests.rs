@@ -168,7 +168,9 @@ fn seeds_give_different_inputs() {
 
 #[test]
 fn a_default_run_covers_every_short_length_and_some_long_ones_cheaply() {
-    for (name, dims) in [("dot_f32", "n"), ("matmul", "m k n"), ("conv", "ci co h w")] {
+    for (name, dims, budget) in
+        [("dot_f32", "n", 60), ("matmul", "m k n", 300), ("conv", "ci co h w", 1200)]
+    {
         let inputs = draw(name, Options::default());
         for dim in dims.split(' ') {
             let counts = inputs.iter().map(|input| input.dim(dim)).counts();
@@ -177,12 +179,20 @@ fn a_default_run_covers_every_short_length_and_some_long_ones_cheaply() {
             assert_eq!(counts.contains_key(&0), name == "dot_f32");
         }
         let mean_work = inputs.iter().map(|input| input.work()).sum::<usize>() / inputs.len();
-        assert!(mean_work < 400, "{name}: {mean_work}");
+        assert!(mean_work < budget, "{name}: {mean_work}");
     }
     let small = draw("matmul", Options::default())
         .into_iter()
         .filter(|it| it.dims().iter().all(|&dim| dim <= 3));
     assert!(small.map(|input| input.dims().to_vec()).unique().count() >= 22);
+}
+
+#[test]
+fn many_inputs_are_above_one_in_every_dimension_at_once() {
+    let is_full =
+        |input: &Input| ["ci", "co", "kh", "kw", "oh", "ow"].iter().all(|dim| input.dim(dim) > 1);
+    let count = draw("conv", Options::default()).into_iter().filter(is_full).count();
+    assert!(count >= 50, "{count}");
 }
 
 #[test]

@@ -13,7 +13,7 @@ use super::program::Program;
 use super::recipe::{BackEnd, Recipe, Unsupported};
 use super::store::Entry;
 use crate::kind::{Fault, Kind};
-use crate::paths;
+use crate::{paths, tricore};
 
 const MAX_DIAGNOSTIC_LINES: usize = 60;
 
@@ -221,7 +221,9 @@ impl Compiler {
     }
 }
 
+/// Runs outside the cache, whose keys do not cover our own code.
 fn finish_tricore(source: &Path, is_c: bool, text: &[u8]) -> Result<Vec<u8>, Fault> {
-    let _ = (is_c, text);
-    Err(Fault::new(Kind::Compile, format!("{}: no TriCore back end", source.display())))
+    let text = String::from_utf8_lossy(text);
+    let object = if is_c { tricore::translate(&text) } else { tricore::assemble(&text) };
+    object.map_err(|error| Fault::new(Kind::Compile, format!("{}: {error}", source.display())))
 }

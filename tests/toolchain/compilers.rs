@@ -79,6 +79,6 @@ fn tricore_back_end_assembles_and_its_refusals_are_compile_faults() {
     let fault =
         compile(&kit, "double.c", "double half(double x) { return x / 2; }", &["-O2"]).unwrap_err();
     assert_eq!(fault.kind, Kind::Compile);
-    assert_mentions(fault, &["double.c"]);
+    assert_mentions(fault, &["double.c", "half"]);
     assert!(kit.compiler.unsupported_types().unwrap().types.contains(&"f64".into()));
 }

@@ -1,1 +1,130 @@
-//! reference
+//! The built-in references and generators, and the registry that finds them by name.
+//!
+//! `docs/bounds.md` derives each bound.
+
+mod built_in;
+mod elementwise;
+mod elimination;
+mod generators;
+mod interpolate;
+mod matrix;
+mod order;
+mod products;
+mod signature;
+mod solve;
+mod summation;
+mod window;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use anyhow::{Context, Result, anyhow};
+
+use crate::case::{self, Case};
+use crate::generate::{Class, Generator, Rng};
+use crate::input::{Input, Values};
+use crate::judge::{Expect, Reference};
+use signature::Signature;
+
+/// The references and generators that cases can name.
+#[derive(Clone)]
+pub struct Registry {
+    references: BTreeMap<String, Entry<Reference>>,
+    generators: BTreeMap<String, Entry<Generator>>,
+}
+
+#[derive(Clone)]
+struct Entry<F> {
+    function: F,
+    /// What a built-in function needs of a case.
+    signature: Option<Signature>,
+}
+
+impl Registry {
+    /// The references and generators that come with stencilcheck.
+    pub fn built_in() -> Self {
+        Self { references: built_in::references(), generators: built_in::generators() }
+    }
+
+    /// Adds a reference, or replaces the one with this name.
+    pub fn add_reference(
+        &mut self,
+        name: &str,
+        reference: impl Fn(&Input, &mut Expect) + Send + Sync + 'static,
+    ) {
+        let function = Arc::new(reference);
+        self.references.insert(name.into(), Entry { function, signature: None });
+    }
+
+    /// Adds a generator, or replaces the one with this name.
+    pub fn add_generator(
+        &mut self,
+        name: &str,
+        generator: impl Fn(&mut Input, Class, &mut Rng) + Send + Sync + 'static,
+    ) {
+        let function = Arc::new(generator);
+        self.generators.insert(name.into(), Entry { function, signature: None });
+    }
+
+    /// The reference that the case names. A case without outputs gets one that states nothing.
+    /// It is an error if the name is unknown, or a built-in reference does not fit the operands.
+    pub fn reference(&self, case: &Case) -> Result<Reference> {
+        match &case.reference {
+            Some(name) => find("reference", &self.references, name, case),
+            None => Ok(Arc::new(|_, _| {})),
+        }
+    }
+
+    /// The generator that the case names, if it names one. Errors are as for [`Self::reference`].
+    pub fn generator(&self, case: &Case) -> Result<Option<Generator>> {
+        case.generator
+            .as_ref()
+            .map(|name| find("generator", &self.generators, name, case))
+            .transpose()
+    }
+}
+
+fn find<F: Clone>(
+    what: &str,
+    entries: &BTreeMap<String, Entry<F>>,
+    name: &str,
+    case: &Case,
+) -> Result<F> {
+    let entry = entries.get(name).ok_or_else(|| anyhow!(case::unknown(what, name, entries.keys())));
+    let fitting = entry.and_then(|Entry { function, signature }| {
+        if let Some(signature) = signature {
+            signature
+                .check(case)
+                .with_context(|| format!("the {what} `{name}` takes {signature}"))?;
+        }
+        Ok(function.clone())
+    });
+    fitting.with_context(|| format!("case `{}` of the family `{}`", case.name, case.family))
+}
+
+/// The index of the one output that a built-in reference judges, whatever its name.
+#[inline]
+fn output(values: &Values) -> usize {
+    let position = values.case().operands.iter().position(|operand| operand.role.is_output());
+    position.expect("the signature has an output")
+}
+
+/// The extents of an operand whose rank the signature has settled.
+#[inline]
+fn shape<const RANK: usize>(values: &Values, operand: usize) -> [usize; RANK] {
+    let shape = &values.case().operands[operand].shape;
+    std::array::from_fn(|axis| shape[axis].count(values.dims()).unwrap_or(0))
+}
+
+/// The index of an operand that the signature names.
+#[inline]
+fn operand(values: &Values, name: &str) -> usize {
+    values.case().operand(name).expect("the signature names the operand")
+}
+
+/// The bits of each element of an operand.
+#[inline]
+fn elements(values: &Values, operand: usize) -> impl ExactSizeIterator<Item = u64> + Clone {
+    let element = values.element(operand);
+    values.bytes(operand).chunks_exact(element.size()).map(move |bytes| element.read(bytes))
+}

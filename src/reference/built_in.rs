@@ -1,0 +1,72 @@
+//! The table of built-in references and generators.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::elementwise::{self, Operation};
+use super::signature::{Signature, Types};
+use super::{Entry, generators, interpolate, order, products, solve, window};
+use crate::generate::{Class, Generator, Rng};
+use crate::input::Input;
+use crate::judge::{Expect, Reference};
+
+const SOLVE: Signature = Signature::new("a[n,n] b[n,r] -> [n,r]", Types::F32);
+const DET: Signature = Signature::new("a[n,n] -> []", Types::F32);
+const LERP: Signature = Signature::new("table[n] t[..] -> [..]", Types::F32);
+const BSEARCH: Signature = Signature::new("grid[n] x[..] -> [..]", Types::F32);
+
+pub fn references() -> BTreeMap<String, Entry<Reference>> {
+    use Types::*;
+    let mut table = BTreeMap::new();
+    let mut add = |name: &str, signature, function: fn(&Input, &mut Expect)| {
+        let function: Reference = Arc::new(function);
+        table.insert(name.to_owned(), Entry { function, signature: Some(signature) });
+    };
+    let takes = Signature::new;
+    add("dot", takes("a[..] b[..] -> []", Widening), products::dot);
+    add("matvec", takes("a[m,n] b[n] -> [m]", Widening), products::matvec);
+    add("matmul", takes("a[m,k] b[k,n] -> [m,n]", Widening), products::matmul);
+    add("sum", takes("a[..] -> []", Widening), products::sum);
+    add("sumaxis", takes("a[m,k,n] -> [m,n]", Widening), products::sumaxis);
+    add("scale", takes("alpha[] x[..] -> [..]", Widening), products::scale);
+    add("axpy", takes("alpha[] x[..] y[..] -> [..]", Widening), products::axpy);
+    add("min", takes("a[..] -> []", Same), order::min);
+    add("max", takes("a[..] -> []", Same), order::max);
+    add("sort", takes("a[n] -> [n]", Same), order::sort);
+    add("argsort", takes("a[n] -> [n]", ToInteger), order::argsort);
+    add("solve", SOLVE, solve::solve);
+    add("det", DET, solve::det);
+    add("lerp", LERP, interpolate::lerp);
+    add("bsearch", BSEARCH, interpolate::bsearch);
+
+    let images = "x[batch,ci,h,w] weights[co,ci,kh,kw] bias[co] -> [batch,co,oh,ow]";
+    let steps = &["sh", "sw", "ph", "pw", "dh", "dw"];
+    add("conv2d", takes(images, Widening).with_dims(steps), window::conv2d);
+    let (planes, steps) =
+        ("x[planes,h,w] -> [planes,oh,ow]", &["kh", "kw", "sh", "sw", "ph", "pw"]);
+    add("maxpool2d", takes(planes, Same).with_dims(steps), window::maxpool2d);
+    add("avgpool2d", takes(planes, ToFloat).with_dims(steps), window::avgpool2d);
+
+    for operation @ Operation { name, signature, .. } in elementwise::operations() {
+        let function: Reference = Arc::new(move |input, expect| operation.state(input, expect));
+        table.insert(name.to_owned(), Entry { function, signature: Some(signature) });
+    }
+    table
+}
+
+pub fn generators() -> BTreeMap<String, Entry<Generator>> {
+    let entry = |name: &str, signature, function: fn(&mut Input, Class, &mut Rng)| {
+        let function: Generator = Arc::new(function);
+        (name.to_owned(), Entry { function, signature: Some(signature) })
+    };
+    let any = |shapes| Signature::new(shapes, Types::Any).with_ulps();
+    BTreeMap::from([
+        entry("solve", SOLVE, generators::solve),
+        entry("det", DET, generators::det),
+        entry("lerp", LERP, generators::lerp),
+        entry("bsearch", BSEARCH, generators::bsearch),
+        entry("quotients", any("a[..] b[..]"), generators::quotients),
+        entry("arguments", any("a[..]"), generators::arguments),
+        entry("powers", any("a[..] b[..]"), generators::powers),
+    ])
+}

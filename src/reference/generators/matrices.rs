@@ -1,0 +1,125 @@
+//! Matrices for linear systems and determinants.
+//!
+//! A bound that holds however pivots tie grows quickly with the size. So ties are for small
+//! matrices, and large ones are dominant with shuffled rows: each of their pivots is a clear winner.
+
+use super::power_of_two;
+use crate::generate::{Class, Rng};
+use crate::input::Input;
+use crate::reference::matrix::Matrix;
+use crate::reference::solve::{has_scaled_pivots, is_solvable};
+use crate::reference::{operand, shape};
+
+const MAX_TIED: usize = 10;
+const MAX_DENSE: usize = 16;
+/// Draws that miss the contract before a plain dominant matrix takes their place.
+const ATTEMPTS: usize = 8;
+/// The share of a dominant entry that the rest of its column adds up to, at most.
+const OFF_DIAGONAL: f64 = 0.7;
+
+pub fn solve(input: &mut Input, class: Class, rng: &mut Rng) {
+    let scale = if class == Class::Wide { power_of_two(30, rng) } else { 1.0 };
+    fill(input, class, scale, rng, is_solvable);
+    let [_, r] = shape(input, operand(input, "b"));
+    let b = input.array_mut::<f32>("b");
+    for j in 0..r {
+        let scale = if class == Class::Wide { power_of_two(30, rng) } else { 1.0 };
+        for entry in b.iter_mut().skip(j).step_by(r) {
+            *entry = (scale * draw(class, rng)) as f32;
+        }
+    }
+}
+
+pub fn det(input: &mut Input, class: Class, rng: &mut Rng) {
+    let [n, _] = shape(input, operand(input, "a"));
+    let scale = if class == Class::Wide { power_of_two(60 / n.max(1), rng) } else { 1.0 };
+    fill(input, class, scale, rng, |a| has_scaled_pivots(a, &a.invert()));
+}
+
+fn fill(input: &mut Input, class: Class, scale: f64, rng: &mut Rng, valid: fn(&Matrix) -> bool) {
+    let [n, _] = shape(input, operand(input, "a"));
+    let mut attempts = (0..ATTEMPTS).map(|_| {
+        let mut a = matrix(n, class, rng);
+        a.entries.iter_mut().for_each(|entry| *entry = f64::from((*entry * scale) as f32));
+        a
+    });
+    let a = attempts.find(|a| n > MAX_DENSE || valid(a));
+    let a = a.unwrap_or_else(|| dominant(&pivot_rows(n, rng), rng));
+    input.array_mut("a").iter_mut().zip(a.entries).for_each(|(to, from)| *to = from as f32);
+}
+
+fn draw(class: Class, rng: &mut Rng) -> f64 {
+    match class {
+        Class::Exact | Class::Singular => rng.integer(-5..=5) as f64,
+        Class::Ties => rng.pick(&[-1.0, -1.0, 0.0, 0.5, 1.0, 1.0]),
+        Class::SameSign => -rng.uniform(0.1, 2.0),
+        _ => rng.uniform(-2.0, 2.0),
+    }
+}
+
+fn matrix(n: usize, class: Class, rng: &mut Rng) -> Matrix {
+    let rows = pivot_rows(n, rng);
+    let ties = matches!(class, Class::Exact | Class::Ties | Class::Singular);
+    let mut a = match n <= if ties { MAX_TIED } else { MAX_DENSE } {
+        true => Matrix { n, entries: (0..n * n).map(|_| draw(class, rng)).collect() },
+        false => dominant(&rows, rng),
+    };
+    let off_pivots = itertools::iproduct!(0..n, 0..n).filter(|&(i, j)| i != rows[j]);
+    match class {
+        Class::ZeroPivot | Class::TinyPivot => {
+            let tiny = if class == Class::ZeroPivot { 0.0 } else { 1e-6 * power_of_two(12, rng) };
+            let shrunk = off_pivots.filter(|&place| place == (0, 0) || rng.one_in(2));
+            shrunk.for_each(|(i, j)| a[i][j] *= tiny);
+        }
+        Class::Permutation => {
+            a = Matrix::zero(n);
+            (0..n).for_each(|j| a[rows[j]][j] = if rng.one_in(4) { -1.0 } else { 1.0 });
+        }
+        Class::Wide => {
+            let scales: Vec<f64> = (0..n).map(|_| power_of_two(24 / (n + 4), rng)).collect();
+            a.entries.iter_mut().zip(scales.iter().cycle()).for_each(|(entry, by)| *entry *= by);
+        }
+        Class::Singular if n > 0 => make_singular(&mut a, rng),
+        _ => {}
+    }
+    a
+}
+
+/// For each column, a row of its own. The first column's is not the first row, if there is another.
+fn pivot_rows(n: usize, rng: &mut Rng) -> Vec<usize> {
+    let mut rows: Vec<usize> = (0..n).collect();
+    rng.shuffle(&mut rows);
+    if n > 1 && rows[0] == 0 {
+        rows.swap(0, 1 + rng.below(n - 1));
+    }
+    rows
+}
+
+/// Each column has one entry near ±1, in the given row, that outweighs all its others together.
+fn dominant(rows: &[usize], rng: &mut Rng) -> Matrix {
+    let n = rows.len();
+    // Half of the weight is spread thinly, and half is in one entry so that each update counts.
+    let thin = OFF_DIAGONAL / 2.0 / n as f64;
+    let mut a = Matrix { n, entries: (0..n * n).map(|_| rng.uniform(-thin, thin)).collect() };
+    let spread = (8.0 / n as f64).min(0.2);
+    for (j, &row) in rows.iter().enumerate() {
+        a[rng.below(n)][j] = rng.uniform(-OFF_DIAGONAL, OFF_DIAGONAL) / 2.0;
+        a[row][j] = rng.sign() * rng.uniform(1.0 - spread, 1.0 + spread);
+    }
+    a
+}
+
+/// Makes a column or a row zero, or a multiple of another.
+fn make_singular(a: &mut Matrix, rng: &mut Rng) {
+    let n = a.n;
+    let factor = if n == 1 { 0.0 } else { rng.pick(&[0.0, 1.0, -1.0, 2.0]) };
+    // In a large matrix, only the last pivot may be left to rounding errors.
+    let small = n <= MAX_TIED;
+    let to = if small || factor == 0.0 { rng.below(n) } else { n - 1 };
+    let from = (to + 1 + rng.below(n - 1)) % n;
+    if small && rng.one_in(2) {
+        (0..n).for_each(|j| a[to][j] = factor * a[from][j]);
+    } else {
+        (0..n).for_each(|i| a[i][to] = factor * a[i][from]);
+    }
+}

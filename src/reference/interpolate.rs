@@ -1,0 +1,93 @@
+//! References for linear interpolation in a table, and for its inverse in a grid.
+
+use super::output;
+use super::summation::Grid;
+use crate::input::Input;
+use crate::judge::{Allowed, Expect, Format};
+
+const F32: &Format = Format::F32;
+
+pub fn lerp(input: &Input, expect: &mut Expect) {
+    let table = input.array::<f32>("table");
+    let valid = table.iter().fold(table.len() >= 2, |valid, entry| valid & entry.is_finite());
+    state_each(input, expect, "t", valid, |t, flushes| value_at(table, t, flushes));
+}
+
+pub fn bsearch(input: &Input, expect: &mut Expect) {
+    let grid = input.array::<f32>("grid");
+    let normal = |pair: &[f32]| (f32::MIN_POSITIVE..=f32::MAX).contains(&(pair[1] - pair[0]));
+    let valid = grid.windows(2).fold(grid.len() >= 2, |valid, pair| valid & normal(pair));
+    state_each(input, expect, "x", valid, |x, flushes| index_of(grid, x, flushes));
+}
+
+fn state_each(
+    input: &Input,
+    expect: &mut Expect,
+    positions: &str,
+    valid: bool,
+    allowed_at: impl Fn(f64, bool) -> Allowed,
+) {
+    if !valid {
+        return expect.outside_contract();
+    }
+    let (out, flushes) = (output(input), expect.flushes_subnormals());
+    for (index, &position) in input.array::<f32>(positions).iter().enumerate() {
+        let allowed = match position.is_nan() {
+            true => Allowed::exact(f64::NAN),
+            false => allowed_at(position.into(), flushes),
+        };
+        expect.allow(out, index, allowed);
+    }
+}
+
+fn value_at(table: &[f32], t: f64, flushes: bool) -> Allowed {
+    let t = t.clamp(0.0, (table.len() - 1) as f64);
+    // A knot counts as the end of the segment before it, whose bound covers the other reading.
+    let below = t as usize;
+    let on_knot = below as f64 == t;
+    let segment = if on_knot { below.saturating_sub(1) } else { below };
+    let (a, b, f) = (f64::from(table[segment]), f64::from(table[segment + 1]), t - segment as f64);
+    let value = (1.0 - f) * a + f * b;
+
+    let mut bound = F32.gamma(3) * (a.abs() + f * b.abs()) + 6.0 * F32.underflow(flushes);
+    if flushes && F32.is_subnormal(f) {
+        bound += f * (a.abs() + b.abs());
+    }
+    let next_step = table.get(below + 1).map_or(0.0, |&next| f64::from(next) - b);
+    let largest = (b - a).abs().max(value.abs() + bound).max(next_step.abs());
+    if largest > F32.max {
+        return Allowed::Unjudged;
+    }
+    let grid = Grid::holding(a.abs() + b.abs(), F32, flushes);
+    let on_grid = [[a, 1.0], [b, 1.0], [a, f], [b, f]].into_iter().all(|it| grid.has_product(it));
+    let exact_weights = Grid::holding(0.5, F32, flushes).has_product([f, 1.0]);
+    let unflushed = !(flushes && F32.is_subnormal(a));
+    let exact = on_grid && exact_weights || f == 0.0 && unflushed;
+    Allowed::near(value, if exact { 0.0 } else { bound })
+}
+
+fn index_of(grid: &[f32], x: f64, flushes: bool) -> Allowed {
+    let knot = |index: usize| f64::from(grid[index]);
+    let clamped = x.clamp(knot(0), knot(grid.len() - 1));
+    // A knot counts as the end of the gap before it, whose bound covers the other reading.
+    let below = grid.partition_point(|&knot| f64::from(knot) < clamped).saturating_sub(1);
+    let (offset, gap) = (clamped - knot(below), knot(below + 1) - knot(below));
+    let fraction = offset / gap;
+    let value = below as f64 + fraction;
+
+    let mut bound = F32.gamma(4) * fraction + F32.gamma(3) * value;
+    if offset > 0.0 {
+        // The quotient may underflow, and so may the reciprocal of a huge gap.
+        bound += (2.0 + offset) * F32.underflow(flushes);
+    }
+    if flushes && [x, knot(below), knot(below + 1)].into_iter().any(|it| F32.is_subnormal(it)) {
+        // Flushed comparisons may also settle on a neighbouring gap.
+        let near = below.saturating_sub(1)..(below + 2).min(grid.len() - 1);
+        let least_gap = near.map(|index| knot(index + 1) - knot(index)).fold(gap, f64::min);
+        let shift = F32.min_normal / least_gap;
+        bound += if shift <= 1.0 / 16.0 { 8.0 * shift } else { f64::INFINITY };
+    } else if flushes && F32.is_subnormal(offset) {
+        bound += fraction;
+    }
+    Allowed::near(value, bound)
+}

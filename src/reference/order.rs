@@ -1,0 +1,179 @@
+//! References that compare elements: minima, maxima and sorts.
+
+use std::ops::Range;
+
+use itertools::Itertools;
+
+use super::{elements, operand, output};
+use crate::case::Type;
+use crate::input::{Input, Output, Values};
+use crate::judge::{Allowed, Expect, Format};
+
+/// An element of any type as an integer that compares as the element does. −0 equals +0, and all
+/// NaNs are equal and greatest.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Ordered(i64);
+
+const ZERO: Ordered = Ordered(0);
+/// For a float. An integer may have this value too.
+const NAN: Ordered = Ordered(i64::MAX);
+
+/// How the elements of one operand compare on the target.
+#[derive(Clone, Copy)]
+pub struct Order {
+    element: Type,
+    /// The bits of the largest magnitude that is a number.
+    infinity: u64,
+    /// Magnitudes with lesser bits may all compare equal to zero; 0 if nothing is flushed.
+    flushable: u64,
+}
+
+impl Order {
+    pub fn new(input: &Input, operand: usize, expect: &Expect) -> Self {
+        let element = input.element(operand);
+        let flushes = element.is_float() && expect.flushes_subnormals();
+        let min_normal = element.bits_of_number(Format::of(element).min_normal);
+        let infinity = element.bits_of_number(f64::INFINITY);
+        Self { element, infinity, flushable: if flushes { min_normal } else { 0 } }
+    }
+
+    #[inline]
+    pub fn elements(
+        self,
+        values: &Values,
+        operand: usize,
+    ) -> impl Iterator<Item = Ordered> + Clone {
+        let sign = self.element.sign_bit();
+        elements(values, operand).map(move |bits| match self.element {
+            Type::F32 | Type::F64 if bits & !sign > self.infinity => NAN,
+            Type::F32 | Type::F64 if bits & sign != 0 => Ordered(-((bits ^ sign) as i64)),
+            Type::U64 => Ordered((bits ^ sign) as i64),
+            _ if self.element.is_signed() => Ordered((bits ^ sign).wrapping_sub(sign) as i64),
+            _ => Ordered(bits as i64),
+        })
+    }
+
+    #[inline]
+    fn equal_to(self, Ordered(value): Ordered) -> Allowed {
+        match self.element {
+            Type::F32 | Type::F64 => {
+                let magnitude = self.element.number(value.unsigned_abs());
+                Allowed::exact(if value < 0 { -magnitude } else { magnitude })
+            }
+            Type::U64 => Allowed::Integer(value ^ i64::MIN),
+            _ => Allowed::Integer(value),
+        }
+    }
+
+    #[inline]
+    fn is_nan(self, element: Ordered) -> bool {
+        self.element.is_float() && element == NAN
+    }
+
+    /// Zero or subnormal, on a target that may not tell these apart.
+    #[inline]
+    fn is_tiny(self, Ordered(value): Ordered) -> bool {
+        value.unsigned_abs() < self.flushable
+    }
+
+    /// States the least or the greatest of some elements, as `better` chooses. With a NaN among
+    /// them the result is any of them, or `after_nan`.
+    #[inline]
+    pub fn state_extreme(
+        self,
+        expect: &mut Expect,
+        out: usize,
+        index: usize,
+        elements: impl Iterator<Item = Ordered> + Clone,
+        better: impl Fn(Ordered, Ordered) -> Ordered,
+        after_nan: Option<Allowed>,
+    ) {
+        let mut has_nan = false;
+        let best = elements.clone().inspect(|&it| has_nan |= self.is_nan(it)).reduce(better);
+        let Some(best) = best else { return expect.outside_contract() };
+        if !has_nan && !self.is_tiny(best) {
+            return expect.allow(out, index, self.equal_to(best));
+        }
+        let flushed = elements.clone().any(|it| self.is_tiny(it)).then_some(ZERO);
+        let choices = elements.filter(|&it| has_nan || self.is_tiny(it)).chain(flushed);
+        let choices = choices.map(|it| self.equal_to(it)).chain(after_nan.filter(|_| has_nan));
+        expect.any_of(out, index, choices);
+    }
+
+    /// The places in a sorted array whose order the contract leaves open.
+    fn unordered(self, sorted: &[Ordered]) -> Range<usize> {
+        if sorted.last().is_some_and(|&last| self.is_nan(last)) {
+            return 0..sorted.len();
+        }
+        let start = sorted.partition_point(|&it| it < ZERO && !self.is_tiny(it));
+        let tiny = start..start + sorted[start..].partition_point(|&it| self.is_tiny(it));
+        if sorted[tiny.clone()].iter().all(|&it| it == ZERO) { 0..0 } else { tiny }
+    }
+}
+
+pub fn min(input: &Input, expect: &mut Expect) {
+    extreme(input, expect, Ord::min);
+}
+
+pub fn max(input: &Input, expect: &mut Expect) {
+    extreme(input, expect, Ord::max);
+}
+
+fn extreme(input: &Input, expect: &mut Expect, better: impl Fn(Ordered, Ordered) -> Ordered) {
+    let a = operand(input, "a");
+    let order = Order::new(input, a, expect);
+    order.state_extreme(expect, output(input), 0, order.elements(input, a), better, None);
+}
+
+pub fn sort(input: &Input, expect: &mut Expect) {
+    let a = operand(input, "a");
+    let order = Order::new(input, a, expect);
+    let sorted = order.elements(input, a).sorted_unstable().collect_vec();
+    state_sequence(input, expect, order, order.unordered(&sorted), &sorted);
+}
+
+pub fn argsort(input: &Input, expect: &mut Expect) {
+    let (a, out) = (operand(input, "a"), output(input));
+    if input.len(a) as i128 - 1 > *input.element(out).integers().end() {
+        return expect.outside_contract();
+    }
+    let (order, index_order) = (Order::new(input, a, expect), Order::new(input, out, expect));
+    let first = if input.element(out) == Type::U64 { i64::MIN } else { 0 };
+    // With the index as the second key no two are equal, so there is one stable order.
+    let indexed = order.elements(input, a).zip((first..).map(Ordered)).sorted_unstable();
+    let (sorted, indices): (Vec<_>, Vec<_>) = indexed.unzip();
+    state_sequence(input, expect, index_order, order.unordered(&sorted), &indices);
+}
+
+/// The output is `sequence`, but for any rearrangement of the `unordered` places.
+fn state_sequence(
+    input: &Input,
+    expect: &mut Expect,
+    order: Order,
+    unordered: Range<usize>,
+    sequence: &[Ordered],
+) {
+    let out = output(input);
+    for index in (0..unordered.start).chain(unordered.end..sequence.len()) {
+        expect.allow(out, index, order.equal_to(sequence[index]));
+    }
+    if unordered.is_empty() {
+        return;
+    }
+    let wanted = sequence[unordered.clone()].iter().copied().sorted_unstable().collect_vec();
+    expect.satisfies(out, move |_, output: &Output| {
+        let given = order.elements(output, out).take(unordered.end).skip(unordered.start);
+        // Where subnormals equal zero, one may be flushed or take the place of another.
+        let stands_in = |it| order.is_tiny(it) && (it == ZERO || wanted.binary_search(&it).is_ok());
+        let matches =
+            |(given, &wanted)| given == wanted || order.is_tiny(wanted) && stands_in(given);
+        if given.sorted_unstable().zip(&wanted).all(matches) {
+            return Ok(0.0);
+        }
+        let name = &output.case().operands[out].name;
+        Err(format!(
+            "{name}[{unordered:?}] may be in any order, because of a NaN or flushed subnormals, \
+             but is no permutation of what belongs there:\n{output}"
+        ))
+    });
+}

@@ -1,0 +1,161 @@
+//! References for linear systems and determinants.
+
+use std::ops::RangeInclusive;
+
+use super::elimination::perturbation;
+use super::matrix::{Inversion, Matrix, largest};
+use super::{operand, output, shape};
+use crate::input::{Input, Output};
+use crate::judge::{Expect, Format};
+
+const F32: &Format = Format::F32;
+/// The largest κ·n·u of a system in the contract.
+const MAX_CONDITION: f64 = 1.0 / 64.0;
+/// The norms of A, b and x within which nothing that matters overflows or underflows.
+const SYSTEM_SCALES: RangeInclusive<f64> = 1e-24..=1e24;
+/// The same for products of pivots. The margin is for implementations that find other pivots.
+const PRODUCT_SCALES: RangeInclusive<f64> = 1e-33..=1e33;
+/// A pivot below this share of its column may be nothing but rounding errors, as small as `NOISE`.
+const CANCELLED: f64 = 1e-6;
+const NOISE: f64 = 1e-13;
+
+fn matrix(input: &Input) -> Matrix {
+    let [n, _] = shape(input, operand(input, "a"));
+    Matrix::new(n, input.array("a"))
+}
+
+/// The entries of one column of a matrix with `width` columns.
+fn column(entries: &[f32], column: usize, width: usize) -> impl Iterator<Item = f64> {
+    entries.iter().skip(column).step_by(width).map(|&entry| entry.into())
+}
+
+/// Whether A is finite, well scaled and far from singular.
+pub fn is_solvable(a: &Matrix) -> bool {
+    let conditioned = |inverse: Matrix| {
+        a.norm() * inverse.norm() * a.n as f64 * F32.unit_roundoff <= MAX_CONDITION
+    };
+    a.entries.iter().all(|entry| entry.is_finite())
+        && SYSTEM_SCALES.contains(&a.norm())
+        && a.invert().inverse.is_some_and(conditioned)
+}
+
+pub fn solve(input: &Input, expect: &mut Expect) {
+    let (a, b, out) = (matrix(input), input.array::<f32>("b"), output(input));
+    let ([n, r], norm) = (shape(input, out), a.norm());
+    let scaled = |b: f64| b == 0.0 || [b, b / norm].iter().all(|it| SYSTEM_SCALES.contains(it));
+    let valid = b.iter().all(|entry| entry.is_finite())
+        && (0..r).all(|j| scaled(largest(column(b, j, r))))
+        && is_solvable(&a);
+    if !valid {
+        return expect.outside_contract();
+    }
+    let tolerance = perturbation(&a, 3 * n + 4).norm() / norm;
+    if tolerance >= 1.0 {
+        return (0..n * r).for_each(|index| expect.unjudged(out, index));
+    }
+    expect.satisfies(out, move |input, output| {
+        (0..r).try_fold(0.0, |worst: f64, j| {
+            let error = backward_error(&a, norm, input, output, j);
+            if error <= tolerance {
+                return Ok(worst.max(error / tolerance));
+            }
+            Err(describe(&a, input, output, j, error, tolerance))
+        })
+    });
+}
+
+/// The least ‖ΔA‖/‖A‖ for which column j of the output solves (A + ΔA)·x = b.
+fn backward_error(a: &Matrix, norm: f64, input: &Input, output: &Output, j: usize) -> f64 {
+    let out = super::output(input);
+    let ([_, r], x) = (shape(input, out), output.array::<f32>(out));
+    if !column(x, j, r).all(f64::is_finite) {
+        return f64::INFINITY;
+    }
+    let residuals = a.rows().zip(column(input.array("b"), j, r)).map(|(row, b)| {
+        b - row.iter().enumerate().map(|(k, a)| a * f64::from(x[k * r + j])).sum::<f64>()
+    });
+    let residual = largest(residuals);
+    if residual == 0.0 { 0.0 } else { residual / (norm * largest(column(x, j, r))) }
+}
+
+fn describe(
+    a: &Matrix,
+    input: &Input,
+    output: &Output,
+    j: usize,
+    error: f64,
+    bound: f64,
+) -> String {
+    let out = super::output(input);
+    let [_, r] = shape(input, out);
+    let inverse = a.invert().inverse.expect("the system is solvable");
+    let solution = |i: usize| -> f64 {
+        inverse[i].iter().zip(column(input.array("b"), j, r)).map(|(x, y)| x * y).sum()
+    };
+    let distance = |i: &usize| (output.number(out, i * r + j) - solution(*i)).abs();
+    let i = (0..a.n).max_by(|x, y| distance(x).total_cmp(&distance(y))).unwrap_or(0);
+    let show = |value: f32| crate::input::show(F32.element, &value.to_ne_bytes());
+    format!(
+        "{}[{i}, {j}] is {}, expected about {}; \
+         its column has a backward error of {error:.2e}, past the bound of {bound:.2e}",
+        input.case().operands[out].name,
+        show(output.array(out)[i * r + j]),
+        show(solution(i) as f32),
+    )
+}
+
+/// Whether every product of some of the pivots stays well inside the normal range.
+pub fn has_scaled_pivots(a: &Matrix, inversion: &Inversion) -> bool {
+    let (mut least, mut greatest) = (1.0, 1.0);
+    for (j, pivot) in inversion.pivots.iter().map(|pivot| pivot.abs()).enumerate() {
+        let scale = largest(a.column(j));
+        let smallest = match pivot {
+            _ if scale == 0.0 => 1.0,
+            0.0 => NOISE * scale,
+            _ if pivot < CANCELLED * scale => pivot.min(NOISE * scale),
+            _ => pivot,
+        };
+        least *= smallest.min(1.0);
+        greatest *= pivot.max(scale).max(1.0);
+    }
+    a.entries.iter().all(|entry| entry.is_finite())
+        && [least, greatest].iter().all(|product| PRODUCT_SCALES.contains(product))
+}
+
+pub fn det(input: &Input, expect: &mut Expect) {
+    let (a, out) = (matrix(input), output(input));
+    let inversion = a.invert();
+    if !has_scaled_pivots(&a, &inversion) {
+        return expect.outside_contract();
+    }
+    let length = |matrix: &Matrix, j| matrix.column(j).map(|it| it * it).sum::<f64>().sqrt();
+    let hadamard: f64 = (0..a.n).map(|j| length(&a, j)).product();
+    if hadamard == 0.0 {
+        return expect.exactly(out, 0, 0.0);
+    }
+    let (errors, value) = (perturbation(&a, a.n + 2), inversion.determinant);
+    let widened: f64 = (0..a.n).map(|j| length(&a, j) + length(&errors, j)).product();
+    let relative = inversion.inverse.and_then(|inverse| relative_change(&inverse, &errors));
+    let change = (widened - hadamard).min(relative.map_or(f64::INFINITY, |it| it * value.abs()));
+    let bound = change + F32.gamma(a.n) * (value.abs() + change);
+    // No matrix with these columns has a determinant beyond Hadamard's bound.
+    if bound < hadamard { expect.within(out, 0, value, bound) } else { expect.unjudged(out, 0) }
+}
+
+/// A bound on |det(I + A⁻¹·ΔA) − 1|, unless ΔA may come close to making A singular.
+fn relative_change(inverse: &Matrix, errors: &Matrix) -> Option<f64> {
+    let weighted = |row: &[f64], weights: &mut dyn Iterator<Item = f64>| -> f64 {
+        row.iter().zip(weights).map(|(entry, weight)| entry.abs() * weight).sum()
+    };
+    // Weighing each column by its size gives a norm that the scaling of columns leaves alone.
+    let sizes: Vec<f64> = (0..errors.n).map(|j| largest(errors.column(j))).collect();
+    let row_sums: Vec<f64> = errors
+        .rows()
+        .map(|row| weighted(row, &mut sizes.iter().map(|size| size.recip())))
+        .collect();
+    let rows = || inverse.rows().enumerate();
+    let norm =
+        largest(rows().map(|(i, row)| sizes[i] * weighted(row, &mut row_sums.iter().copied())));
+    let trace: f64 = rows().map(|(i, row)| weighted(row, &mut errors.column(i))).sum();
+    (norm < 0.5).then(|| (trace + errors.n as f64 * norm * norm).exp_m1())
+}

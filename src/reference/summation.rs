@@ -1,0 +1,286 @@
+//! What a sum of products may come to, in any order and with or without fused operations.
+
+use std::borrow::Cow;
+
+use multiversion::multiversion;
+
+use super::{elements, output};
+use crate::case::{Element, Type};
+use crate::input::Input;
+use crate::judge::{Allowed, Expect, Format};
+
+/// The type that factors are converted to: the output's float type, or `i64` for any integer.
+pub trait Factor: Element {
+    const ONE: Self;
+    fn convert(element: Type, bits: u64) -> Self;
+    fn dot(summation: &Summation, a: &[Self], b: &[Self]) -> Allowed;
+}
+
+/// Calls a function that is generic over [`Factor`] with the type that suits the input's output.
+macro_rules! with_factor {
+    ($function:ident($input:ident $(, $argument:expr)*)) => {
+        match $input.element(super::output($input)) {
+            crate::case::Type::F32 => $function::<f32>($input $(, $argument)*),
+            crate::case::Type::F64 => $function::<f64>($input $(, $argument)*),
+            _ => $function::<i64>($input $(, $argument)*),
+        }
+    };
+}
+pub(super) use with_factor;
+
+/// How the sums of one input are formed.
+pub struct Summation {
+    format: &'static Format,
+    /// How often a term may be rounded besides in additions.
+    term_roundings: usize,
+    /// Some integer is too long for the format.
+    inexact_factors: bool,
+    /// Factors below this may be taken for zero; 0 if the target does not flush.
+    flushable: f64,
+    /// What each sum is divided by, at any stage.
+    divisor: Option<f64>,
+}
+
+impl Summation {
+    /// Sums of elements. They are given to [`Self::dot`] as products with one.
+    #[inline]
+    pub fn of_elements(input: &Input, expect: &Expect) -> Self {
+        let format = Format::of(input.element(output(input)));
+        let flushable = if expect.flushes_subnormals() { format.min_normal } else { 0.0 };
+        Self { format, term_roundings: 0, inexact_factors: false, flushable, divisor: None }
+    }
+
+    #[inline]
+    pub fn of_products(input: &Input, expect: &Expect) -> Self {
+        Self { term_roundings: 1, ..Self::of_elements(input, expect) }
+    }
+
+    /// Sums of elements, divided by `count` or multiplied by its rounded reciprocal.
+    pub fn of_means(input: &Input, expect: &Expect, count: usize) -> Self {
+        Self { term_roundings: 2, divisor: Some(count as f64), ..Self::of_elements(input, expect) }
+    }
+
+    /// The elements of an operand as factors. The bounds then allow for their conversion.
+    #[inline]
+    pub fn factors<'a, F: Factor>(&mut self, input: &'a Input, operand: usize) -> Cow<'a, [F]> {
+        let element = input.element(operand);
+        if element == F::TYPE {
+            return Cow::Borrowed(bytemuck::cast_slice(input.bytes(operand)));
+        }
+        if element.is_float() && self.flushable > 0.0 {
+            self.flushable = self.flushable.max(Format::of(element).min_normal);
+        } else if !element.is_float() && F::TYPE.is_float() {
+            let rounds = |bits| {
+                let magnitude = element.integer(bits).unsigned_abs() as u64;
+                magnitude.unbounded_shr(magnitude.trailing_zeros()) >> self.format.precision != 0
+            };
+            if elements(input, operand).any(rounds) {
+                // x87 multiplies by the integer itself, which is one rounding from the factor.
+                self.term_roundings += 1;
+                self.inexact_factors = true;
+            }
+        }
+        elements(input, operand).map(|bits| F::convert(element, bits)).collect()
+    }
+
+    /// What Σ aᵢ·bᵢ may come to.
+    #[inline]
+    pub fn dot<F: Factor>(&self, a: &[F], b: &[F]) -> Allowed {
+        F::dot(self, a, b)
+    }
+
+    #[inline]
+    fn bound(&self, terms: impl Terms, Totals { sum, magnitude }: Totals) -> Allowed {
+        let roundings = (terms.len() + self.term_roundings).saturating_sub(1);
+        let gamma = self.format.gamma(roundings);
+        let in_range = magnitude * (1.0 + gamma) <= self.format.max;
+        if !in_range && let Some(allowed) = self.out_of_range(terms.clone(), gamma) {
+            return allowed;
+        }
+        if self.is_exact(terms.clone(), magnitude) {
+            return Allowed::exact(sum);
+        }
+        let mut relative = gamma * magnitude + sum.abs() * f64::EPSILON / 2.0;
+        // Twice an f64's underflow, as the reference's own products underflow too.
+        let mut absolute = roundings as f64 * self.format.smallest.max(f64::from_bits(2));
+        if self.flushable > 0.0 {
+            let lost = terms.filter(|term| self.may_vanish(term)).map(|[a, b]| (a * b).abs());
+            relative += lost.sum::<f64>() * (1.0 + gamma);
+            absolute += 2.0 * roundings as f64 * self.format.min_normal * (1.0 + gamma);
+        }
+        match self.divisor {
+            Some(divisor) => Allowed::near(sum / divisor, relative / divisor + absolute),
+            None => Allowed::near(sum, relative + absolute),
+        }
+    }
+
+    #[inline]
+    fn may_vanish(&self, term: &[f64; 2]) -> bool {
+        term.iter().any(|&factor| factor != 0.0 && factor.abs() < self.flushable)
+    }
+
+    #[inline]
+    fn is_exact(&self, mut terms: impl Terms, magnitude: f64) -> bool {
+        let grid = Grid::holding(magnitude, self.format, self.flushable > 0.0);
+        !self.inexact_factors
+            && self.divisor.is_none()
+            && terms.all(|term| grid.has_product(term) && !self.may_vanish(&term))
+    }
+
+    /// The verdict on terms that are not finite or may overflow; `None` if no order overflows.
+    #[cold]
+    fn out_of_range(&self, terms: impl Terms, gamma: f64) -> Option<Allowed> {
+        // Products of two f64s have to be scaled to stay finite.
+        let scale = if self.format.element == Type::F64 { libm::scalbn(1.0, -530) } else { 1.0 };
+        let (mut special, mut positive, mut negative) = (0.0, 0.0, 0.0);
+        let mut flush_matters = false;
+        for term @ [a, b] in terms {
+            if a.is_finite() && b.is_finite() {
+                let scaled = (a * scale) * (b * scale);
+                positive += scaled.max(0.0);
+                negative -= scaled.min(0.0);
+            } else {
+                special += a * b;
+                flush_matters |= self.may_vanish(&term);
+            }
+        }
+        // The f64 sums above are no better than the code's own, so the error counts twice.
+        let (max, slack) = (self.format.max * scale * scale, 2.0 * gamma);
+        let [up, down] = [positive, negative].map(|side| side * (1.0 + slack) > max);
+        let least = ((positive - negative).abs() - slack * (positive + negative))
+            / self.divisor.unwrap_or(1.0);
+        let inevitable = least > max * (1.0 + self.format.unit_roundoff);
+        let result = match special {
+            _ if special.is_nan() => special,
+            0.0 if !up && !down => return None,
+            0.0 if inevitable && up != down => f64::INFINITY.copysign(positive - negative),
+            f64::INFINITY if !down && !flush_matters => special,
+            f64::NEG_INFINITY if !up && !flush_matters => special,
+            _ => return Some(Allowed::Unjudged),
+        };
+        Some(Allowed::exact(result))
+    }
+}
+
+/// The multiples of one power of two, all of which a format holds up to some magnitude. Sums of
+/// them that stay within it never round, in any order.
+#[derive(Clone, Copy)]
+pub struct Grid {
+    exponent: i32,
+}
+
+impl Grid {
+    /// The finest grid that reaches `magnitude`.
+    #[inline]
+    pub fn holding(magnitude: f64, format: &Format, flushes_subnormals: bool) -> Self {
+        let finest = lowest_bit(format.underflow(flushes_subnormals));
+        let leading = (magnitude.to_bits() >> 52) as i32 - 1023;
+        Self { exponent: finest.max(leading + 1 - format.precision) }
+    }
+
+    #[inline]
+    pub fn has_product(self, [a, b]: [f64; 2]) -> bool {
+        a == 0.0 || b == 0.0 || lowest_bit(a) + lowest_bit(b) >= self.exponent
+    }
+}
+
+/// The exponent of the lowest bit that is set in a finite number other than zero.
+#[inline]
+fn lowest_bit(value: f64) -> i32 {
+    let bits = value.abs().to_bits();
+    ((bits >> 52) as i32).max(1) - 1075 + (bits | 1 << 52).trailing_zeros() as i32
+}
+
+/// The two factors of each term.
+trait Terms: ExactSizeIterator<Item = [f64; 2]> + Clone {}
+impl<T: ExactSizeIterator<Item = [f64; 2]> + Clone> Terms for T {}
+
+#[inline]
+fn terms<F: Copy + Into<f64>>(a: &[F], b: &[F]) -> impl Terms {
+    a.iter().zip(b).map(|(&a, &b)| [a.into(), b.into()])
+}
+
+/// Σ terms and Σ |terms|, to a higher precision than the factors have.
+#[derive(Clone, Copy, Default)]
+struct Totals {
+    sum: f64,
+    magnitude: f64,
+}
+
+impl Factor for i64 {
+    const ONE: Self = 1;
+
+    #[inline]
+    fn convert(element: Type, bits: u64) -> Self {
+        element.integer(bits) as i64
+    }
+
+    #[inline]
+    fn dot(_: &Summation, a: &[Self], b: &[Self]) -> Allowed {
+        let products = a.iter().zip(b).map(|(a, b)| a.wrapping_mul(*b));
+        Allowed::Integer(products.fold(0, i64::wrapping_add))
+    }
+}
+
+impl Factor for f32 {
+    const ONE: Self = 1.0;
+
+    #[inline]
+    fn convert(element: Type, bits: u64) -> Self {
+        let value = element.integer(bits);
+        if element.is_signed() { value as i64 as f32 } else { value as u64 as f32 }
+    }
+
+    #[inline]
+    fn dot(summation: &Summation, a: &[Self], b: &[Self]) -> Allowed {
+        const LANES: usize = 8;
+        let whole = a.len() / LANES * LANES;
+        let mut totals = match whole {
+            0 => Totals::default(),
+            _ => in_lanes(a.as_chunks().0, b.as_chunks().0),
+        };
+        for [a, b] in terms(&a[whole..], &b[whole..]) {
+            totals.sum += a * b;
+            totals.magnitude += (a * b).abs();
+        }
+        summation.bound(terms(a, b), totals)
+    }
+}
+
+/// A product of two f32s is exact as an f64, so the totals are the same with and without AVX2.
+#[multiversion(targets("x86_64+avx2"))]
+fn in_lanes(a: &[[f32; 8]], b: &[[f32; 8]]) -> Totals {
+    let (mut sums, mut magnitudes) = ([0.0; 8], [0.0; 8]);
+    for (a, b) in a.iter().zip(b) {
+        for lane in 0..8 {
+            let product = f64::from(a[lane]) * f64::from(b[lane]);
+            sums[lane] += product;
+            magnitudes[lane] += product.abs();
+        }
+    }
+    let total = |x: [f64; 8]| (x[0] + x[4]) + (x[2] + x[6]) + ((x[1] + x[5]) + (x[3] + x[7]));
+    Totals { sum: total(sums), magnitude: total(magnitudes) }
+}
+
+impl Factor for f64 {
+    const ONE: Self = 1.0;
+
+    #[inline]
+    fn convert(element: Type, bits: u64) -> Self {
+        element.number(bits)
+    }
+
+    /// Keeps the error of each product and addition, which doubles the precision.
+    fn dot(summation: &Summation, a: &[Self], b: &[Self]) -> Allowed {
+        let (mut sum, mut errors, mut magnitude) = (0.0, 0.0, 0.0);
+        for [a, b] in terms(a, b) {
+            let product = a * b;
+            let next: f64 = sum + product;
+            let added = next - sum;
+            errors += a.mul_add(b, -product) + ((sum - (next - added)) + (product - added));
+            sum = next;
+            magnitude += product.abs();
+        }
+        summation.bound(terms(a, b), Totals { sum: sum + errors, magnitude })
+    }
+}

@@ -1,0 +1,149 @@
+//! References for convolution and pooling.
+
+use std::ops::Range;
+
+use super::order::{Order, Ordered};
+use super::summation::{Factor, Summation, with_factor};
+use super::{operand, output, shape};
+use crate::input::Input;
+use crate::judge::{Allowed, Expect};
+
+/// How a window moves along the rows or the columns of a plane.
+#[derive(Clone, Copy)]
+struct Axis {
+    length: usize,
+    taps: usize,
+    stride: usize,
+    padding: usize,
+    dilation: usize,
+}
+
+impl Axis {
+    /// The taps of the window at this position that fall on the plane, not on its padding.
+    fn taps_inside(self, position: usize) -> Range<usize> {
+        let first_from = |edge: usize| {
+            let distance = edge.saturating_sub(position * self.stride);
+            if self.dilation == 1 { distance } else { distance.div_ceil(self.dilation) }
+        };
+        first_from(self.padding)..first_from(self.padding + self.length).min(self.taps)
+    }
+
+    fn index(self, position: usize, tap: usize) -> usize {
+        position * self.stride + tap * self.dilation - self.padding
+    }
+}
+
+/// An element under a window.
+#[derive(Clone, Copy)]
+struct Tap {
+    in_plane: usize,
+    in_window: usize,
+}
+
+/// Visits each position of the window, in the order of the output, with the taps inside the plane.
+fn slide([rows, columns]: [Axis; 2], [oh, ow]: [usize; 2], mut visit: impl FnMut(usize, &[Tap])) {
+    let mut taps = Vec::with_capacity(rows.taps * columns.taps);
+    for y in 0..oh {
+        let inside_rows = rows.taps_inside(y);
+        for x in 0..ow {
+            let inside_columns = columns.taps_inside(x);
+            taps.clear();
+            for i in inside_rows.clone() {
+                taps.extend(inside_columns.clone().map(|j| Tap {
+                    in_plane: rows.index(y, i) * columns.length + columns.index(x, j),
+                    in_window: i * columns.taps + j,
+                }));
+            }
+            visit(y * ow + x, &taps);
+        }
+    }
+}
+
+fn axes(input: &Input, plane: [usize; 2], window: [usize; 2], dilation: [usize; 2]) -> [Axis; 2] {
+    std::array::from_fn(|axis| Axis {
+        length: plane[axis],
+        taps: window[axis],
+        stride: input.dim(["sh", "sw"][axis]),
+        padding: input.dim(["ph", "pw"][axis]),
+        dilation: dilation[axis],
+    })
+}
+
+pub fn conv2d(input: &Input, expect: &mut Expect) {
+    with_factor!(correlate(input, expect));
+}
+
+fn correlate<F: Factor>(input: &Input, expect: &mut Expect) {
+    let ([x, weights, bias], out) =
+        (["x", "weights", "bias"].map(|name| operand(input, name)), output(input));
+    let ([batch, ci, h, w], [co, _, kh, kw]) = (shape(input, x), shape(input, weights));
+    let [_, _, oh, ow] = shape(input, out);
+    let dilation = [input.dim("dh"), input.dim("dw")];
+    // Padding times an infinite weight would be NaN or nothing, as the code pleases.
+    let mut numbers = super::elements(input, weights).map(|it| input.element(weights).number(it));
+    if dilation.contains(&0) || !numbers.all(f64::is_finite) {
+        return expect.outside_contract();
+    }
+    let mut summation = Summation::of_products(input, expect);
+    let [x, weights, bias] = [x, weights, bias].map(|it| summation.factors::<F>(input, it));
+    let (mut pixels, mut factors) = (Vec::new(), Vec::new());
+    slide(axes(input, [h, w], [kh, kw], dilation), [oh, ow], |position, taps| {
+        for image in 0..batch {
+            pixels.clear();
+            for plane in image * ci..(image + 1) * ci {
+                pixels.extend(taps.iter().map(|tap| x[plane * h * w + tap.in_plane]));
+            }
+            pixels.push(F::ONE);
+            for filter in 0..co {
+                factors.clear();
+                for plane in filter * ci..(filter + 1) * ci {
+                    factors.extend(taps.iter().map(|tap| weights[plane * kh * kw + tap.in_window]));
+                }
+                factors.push(bias[filter]);
+                let index = (image * co + filter) * oh * ow + position;
+                expect.allow(out, index, summation.dot(&pixels, &factors));
+            }
+        }
+    });
+}
+
+/// Visits each element of a pooling's output with the elements of `x` under its window.
+fn pool<T: Copy>(input: &Input, x: &[T], mut visit: impl FnMut(usize, &[T])) {
+    let ([planes, h, w], [_, oh, ow]) =
+        (shape(input, operand(input, "x")), shape(input, output(input)));
+    let mut window = Vec::new();
+    let axes = axes(input, [h, w], [input.dim("kh"), input.dim("kw")], [1, 1]);
+    slide(axes, [oh, ow], |position, taps| {
+        for plane in 0..planes {
+            window.clear();
+            window.extend(taps.iter().map(|tap| x[plane * h * w + tap.in_plane]));
+            visit(plane * oh * ow + position, &window);
+        }
+    });
+}
+
+pub fn maxpool2d(input: &Input, expect: &mut Expect) {
+    let (x, out) = (operand(input, "x"), output(input));
+    let order = Order::new(input, x, expect);
+    let elements: Vec<Ordered> = order.elements(input, x).collect();
+    let after_nan = Some(Allowed::exact(f64::NEG_INFINITY));
+    pool(input, &elements, |index, window| {
+        order.state_extreme(expect, out, index, window.iter().copied(), Ord::max, after_nan);
+    });
+}
+
+pub fn avgpool2d(input: &Input, expect: &mut Expect) {
+    with_factor!(average(input, expect));
+}
+
+fn average<F: Factor>(input: &Input, expect: &mut Expect) {
+    let (count, out) = (input.dim("kh") * input.dim("kw"), output(input));
+    if count == 0 {
+        return expect.outside_contract();
+    }
+    let mut summation = Summation::of_means(input, expect, count);
+    let (x, ones) = (summation.factors::<F>(input, operand(input, "x")), vec![F::ONE; count]);
+    pool(input, &x, |index, window| {
+        expect.allow(out, index, summation.dot(window, &ones[..window.len()]));
+    });
+}

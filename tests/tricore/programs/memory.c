@@ -40,7 +40,7 @@ struct __attribute__((packed)) packed {
 
 struct fields {
     u32 low : 3;
-    i32 middle : 11;
+    signed int middle : 11;
     u32 flag : 1;
     u32 high : 9;
 };

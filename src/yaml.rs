@@ -1,12 +1,53 @@
 //! The only user of `serde_yaml`, which is frozen upstream.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use serde::Serialize;
+use itertools::Itertools;
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 
+const FORMAT: u32 = 1;
 const MAX_FILE_BYTES: u64 = 256 << 20;
+
+/// The `format` key of every file, which refuses any version but ours.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[serde(try_from = "u32", into = "u32")]
+pub struct Format;
+
+impl TryFrom<u32> for Format {
+    type Error = String;
+
+    fn try_from(format: u32) -> Result<Self, String> {
+        match format {
+            FORMAT => Ok(Self),
+            0 => Err(format!("there is no format 0; write `format: {FORMAT}`")),
+            _ => Err(format!("format {format} is newer than {FORMAT}; upgrade stencilcheck")),
+        }
+    }
+}
+
+impl From<Format> for u32 {
+    fn from(_: Format) -> Self {
+        FORMAT
+    }
+}
+
+/// The YAML files of a folder, in order. A folder that does not exist has none.
+pub fn files_in(folder: &Path) -> Result<Vec<PathBuf>> {
+    if !folder.exists() {
+        return Ok(Vec::new());
+    }
+    let entries = folder.read_dir().and_then(|entries| entries.map_ok(|it| it.path()).collect());
+    let paths: Vec<PathBuf> =
+        entries.with_context(|| format!("cannot read {}", folder.display()))?;
+    // Editors leave hidden lock files beside what they edit.
+    let is_yaml = |path: &PathBuf| {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        !name.starts_with('.') && (name.ends_with(".yaml") || name.ends_with(".yml"))
+    };
+    Ok(paths.into_iter().filter(is_yaml).sorted().collect())
+}
 
 /// Reads a YAML file. Errors name the file, the line and the key.
 pub fn read<T: DeserializeOwned>(path: &Path) -> Result<T> {

@@ -11,28 +11,11 @@ use serde::de::{MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 
 use super::{Class, unknown};
+use crate::yaml::Format;
 
-const FORMAT: u32 = 1;
 const MAX_VARIANTS: usize = 4096;
 
 pub(super) type Table<T = String> = IndexMap<String, T>;
-
-/// The `format` key, which refuses any version but ours.
-#[derive(Deserialize)]
-#[serde(try_from = "u32")]
-pub(super) struct Format;
-
-impl TryFrom<u32> for Format {
-    type Error = String;
-
-    fn try_from(format: u32) -> Result<Self, String> {
-        match format {
-            FORMAT => Ok(Self),
-            0 => Err(format!("there is no format 0; write `format: {FORMAT}`")),
-            _ => Err(format!("format {format} is newer than {FORMAT}; upgrade stencilcheck")),
-        }
-    }
-}
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, expecting = "a map with `format` and `cases`")]

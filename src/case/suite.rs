@@ -10,7 +10,7 @@ use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Deserialize;
 
-use super::file::{Format, Table};
+use super::file::Table;
 use super::{Case, Symbol, load, unknown};
 use crate::rules::{Accepted, KnownFailure, OneOrMany};
 use crate::{paths, yaml};
@@ -58,7 +58,7 @@ pub struct BuildFlags {
 #[serde(deny_unknown_fields, expecting = "a map with `format` and `sources`")]
 struct SuiteFile {
     #[serde(rename = "format")]
-    _format: Format,
+    _format: yaml::Format,
     #[serde(default)]
     sources: Vec<PathBuf>,
     #[serde(default)]
@@ -235,20 +235,8 @@ impl std::fmt::Display for FiledCase {
 }
 
 fn read_cases(root: &Path) -> Result<Vec<FiledCase>> {
-    let folder = root.join("cases");
-    if !folder.exists() {
-        return Ok(Vec::new());
-    }
-    let entries = folder.read_dir().and_then(|entries| entries.map_ok(|it| it.path()).collect());
-    let paths: Vec<PathBuf> =
-        entries.with_context(|| format!("cannot read {}", folder.display()))?;
-    // Editors leave hidden lock files beside what they edit.
-    let is_case_file = |path: &PathBuf| {
-        let name = path.file_name().unwrap_or_default().to_string_lossy();
-        !name.starts_with('.') && (name.ends_with(".yaml") || name.ends_with(".yml"))
-    };
     let mut cases = Vec::new();
-    for file in paths.into_iter().filter(is_case_file).sorted().map(Arc::<Path>::from) {
+    for file in yaml::files_in(&root.join("cases"))?.into_iter().map(Arc::<Path>::from) {
         let filed = |case| FiledCase { case, file: file.clone() };
         cases.extend(load::read(&file)?.into_iter().map(filed));
     }

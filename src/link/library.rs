@@ -6,7 +6,7 @@ use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 use anyhow::{Context, Result, anyhow, ensure};
-use memmap2::Mmap;
+use memmap2::{Mmap, MmapMut};
 use object::read::archive::{ArchiveFile, ArchiveMember};
 use rustc_hash::FxHashMap;
 
@@ -35,6 +35,17 @@ impl Library {
         // SAFETY: the mapping is only read, and a library is not rewritten while it is linked.
         let file = File::open(path).and_then(|file| unsafe { Mmap::map(&file) });
         let file = file.with_context(|| format!("cannot read the library {name}"))?;
+        Self::new(name, file, isa)
+    }
+
+    /// The same for one that is in memory. Messages call it `name`.
+    pub fn from_bytes(name: String, bytes: &[u8], isa: &'static Isa) -> Result<Self> {
+        let mut file = MmapMut::map_anon(bytes.len())?;
+        file.copy_from_slice(bytes);
+        Self::new(name, file.make_read_only()?, isa)
+    }
+
+    fn new(name: String, file: Mmap, isa: &'static Isa) -> Result<Self> {
         let mut library = Self { isa, file, members: Vec::new(), index: FxHashMap::default() };
         if library.file.starts_with(b"!<") {
             library.read_archive(&name).with_context(|| format!("cannot use {name}"))?;

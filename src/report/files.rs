@@ -12,6 +12,17 @@ use crate::paths::write_atomically;
 const MAX_FILE_BYTES: u64 = 1 << 30;
 
 impl Report {
+    /// Makes the folder, and removes an earlier report's files from it: should this run not finish,
+    /// they must not pass for its own. Saved inputs stay.
+    pub fn prepare(folder: &Path) -> Result<()> {
+        let prepare = || -> std::io::Result<()> {
+            std::fs::create_dir_all(folder)?;
+            let earlier = ["report.json", "junit.xml", "index.html"].map(|name| folder.join(name));
+            earlier.iter().filter(|file| file.exists()).try_for_each(std::fs::remove_file)
+        };
+        prepare().with_context(|| format!("cannot write to the folder {}", folder.display()))
+    }
+
     /// Writes junit.xml, index.html and, last, report.json. Each appears whole or not at all.
     pub fn write(&self, folder: &Path) -> Result<()> {
         write_atomically(&folder.join("junit.xml"), junit::render(self)?.as_bytes())?;

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::{Status, Trial};
-use crate::rules::Accepted;
+use crate::rules::{Accepted, version_in};
 
 /// The version of report.json that is written and read.
 pub const FORMAT: u32 = 1;
@@ -169,6 +169,8 @@ pub struct Tool {
     pub description: String,
     /// Such as "12.2.0".
     pub version: String,
+    /// The version in the tool's own words, with its vendor and build.
+    pub banner: String,
     /// A compiler's flags, or an emulator's arguments.
     pub arguments: Vec<String>,
 }
@@ -176,6 +178,14 @@ pub struct Tool {
 impl fmt::Display for Tool {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         write!(formatter, "{} {}", self.description, self.version)
+    }
+}
+
+impl Tool {
+    /// `banner` is the first line that the tool prints for `--version`.
+    pub fn new(description: &str, banner: &str, arguments: Vec<String>) -> Self {
+        let version = version_in(banner).map_or(banner.into(), |version| version.to_string());
+        Self { description: description.into(), version, banner: banner.into(), arguments }
     }
 }
 

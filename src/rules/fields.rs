@@ -156,7 +156,7 @@ impl fmt::Display for VersionRange {
 }
 
 /// The first dotted number outside brackets, where vendors put numbers of their own.
-fn version_in(text: &str) -> Option<Version> {
+pub fn version_in(text: &str) -> Option<Version> {
     let mut depth = 0;
     let words = text.split(|c: char| {
         depth += i32::from(c == '(') - i32::from(c == ')');

@@ -5,15 +5,13 @@ mod fields;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-pub use fields::{Globs, OneOrMany, Reason, VersionRange};
+pub use fields::{Globs, OneOrMany, Reason, VersionRange, version_in};
 
 use crate::kind::Kind;
 use crate::yaml;
-
-const FORMAT: u32 = 1;
 
 /// Says that some trials fail, how, and why.
 #[derive(Clone, Debug, Deserialize)]
@@ -48,23 +46,13 @@ impl KnownFailure {
     /// Reads the file that `--known-failures` names.
     pub fn read(path: &Path) -> Result<Vec<Self>> {
         #[derive(Deserialize)]
-        struct Header {
-            format: u32,
-        }
-        #[derive(Deserialize)]
         #[serde(deny_unknown_fields)]
         struct File {
             #[serde(rename = "format")]
-            _format: u32,
+            _format: yaml::Format,
             known_failures: Vec<KnownFailure>,
         }
 
-        let Header { format } = yaml::read(path)?;
-        ensure!(
-            format == FORMAT,
-            "{} has format {format}, and this stencilcheck reads format {FORMAT}; upgrade it",
-            path.display()
-        );
         let File { known_failures, .. } = yaml::read(path)?;
         Ok(known_failures.into_iter().map(|rule| rule.in_file(path)).collect())
     }

@@ -39,6 +39,16 @@ impl Pair {
         self.recipe().program.package.is_some()
     }
 
+    /// Whether the compiler is there, or can be fetched.
+    pub fn is_obtainable(&self) -> bool {
+        !self.recipe().program.is_unobtainable()
+    }
+
+    /// The types that the compiler cannot build.
+    pub fn unsupported_types(&self) -> Option<&super::Unsupported> {
+        self.recipe().unsupported.as_ref()
+    }
+
     pub(super) fn recipe(&self) -> &Recipe {
         &self.toolchain.recipes[&self.target.name]
     }

@@ -15,12 +15,10 @@ use super::recipe::{BackEnd, Family, Unsupported};
 use super::target::Board;
 use crate::yaml;
 
-const FORMAT: u32 = 1;
-
 #[derive(Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct File {
-    format: u32,
+    format: Option<yaml::Format>,
     pub runners: IndexMap<String, RunnerEntry>,
     pub targets: IndexMap<String, TargetEntry>,
     pub toolchains: IndexMap<String, ToolchainEntry>,
@@ -176,20 +174,9 @@ fn anchor(program: &mut Option<String>, folder: &Path) {
 
 impl File {
     pub fn read(path: &Path) -> Result<Self> {
-        #[derive(Deserialize)]
-        struct Header {
-            format: u32,
-        }
-        let file = yaml::read::<Self>(path);
-        // A newer format may have keys that this version does not know.
-        let format = match &file {
-            Ok(file) => file.format,
-            Err(_) => yaml::read(path).map_or(FORMAT, |header: Header| header.format),
-        };
-        let path = path.display();
-        ensure!(format != 0, "{path} must start with `format: {FORMAT}`");
-        ensure!(format == FORMAT, "{path} has format {format}, which needs a newer stencilcheck");
-        file
+        let file: Self = yaml::read(path)?;
+        ensure!(file.format.is_some(), "{} must start with `format: 1`", path.display());
+        Ok(file)
     }
 
     /// Adds the entries of a later file, whose relative paths start at `folder`.

@@ -76,7 +76,7 @@ pub fn code(trial: &mut Trial) -> &mut Code {
 }
 
 pub fn tool(description: &str, version: &str) -> Option<Tool> {
-    Some(Tool { description: description.into(), version: version.into(), arguments: vec![] })
+    Some(Tool::new(description, version, vec![]))
 }
 
 pub fn report(trials: impl IntoIterator<Item = Trial>) -> Report {

@@ -119,7 +119,8 @@ conventions:
     stack: {reserved: 16}
 
   s390x:
-    volatile: r2 r3 r4 r5 r6 f0 f2 f4 f6
+    # A float is the high half of its register.
+    volatile: r2 r3 r4 r5 r6 f0:4 f0_low:4 f2:4 f2_low:4 f4:4 f4_low:4 f6:4 f6_low:4
     saved: r7 r8 r9 r10 r11 r12 r13 f8 f9 f10 f11 f12 f13 f14 f15
     state: r6 FPC
     arguments: {int: r2 r3 r4 r5 r6, float: f0 f2 f4 f6}

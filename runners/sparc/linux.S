@@ -106,5 +106,5 @@ function agent_landing
     .size agent_landing, . - agent_landing
 
 constant agent_linux
-    .4byte 3, 4, 71, 74, 102, 288, 8, 8, 264
+    .4byte 3, 4, 71, 74, 102, 28, 8, 8, 264
 signal_structures SPARC_SIGNAL_FLAGS

@@ -1,0 +1,47 @@
+//! What a callee must leave as it was: registers, control state and the caller's part of the stack.
+
+use itertools::Itertools;
+
+use super::Evidence;
+use crate::call::batch::PAINT;
+use crate::guest::{Register, Word};
+use crate::kind::{Fault, Kind};
+
+#[inline]
+pub fn registers(evidence: &Evidence) -> Result<(), Fault> {
+    let frame = &evidence.platform.convention.frame;
+    let moved = evidence.word(Word::Stack).wrapping_sub(evidence.laid.sp) as i64;
+    if moved != 0 {
+        let message = format!("the stack pointer is off by {moved:+} bytes after the return");
+        return Err(Fault::new(Kind::Abi, message));
+    }
+    let (before, preserved) = (&evidence.baseline.preserved, frame.preserved());
+    let after = &evidence.memory.bytes(evidence.laid.frame, frame.size())[preserved.clone()];
+    if before == after {
+        return Ok(());
+    }
+    let change = |register: &Register| {
+        let bytes = register.bytes.start - preserved.start..register.bytes.end - preserved.start;
+        let [old, new] =
+            [before, after].map(|all| evidence.memory.format.decode(&all[bytes.clone()]));
+        (old != new).then(|| format!("{} (from {old:#x} to {new:#x})", register.name))
+    };
+    let changes = frame.saved.iter().chain(&frame.state).filter_map(change).join(", ");
+    Err(Fault::new(Kind::Abi, format!("does not preserve {changes}")))
+}
+
+/// Stack operands are copied in by whole blocks, which would mend a write just above them.
+#[inline]
+pub fn stack_operands(evidence: &mut Evidence) -> Result<(), Fault> {
+    let Some(span) = evidence.laid.stack else { return Ok(()) };
+    let [_, _, above] = span.parts(evidence.memory);
+    caller_frame(above)
+}
+
+/// `frame` starts just above the callee's own stack slots.
+#[inline]
+pub fn caller_frame(frame: &[u8]) -> Result<(), Fault> {
+    let Some(offset) = frame.iter().position(|&byte| byte != PAINT) else { return Ok(()) };
+    let message = format!("writes to its caller's frame, {offset} bytes above its own stack slots");
+    Err(Fault::new(Kind::Abi, message))
+}

@@ -1,0 +1,285 @@
+//! Runs calls of some subjects on a borrowed machine, batch by batch.
+
+use std::time::Duration;
+
+use anyhow::{Result, bail, ensure};
+
+use super::batch::{Batch, PAINT, Writer};
+use super::buffer::Pages;
+use super::check::{self, Evidence};
+use super::patcher::Patcher;
+use super::poison::Poison;
+use super::{Call, Subject};
+use crate::guest::{Machine, Platform, Script, Stop};
+use crate::input::Output;
+use crate::kind::{Fault, Kind};
+
+/// Copies of a stencil that a stage may spend on shapes that end at a guard, and how many calls
+/// earn one more. Translating a copy takes as long as some twenty calls.
+const FIRST_SPARE_COPIES: usize = 16;
+const CALLS_PER_SPARE_COPY: usize = 32;
+
+/// How much CPU time a call may take before it counts as a hang.
+#[derive(Clone, Copy)]
+pub struct Patience {
+    pub base: Duration,
+    pub per_operation: Duration,
+}
+
+pub struct Failed {
+    /// Which of the calls.
+    pub index: usize,
+    pub fault: Fault,
+}
+
+/// Judges the outputs of the call with this index, one for each step.
+pub type Judge<'j> = dyn FnMut(usize, &[Output]) -> Result<(), Fault> + 'j;
+
+pub struct Session<'a> {
+    platform: &'a Platform,
+    subjects: Vec<&'a Subject>,
+    pub patience: Patience,
+    poison: Poison,
+    machine: Option<Machine>,
+    /// After a stray write or a trap, the machine is tested before anybody else gets it.
+    is_suspect: bool,
+    /// Matches what the machine holds.
+    patcher: Option<Patcher<'a>>,
+    spare_copies: usize,
+    batch: Batch,
+    outputs: Vec<Output>,
+}
+
+/// How a script went.
+enum Outcome {
+    Passed,
+    Failed(Failed),
+    /// Some call wrote to the caller's frame, which is looked at once for a whole script.
+    Unattributed(Fault),
+    /// Another program killed the emulator.
+    Interrupted(Stop),
+}
+
+impl<'a> Session<'a> {
+    pub fn new(platform: &'a Platform, subjects: Vec<&'a Subject>, patience: Patience) -> Self {
+        Self {
+            poison: Poison::new(crate::guest::Format::of(platform.kit.target.isa)),
+            platform,
+            subjects,
+            patience,
+            machine: None,
+            is_suspect: false,
+            patcher: None,
+            spare_copies: 0,
+            batch: Batch::default(),
+            outputs: vec![],
+        }
+    }
+
+    /// Runs the calls in order until one fails.
+    pub fn run(&mut self, calls: &mut [Call], judge: &mut Judge) -> Result<Option<Failed>> {
+        let (mut next, mut was_interrupted) = (0, false);
+        let mut unattributed: Option<Failed> = None;
+        while next < calls.len() {
+            let end = if unattributed.is_some() { next + 1 } else { calls.len() };
+            match self.run_batch(&mut calls[next..end], &mut |index, it| judge(next + index, it))? {
+                Outcome::Passed => next += self.batch.calls.len(),
+                Outcome::Failed(Failed { index, fault }) => {
+                    self.is_suspect |= fault.kind != Kind::Value;
+                    return Ok(Some(Failed { index: next + index, fault }));
+                }
+                Outcome::Unattributed(fault) => {
+                    self.is_suspect = true;
+                    unattributed = Some(Failed { index: next + self.batch.calls.len() - 1, fault });
+                }
+                Outcome::Interrupted(stop) if was_interrupted => bail!("twice, {stop}"),
+                Outcome::Interrupted(_) => was_interrupted = true,
+            }
+            // It did not recur when the calls ran one by one. It happened all the same.
+            if unattributed.as_ref().is_some_and(|failed| failed.index < next) {
+                return Ok(unattributed);
+            }
+        }
+        Ok(None)
+    }
+
+    /// Whether the code has writable data, through which one call can affect the next.
+    pub fn is_stateful(&self) -> bool {
+        self.patcher.as_ref().is_some_and(|patcher| !patcher.image.data().is_empty())
+    }
+
+    /// Makes the next call the first that the code has seen.
+    pub fn forget(&mut self) {
+        self.patcher = None;
+    }
+
+    /// Gives the machine back. The next call borrows one anew.
+    pub fn restart(&mut self) {
+        self.forget();
+        if let Some(mut machine) = self.machine.take() {
+            let is_sound = !std::mem::take(&mut self.is_suspect) || machine.is_sound(self.platform);
+            self.platform.give_back(is_sound.then_some(machine));
+        }
+    }
+
+    /// The most stack that any call has used since the code was loaded, in bytes.
+    pub fn peak_stack(&self) -> u64 {
+        let (Some(machine), Some(laid)) = (&self.machine, self.batch.calls.last()) else {
+            return 0;
+        };
+        let (bottom, top) =
+            (self.platform.layout.stack.start, laid.sp + self.platform.convention.stack_bias());
+        let stack = machine.memory.bytes(bottom, (top - bottom) as usize);
+        let clean_blocks = stack.chunks(1024).take_while(|block| *block == [PAINT; 1024]).count();
+        let rest = &stack[clean_blocks * 1024..];
+        let used = rest.len() - rest.iter().take_while(|&&byte| byte == PAINT).count();
+        used.next_multiple_of(4) as u64
+    }
+
+    /// The code as a call would find it, as an ELF file with symbols, and its entry.
+    pub fn last_code(&self) -> Option<(Vec<u8>, u64)> {
+        let (patcher, laid) = (self.patcher.as_ref()?, self.batch.calls.last()?);
+        let entry = patcher.copies[laid.copy].steps[0].entry;
+        Some((patcher.image.executable(entry, &self.platform.agent.object), entry))
+    }
+
+    /// Runs as many of the calls as fit one script.
+    fn run_batch(&mut self, calls: &mut [Call], judge: &mut Judge) -> Result<Outcome> {
+        let end = match self.write_script(calls)? {
+            Ok(end) => end,
+            Err(fault) => return Ok(Outcome::Failed(Failed { index: 0, fault })),
+        };
+        let (Some(machine), Some(patcher)) = (&mut self.machine, &self.patcher) else {
+            unreachable!("writing a script loads the machine")
+        };
+        let laid = &self.batch.calls;
+        // Operations before a call copy its buffers in, and those after it copy them out.
+        let call_at = |op: u64| laid.partition_point(|it| it.op <= op).saturating_sub(1);
+        let Patience { base, per_operation } = self.patience;
+        let limit = |op| {
+            let work: usize = calls[call_at(op)].steps.iter().map(|step| step.input.work()).sum();
+            base + per_operation * work as u32
+        };
+        let stop = machine.run(end, &limit).err();
+        let last = stop.as_ref().map_or(laid.len() - 1, |_| call_at(machine.current()));
+
+        let stack_end = self.platform.layout.stack.end;
+        let caller_frame = self.batch.caller_frame;
+        let caller_frame =
+            machine.memory.bytes_mut(caller_frame, (stack_end - caller_frame) as usize);
+        let overwritten = check::caller_frame(caller_frame).err();
+        caller_frame.fill(PAINT);
+
+        let mut outcome = match (&stop, overwritten) {
+            (Some(Stop::Died(death)), _) if death.from_outside => None,
+            (_, Some(fault)) if last > 0 => Some(Outcome::Unattributed(fault)),
+            (_, overwritten) => {
+                let mut failures = (0..=last).filter_map(|index| {
+                    let (call, laid) = (&calls[index], &laid[index]);
+                    let mut evidence = Evidence {
+                        platform: self.platform,
+                        patcher,
+                        poison: &self.poison,
+                        baseline: &machine.baseline,
+                        memory: &mut machine.memory,
+                        spans: &self.batch.spans[laid.spans.clone()],
+                        steps: &call.steps,
+                        placement: call.placement,
+                        laid,
+                    };
+                    if self.outputs.len() < call.steps.len() {
+                        self.outputs.resize(call.steps.len(), Output::new(call.steps[0].input));
+                    }
+                    let outputs = &mut self.outputs[..call.steps.len()];
+                    let verdict = match &stop {
+                        Some(stop) if index == last => Err(evidence.stopped(stop)),
+                        _ => (evidence.finished(outputs))
+                            .and_then(|()| overwritten.clone().map_or(Ok(()), Err))
+                            .and_then(|()| judge(index, outputs)),
+                    };
+                    verdict.err().map(|fault| Failed { index, fault })
+                });
+                Some(failures.next().map_or(Outcome::Passed, Outcome::Failed))
+            }
+        };
+        self.is_suspect |= stop.is_some();
+        if let Some(stop @ (Stop::Hang { .. } | Stop::Died(_))) = stop {
+            (self.machine, self.patcher) = (None, None);
+            self.platform.give_back(None);
+            outcome.get_or_insert(Outcome::Interrupted(stop));
+        }
+        Ok(outcome.expect("only an interruption has no verdict"))
+    }
+
+    /// Returns the script's end, or why the first call cannot be patched.
+    fn write_script(&mut self, calls: &mut [Call]) -> Result<Result<u64, Fault>> {
+        let (platform, stage) = (self.platform, calls[0].placement.stage);
+        let layout = &platform.layout;
+        // Moving code would reset its data, and hide a fault that takes many calls to show.
+        let stays = self.is_stateful();
+        let machine = match &mut self.machine {
+            Some(machine) => machine,
+            none => {
+                let memory = &mut none.insert(platform.borrow()?).memory;
+                let stack = &layout.stack;
+                memory.bytes_mut(stack.start, (stack.end - stack.start) as usize).fill(PAINT);
+                none.as_mut().expect("just borrowed")
+            }
+        };
+        let fits = |it: &mut Patcher| (it.stage == stage || stays) && it.has_room(&calls[0]);
+        let patcher = match self.patcher.take().and_then(|mut it| fits(&mut it).then_some(it)) {
+            Some(patcher) => patcher,
+            None => match Patcher::new(platform, &self.subjects, stage) {
+                Ok(patcher) => {
+                    self.spare_copies = FIRST_SPARE_COPIES;
+                    patcher
+                }
+                Err(fault) => return Ok(Err(fault)),
+            },
+        };
+        let patcher = self.patcher.insert(patcher);
+
+        self.batch.calls.clear();
+        self.batch.spans.clear();
+        self.batch.caller_frame = 0;
+        self.spare_copies += calls.len() / CALLS_PER_SPARE_COPY;
+        let mut writer = Writer {
+            platform,
+            poison: &self.poison,
+            patcher,
+            batch: &mut self.batch,
+            script: Script::new(&mut machine.memory, layout),
+            pages: Pages::new(layout),
+            shares_copies: self.subjects.len() == 1,
+            spare_copies: &mut self.spare_copies,
+        };
+        for call in calls.iter_mut().take_while(|call| call.placement.stage == stage) {
+            if !writer.has_room(call) {
+                break;
+            }
+            match writer.add(call) {
+                Ok(()) => {}
+                Err(fault) if writer.batch.calls.is_empty() => {
+                    self.patcher = None;
+                    return Ok(Err(fault));
+                }
+                // It fails again at the head of the next batch, once the calls before it are judged.
+                Err(_) => break,
+            }
+        }
+        ensure!(
+            !writer.batch.calls.is_empty(),
+            "the input does not fit the memory of {}: its buffers may take {} bytes",
+            platform.kit.target.name,
+            layout.input_limit()
+        );
+        writer.patcher.send(&mut writer.script);
+        Ok(Ok(writer.script.end()))
+    }
+}
+
+impl Drop for Session<'_> {
+    fn drop(&mut self) {
+        self.restart();
+    }
+}

@@ -1,0 +1,127 @@
+//! The map of the RAM that host and guest share.
+
+use std::ops::Range;
+
+use crate::toolchain::Runner;
+
+const KIB: u64 = 1 << 10;
+const MIB: u64 = 1 << 20;
+
+/// The agent copies aligned blocks of this many bytes.
+pub const BLOCK: u64 = 32;
+
+/// Under qemu-user, all of it lies below 2 GiB and within one MIPS jump region.
+const USER_AGENT: u64 = 0x2000_0000;
+const USER_RAM: Range<u64> = 0x2010_0000..0x3800_0000;
+/// An Armv7-M MPU has eight regions, and eight guards enclose seven windows.
+const BOARD_WINDOWS: u64 = 7;
+const USER_WINDOWS: u64 = 16;
+const USER_PAGES: u64 = 512;
+
+/// Guest addresses. Code never shares a page with data that changes, since QEMU would translate
+/// it again after each store.
+#[derive(Debug)]
+pub struct Layout {
+    pub ram: Range<u64>,
+    pub page: u64,
+    pub agent: Range<u64>,
+    pub control: u64,
+    pub scratch: u64,
+    pub sentinels: u64,
+    /// Continuations are told apart by an address in here.
+    pub tags: Range<u64>,
+    pub agent_stack: Range<u64>,
+    pub signal_stack: u64,
+    pub contexts: u64,
+    pub script: Range<u64>,
+    pub code: Range<u64>,
+    /// Where the host leaves code for the agent to copy.
+    pub staged_code: u64,
+    pub data: Range<u64>,
+    /// Between guards. Every call uses them, so the agent copies buffers in and out.
+    pub windows: Vec<Range<u64>>,
+    /// The stack of the code under test, with a guard below.
+    pub stack: Range<u64>,
+    /// Single pages between guards. A batch uses each end of one once, with no copying.
+    pub pages: Vec<Range<u64>>,
+    /// Frames, unguarded buffers, and whatever the agent copies from or to.
+    pub bulk: Range<u64>,
+    /// Empty where the machine cannot refuse an access.
+    pub guards: Vec<Range<u64>>,
+}
+
+impl Layout {
+    pub fn new(runner: &Runner) -> Self {
+        let board = runner.board.as_ref();
+        let (ram, agent) = board.map_or((USER_RAM, USER_AGENT), |board| {
+            (board.ram..board.ram + board.usable.min(USER_RAM.end - USER_RAM.start), board.agent)
+        });
+        // SAFETY: sysconf has no preconditions.
+        let host_page = unsafe { libc::sysconf(libc::_SC_PAGESIZE) } as u64;
+        let page = if board.is_some() { runner.page } else { runner.page.max(host_page) };
+        let (window_count, window_size, page_count) = match board {
+            Some(_) => (BOARD_WINDOWS, 512 * KIB, 0),
+            None => (USER_WINDOWS, 4 * MIB, USER_PAGES),
+        };
+
+        let mut end = ram.start;
+        let mut take = |size: u64| {
+            end += size;
+            end - size..end
+        };
+        let _room_for_an_agent_in_ram = take(128 * KIB);
+        let control = take(256).start;
+        let scratch = take(256).start;
+        let sentinels = take(512).start;
+        let tags = take(31 * KIB);
+        let agent_stack = take(32 * KIB);
+        let signal_stack = take(64 * KIB).start;
+        let contexts = take(64 * KIB).start;
+        let script = take(256 * KIB);
+        let code = take(MIB);
+        let staged_code = take(MIB).start;
+        let data = take(512 * KIB);
+        let mut guards = vec![];
+        let mut after_guard = |size| {
+            guards.push(take(page));
+            take(size)
+        };
+        let pages = (0..page_count).map(|_| after_guard(page)).collect();
+        let windows = (0..window_count).map(|_| after_guard(window_size)).collect();
+        let stack = after_guard(256 * KIB);
+        if board.is_some_and(|board| board.mpu_regions == 0) {
+            guards.clear();
+        }
+        Self {
+            bulk: stack.end..ram.end,
+            agent: agent..agent + 64 * KIB,
+            ram,
+            page,
+            control,
+            scratch,
+            sentinels,
+            tags,
+            agent_stack,
+            signal_stack,
+            contexts,
+            script,
+            code,
+            staged_code,
+            data,
+            windows,
+            stack,
+            pages,
+            guards,
+        }
+    }
+
+    /// The most that one input's buffers may take. The rest of `bulk` is for borders.
+    pub fn input_limit(&self) -> u64 {
+        self.bulk.end.saturating_sub(self.bulk.start + 64 * KIB)
+    }
+
+    /// An address in no buffer, for holes that a case does not fill.
+    pub fn nowhere(&self) -> u64 {
+        self.windows[0].start - self.page / 2
+    }
+}

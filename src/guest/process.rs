@@ -1,0 +1,141 @@
+//! An emulator process that cannot outlive this one, and uses no CPU while it idles.
+
+use std::fs::File;
+use std::io::{self, Read, Seek, Write};
+use std::os::fd::AsRawFd;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::process::{Child, Command, Stdio};
+use std::sync::LazyLock;
+use std::sync::mpsc::{Sender, channel};
+use std::time::Duration;
+
+/// The descriptor on which the emulator finds the shared RAM.
+pub const RAM_FD: i32 = 3;
+
+pub struct Process {
+    child: Child,
+    stderr: File,
+}
+
+/// How an emulator ended.
+#[derive(Debug)]
+pub struct Death {
+    pub description: String,
+    /// Another program killed it, so the code under test is not to blame.
+    pub from_outside: bool,
+}
+
+/// The kernel sends the parent-death signal when the *thread* that forked ends, so one thread,
+/// which never does, starts every emulator.
+fn spawn_from_lasting_thread(command: Command) -> io::Result<Child> {
+    type Request = (Command, Sender<io::Result<Child>>);
+    static SPAWNER: LazyLock<Sender<Request>> = LazyLock::new(|| {
+        let (sender, requests) = channel::<Request>();
+        std::thread::spawn(move || {
+            for (mut command, reply) in requests {
+                let _ = reply.send(command.spawn());
+            }
+        });
+        sender
+    });
+    let (reply, child) = channel();
+    SPAWNER.send((command, reply)).map_err(io::Error::other)?;
+    child.recv().map_err(io::Error::other)?
+}
+
+impl Process {
+    pub fn spawn(mut command: Command, ram: &File) -> io::Result<Self> {
+        let stderr = super::memory::anonymous_file()?;
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(stderr.try_clone()?);
+        // In a group of its own, a shell's `fg` does not wake it.
+        command.process_group(0);
+        let (ram, parent) = (ram.as_raw_fd(), std::process::id() as libc::pid_t);
+        // SAFETY: the closure makes only async-signal-safe calls.
+        unsafe {
+            command.pre_exec(move || {
+                let no_core = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
+                let failed = libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL) != 0
+                    || libc::getppid() != parent
+                    || libc::setrlimit(libc::RLIMIT_CORE, &no_core) != 0
+                    || libc::dup2(ram, RAM_FD) != RAM_FD
+                    || libc::fcntl(RAM_FD, libc::F_SETFD, 0) != 0;
+                if failed { Err(io::Error::last_os_error()) } else { Ok(()) }
+            });
+        }
+        Ok(Self { child: spawn_from_lasting_thread(command)?, stderr })
+    }
+
+    /// Wakes an agent that is blocked on its standard input.
+    pub fn ring(&mut self) {
+        // A closed pipe means that the emulator died, which the wait for its reply finds.
+        let _ = self.child.stdin.as_mut().expect("piped").write_all(&[0]);
+    }
+
+    /// Waits until the agent rings back, for at most `timeout`.
+    pub fn await_ring(&mut self, timeout: Duration) -> bool {
+        let stdout = self.child.stdout.as_mut().expect("piped");
+        let mut poll = libc::pollfd { fd: stdout.as_raw_fd(), events: libc::POLLIN, revents: 0 };
+        // SAFETY: `poll` is one valid entry.
+        let ready = unsafe { libc::poll(&mut poll, 1, timeout.as_millis() as i32) } == 1;
+        ready && matches!(stdout.read(&mut [0; 64]), Ok(1..))
+    }
+
+    pub fn resume(&self) {
+        self.signal(libc::SIGCONT);
+    }
+
+    /// Returns once the emulator stands still, so that all it wrote is visible.
+    pub fn suspend(&self) {
+        self.signal(libc::SIGSTOP);
+        let states = libc::WSTOPPED | libc::WEXITED | libc::WNOWAIT;
+        // SAFETY: all zeros is a valid siginfo_t, and WNOWAIT leaves the reaping to `Child`.
+        unsafe { libc::waitid(libc::P_PID, self.child.id(), &mut std::mem::zeroed(), states) };
+    }
+
+    /// Unlike the time on the wall, it does not grow while the host is busy or asleep.
+    pub fn cpu_time(&self) -> Duration {
+        let (mut clock, mut time) = (0, libc::timespec { tv_sec: 0, tv_nsec: 0 });
+        // SAFETY: both pointers are valid.
+        unsafe {
+            if libc::clock_getcpuclockid(self.child.id() as _, &mut clock) == 0 {
+                libc::clock_gettime(clock, &mut time);
+            }
+        }
+        Duration::new(time.tv_sec as u64, time.tv_nsec as u32)
+    }
+
+    pub fn death(&mut self) -> Option<Death> {
+        let status = self.child.try_wait().ok()??;
+        let mut said = vec![];
+        let _ = self.stderr.rewind().and_then(|()| self.stderr.read_to_end(&mut said));
+        let said = String::from_utf8_lossy(&said);
+        let kills = [libc::SIGKILL, libc::SIGTERM, libc::SIGINT, libc::SIGHUP];
+        Some(Death {
+            from_outside: status.signal().is_some_and(|signal| kills.contains(&signal))
+                || said.contains("terminating on signal"),
+            description: std::iter::once(status.to_string().as_str())
+                .chain(said.lines().take(4))
+                .collect::<Vec<_>>()
+                .join("; "),
+        })
+    }
+
+    /// Ends the emulator, and whatever a wrapper script started for it.
+    pub fn kill(&mut self) {
+        if let Ok(None) = self.child.try_wait() {
+            self.signal(libc::SIGKILL);
+            let _ = self.child.wait();
+        }
+    }
+
+    fn signal(&self, signal: i32) {
+        // SAFETY: the group is the child's own, and the child has not been reaped.
+        unsafe { libc::kill(-(self.child.id() as libc::pid_t), signal) };
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        self.kill();
+    }
+}

@@ -1,0 +1,122 @@
+//! Which code is under test, and its files for one target.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use itertools::Itertools;
+use serde::{Deserialize, Serialize};
+
+use crate::case::Suite;
+
+const SOURCE_ENDINGS: [&str; 3] = ["c", "S", "s"];
+
+/// What the user puts in place of the suite's own code, or adds to it.
+#[derive(Clone, Debug, Default, clap::Args, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[command(next_help_heading = "Code under test")]
+pub struct Code {
+    /// A C or assembly file, or a folder of them, in place of the suite's code. `{target}` in a
+    /// path stands for the target's name
+    #[arg(long = "source", value_name = "PATH")]
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub sources: Vec<PathBuf>,
+    /// A prebuilt ELF object, in place of the suite's code
+    #[arg(long = "object", value_name = "PATH")]
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub objects: Vec<PathBuf>,
+    /// An object or archive, used only for symbols that are still undefined
+    #[arg(long = "library", value_name = "PATH")]
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub libraries: Vec<PathBuf>,
+    /// A compiler flag for the code under test
+    #[arg(long = "cflag", value_name = "FLAG", allow_hyphen_values = true)]
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub cflags: Vec<String>,
+}
+
+/// The files of one target.
+pub struct Files {
+    pub sources: Vec<PathBuf>,
+    pub objects: Vec<PathBuf>,
+    pub libraries: Vec<PathBuf>,
+}
+
+impl Code {
+    pub fn replaces_suite(&self) -> bool {
+        !self.sources.is_empty() || !self.objects.is_empty()
+    }
+
+    /// Takes what it leaves open from `other`. Sources and objects go together.
+    pub fn or(self, other: Self) -> Self {
+        let Self { sources, objects, .. } =
+            if self.replaces_suite() { &self } else { &other }.clone();
+        let libraries = if self.libraries.is_empty() { other.libraries } else { self.libraries };
+        let cflags = if self.cflags.is_empty() { other.cflags } else { self.cflags };
+        Self { sources, objects, libraries, cflags }
+    }
+
+    pub fn is_prebuilt(&self, suite: &Suite) -> bool {
+        self.chosen(suite)[0].is_empty()
+    }
+
+    pub fn files(&self, suite: &Suite, target: &str) -> Result<Files> {
+        let [sources, objects] = self.chosen(suite);
+        ensure!(
+            !sources.is_empty() || !objects.is_empty(),
+            "no code to test: list `sources` in {}, or give --source or --object",
+            suite.root.join("suite.yaml").display()
+        );
+        let existing = |paths: &[PathBuf]| -> Result<Vec<PathBuf>> {
+            paths.iter().map(|path| for_target(path, target)).collect()
+        };
+        let sources = existing(sources)?.into_iter().map(|path| source_files(&path));
+        Ok(Files {
+            sources: distinct(sources.flatten_ok().try_collect()?),
+            objects: distinct(existing(objects)?),
+            libraries: existing(&[&self.libraries[..], &suite.libraries].concat())?,
+        })
+    }
+
+    fn chosen<'a>(&'a self, suite: &'a Suite) -> [&'a [PathBuf]; 2] {
+        match self.replaces_suite() {
+            true => [&self.sources, &self.objects],
+            false => [&suite.sources, &suite.objects],
+        }
+    }
+}
+
+fn for_target(pattern: &Path, target: &str) -> Result<PathBuf> {
+    let path = pattern.to_str().map_or(pattern.into(), |it| it.replace("{target}", target).into());
+    let path: PathBuf = path;
+    ensure!(
+        path.exists(),
+        "{} does not exist; correct the path, or leave out the target {target} with --target",
+        path.display()
+    );
+    Ok(path)
+}
+
+fn source_files(path: &Path) -> Result<Vec<PathBuf>> {
+    if !path.is_dir() {
+        return Ok(vec![path.into()]);
+    }
+    // Editors leave hidden lock files beside what they edit.
+    let is_visible = |entry: &walkdir::DirEntry| {
+        entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".")
+    };
+    let is_source = |path: &PathBuf| {
+        path.extension().is_some_and(|it| SOURCE_ENDINGS.iter().any(|known| it == *known))
+    };
+    let entries = walkdir::WalkDir::new(path).follow_links(true).sort_by_file_name().into_iter();
+    let files: Vec<_> = (entries.filter_entry(is_visible).map_ok(|entry| entry.into_path()))
+        .filter_ok(is_source)
+        .try_collect()
+        .with_context(|| format!("cannot read {}", path.display()))?;
+    ensure!(!files.is_empty(), "{} holds no .c, .S or .s file", path.display());
+    Ok(files)
+}
+
+/// A file that is named twice, or also through its folder, counts once.
+fn distinct(paths: Vec<PathBuf>) -> Vec<PathBuf> {
+    paths.into_iter().unique_by(|path| path.canonicalize().unwrap_or(path.clone())).collect()
+}

@@ -1,0 +1,7 @@
+//! Builds the code under test for one target and toolchain, ready to be called.
+
+mod code;
+mod rig;
+
+pub use code::Code;
+pub use rig::Rig;

@@ -1,0 +1,205 @@
+//! The code under test on one platform.
+
+use std::path::Path;
+use std::sync::{Arc, OnceLock};
+
+use anyhow::{Context, Result, anyhow};
+use itertools::Itertools;
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use super::Code;
+use crate::call::{Check, Subject};
+use crate::case::{Case, Suite};
+use crate::guest::{Agent, Platform};
+use crate::kind::{Fault, Kind};
+use crate::link::{Library, Linker, Object};
+use crate::paths;
+use crate::report::{Build, ObjectFile, Tool};
+use crate::toolchain::Kit;
+
+pub struct Rig {
+    pub platform: Platform,
+    /// What reports say about it.
+    pub build: Build,
+    /// The sources that did not compile.
+    pub refused: Vec<Refused>,
+    suite: Arc<Suite>,
+    linker: Linker,
+    slots: FxHashMap<String, Slot>,
+}
+
+pub struct Refused {
+    pub file_name: String,
+    pub fault: Fault,
+    text: String,
+}
+
+/// A symbol of the suite, which is linked when it is first needed.
+struct Slot {
+    case: Arc<Case>,
+    symbol: usize,
+    subject: OnceLock<Result<Result<Subject, Fault>, String>>,
+}
+
+impl Rig {
+    /// `toolchain` is its name in trials.
+    pub fn new(
+        platform: Platform,
+        toolchain: &str,
+        suite: &Arc<Suite>,
+        code: &Code,
+    ) -> Result<Self> {
+        let Kit { target, compiler, emulator } = &platform.kit;
+        let files = code.files(suite, &target.name)?;
+        let asked = suite.flags(&target.name, compiler.name());
+        let strict = if code.replaces_suite() { &[][..] } else { &suite.strict_flags };
+        let base = asked.base.as_deref().unwrap_or(compiler.base_flags());
+        let flags = [base, strict, &asked.extra, &code.cflags].concat();
+
+        let compile = |source: &std::path::PathBuf| compiler.compile(source, &flags);
+        let compiled: Vec<_> = files.sources.par_iter().map(compile).collect::<Result<_>>()?;
+        let (mut contents, mut refused) = (vec![], vec![]);
+        for (source, outcome) in files.sources.iter().zip(compiled) {
+            match outcome {
+                Ok(bytes) => contents.push((source, bytes)),
+                Err(fault) => refused.push(Refused::new(source, fault)?),
+            }
+        }
+        for path in &files.objects {
+            let bytes =
+                std::fs::read(path).with_context(|| format!("cannot read {}", path.display()));
+            contents.push((path, bytes?));
+        }
+        let (mut objects, mut listed) = (vec![], vec![]);
+        for (path, bytes) in contents {
+            let name = path.strip_prefix(&suite.root).unwrap_or(path).display().to_string();
+            let hash = blake3::hash(&bytes).to_string();
+            let object = Object::parse(path.display().to_string(), bytes, target.isa)?;
+            object.check_compatible(&platform.agent.object)?;
+            listed.push(ObjectFile { name, hash, comment: object.comment() });
+            objects.push(Arc::new(object));
+        }
+
+        let slots: FxHashMap<_, _> = (suite.cases.iter())
+            .flat_map(|case| (0..case.symbols.len()).map(move |symbol| (case, symbol)))
+            .map(|(case, symbol)| {
+                let slot = Slot { case: case.clone(), symbol, subject: OnceLock::new() };
+                (case.symbols[symbol].name.clone(), slot)
+            })
+            .collect();
+        let functions = objects.iter().flat_map(|object| object.functions());
+        let without_case =
+            functions.filter(|name| !slots.contains_key(*name) && !suite.is_hole(name));
+        let without_case = without_case.map(Into::into).sorted().collect();
+        let linker =
+            Linker::new(target.isa, objects, libraries(&platform, &files.libraries, suite)?)?;
+        let checks = Check::ALL.iter().filter(|check| check.covers(target));
+        let compiler = (!files.sources.is_empty()).then(|| {
+            let arguments = [compiler.target_flags(), &flags].concat();
+            anyhow::Ok(Tool::new(compiler.description(), &compiler.version()?, arguments))
+        });
+        let emulator_name = emulator.path.file_name().unwrap_or_default().to_string_lossy();
+        let build = Build {
+            target: target.name.clone(),
+            toolchain: toolchain.into(),
+            compiler: compiler.transpose()?,
+            emulator: Some(Tool::new(
+                &emulator_name,
+                &emulator.version()?,
+                target.runner.args.clone(),
+            )),
+            objects: listed,
+            checks: checks.map(|check| check.name.into()).collect(),
+            not_defined: slots
+                .keys()
+                .filter(|name| !linker.defines(name))
+                .cloned()
+                .sorted()
+                .collect(),
+            without_case,
+        };
+        Ok(Self { platform, build, refused, suite: suite.clone(), linker, slots })
+    }
+
+    /// Whether the code defines the symbol, or would if it compiled.
+    pub fn offers(&self, symbol: &str) -> bool {
+        self.linker.defines(symbol) || self.refused.iter().any(|source| source.mentions(symbol))
+    }
+
+    /// A symbol of the suite, with all that it reaches.
+    pub fn subject(&self, symbol: &str) -> Result<Result<&Subject, Fault>> {
+        let slot = self.slots.get(symbol).with_context(|| format!("no case tests `{symbol}`"))?;
+        match slot.subject.get_or_init(|| self.link(slot).map_err(|error| format!("{error:#}"))) {
+            Ok(subject) => Ok(subject.as_ref().map_err(Fault::clone)),
+            Err(error) => Err(anyhow!("{}: {error}", self.build.target)),
+        }
+    }
+
+    fn link(&self, Slot { case, symbol, .. }: &Slot) -> Result<Result<Subject, Fault>> {
+        let (symbol, suite) = (&case.symbols[*symbol], &self.suite);
+        let is_hole = |name: &str| symbol.is_stencil() && suite.is_hole(name);
+        let unit = match self.linker.defines(&symbol.name) {
+            true => self.linker.unit(&symbol.name, &is_hole),
+            false => Err(Fault::new(
+                Kind::UndefinedSymbol,
+                format!("the code under test does not define {}", symbol.name),
+            )),
+        };
+        let unit = match unit {
+            Ok(unit) => unit,
+            // What is missing was most likely in a source that did not compile.
+            Err(fault) if fault.kind == Kind::UndefinedSymbol => {
+                let source = self.refused.iter().find(|source| source.mentions(&symbol.name));
+                return Ok(Err(source
+                    .or(self.refused.first())
+                    .map_or(fault, |it| it.fault.clone())));
+            }
+            Err(fault) => return Ok(Err(fault)),
+        };
+        let symbols = || suite.cases.iter().flat_map(|case| &case.symbols);
+        let is_continuation =
+            |name: &str| symbols().flat_map(|it| &it.exits).any(|it| it.name == name);
+        let stack_offset = suite.stack_offset(&self.build.target);
+        let convention = &self.platform.convention;
+        Subject::new(case, symbol, unit, convention, &is_continuation, stack_offset).map(Ok)
+    }
+}
+
+/// The user's libraries, then libgcc, then what the suite opts in to.
+fn libraries(
+    platform: &Platform,
+    own: &[std::path::PathBuf],
+    suite: &Suite,
+) -> Result<Vec<Arc<Library>>> {
+    let Kit { target, compiler, .. } = &platform.kit;
+    let mut libraries: Vec<_> =
+        own.iter().map(|path| Library::open(path, target.isa)).try_collect()?;
+    libraries.iter().try_for_each(|library| library.check_compatible(&platform.agent.object))?;
+    libraries.extend(compiler.libgcc()?.map(|path| Library::open(path, target.isa)).transpose()?);
+    if !suite.allow.is_empty() {
+        let mut flags = Agent::flags(target);
+        flags.push("-ffunction-sections".into());
+        flags.extend(suite.allow.iter().map(|name| format!("-DALLOW_{name}")));
+        let support = compiler.compile(&paths::data()?.join("runners/support.c"), &flags)??;
+        libraries.push(Library::from_bytes("support.c".into(), &support, target.isa)?);
+    }
+    Ok(libraries.into_iter().map(Arc::new).collect())
+}
+
+impl Refused {
+    fn new(source: &Path, fault: Fault) -> Result<Self> {
+        let text =
+            std::fs::read(source).with_context(|| format!("cannot read {}", source.display()))?;
+        Ok(Self {
+            file_name: source.file_name().unwrap_or_default().to_string_lossy().into(),
+            text: String::from_utf8_lossy(&text).into(),
+            fault,
+        })
+    }
+
+    pub fn mentions(&self, symbol: &str) -> bool {
+        let mut words = self.text.split(|it: char| !it.is_ascii_alphanumeric() && it != '_');
+        words.contains(&symbol)
+    }
+}

@@ -1,0 +1,117 @@
+//! `compare` and `upgrade`.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use super::{print, run};
+use crate::engine::Options;
+use crate::paths;
+use crate::reference::Registry;
+use crate::report::{self, Report, Thresholds};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// The result folder from before the change
+    old: PathBuf,
+    /// The result folder from after it
+    new: PathBuf,
+    /// Also write comparison.md and comparison.html here
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    #[command(flatten)]
+    verdict: Verdict,
+}
+
+/// The options of `run` apply to both sides. `--out` gets old/, new/ and the comparison.
+#[derive(clap::Args)]
+#[command(mut_arg("filters", |filters| filters.index(3)))]
+pub struct Upgrade {
+    /// The toolchain in use: a name, or NAME=PATH
+    #[arg(index = 1)]
+    old: String,
+    /// The toolchain to move to. Name the same one to change only flags or the emulator
+    #[arg(index = 2)]
+    new: String,
+    /// A compiler flag for the new side only
+    #[arg(long, value_name = "FLAG", allow_hyphen_values = true)]
+    new_cflag: Vec<String>,
+    /// The emulator for the new side only
+    #[arg(long, value_name = "NAME|DIR")]
+    new_emulator: Option<String>,
+    #[command(flatten)]
+    options: Options,
+    #[command(flatten)]
+    verdict: Verdict,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Comparison")]
+struct Verdict {
+    /// How to print the comparison
+    #[arg(long, value_enum, default_value_t = Format::Terminal)]
+    format: Format,
+    #[command(flatten)]
+    thresholds: Thresholds,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    Terminal,
+    Markdown,
+    Html,
+}
+
+impl Arguments {
+    pub fn run(self) -> Result<bool> {
+        self.verdict.give(&Report::read(&self.old)?, &Report::read(&self.new)?, self.out.as_deref())
+    }
+}
+
+impl Upgrade {
+    pub fn run(self, registry: &Registry) -> Result<bool> {
+        anyhow::ensure!(
+            self.options.selection.toolchains.is_empty(),
+            "`upgrade` takes its toolchains as OLD and NEW; leave out --toolchain"
+        );
+        let side = |toolchain: &str, folder: &str| {
+            let mut options = self.options.clone();
+            options.selection.toolchains = vec![toolchain.into()];
+            options.out = options.out.map(|out| out.join(folder));
+            options
+        };
+        let (mut old, mut new) = (side(&self.old, "old"), side(&self.new, "new"));
+        new.code.cflags.extend(self.new_cflag.iter().cloned());
+        new.selection.emulator = self.new_emulator.clone().or(new.selection.emulator);
+
+        // Where the old toolchain cannot be had, there is nothing to compare with.
+        let pairs = old.selection.pairs(&old.selection.catalog()?)?;
+        let is_named = |name: &String| old.selection.targets.contains(name);
+        let pairs =
+            pairs.into_iter().filter(|pair| pair.is_obtainable() || is_named(&pair.target.name));
+        let targets: Vec<_> = pairs.map(|pair| pair.target.name.clone()).collect();
+        if !targets.is_empty() {
+            (old.selection.targets, new.selection.targets) = (targets.clone(), targets);
+        }
+        let (old, new) = (run::quietly(old, registry)?, run::quietly(new, registry)?);
+        self.verdict.give(&old, &new, self.options.out.as_deref())
+    }
+}
+
+impl Verdict {
+    /// Returns whether the change is safe.
+    fn give(&self, old: &Report, new: &Report, out: Option<&Path>) -> Result<bool> {
+        let comparison = report::compare(old, new, &self.thresholds)?;
+        let document = comparison.explain();
+        if let Some(out) = out {
+            paths::write_atomically(&out.join("comparison.md"), document.markdown().as_bytes())?;
+            paths::write_atomically(&out.join("comparison.html"), document.html()?.as_bytes())?;
+        }
+        print(&match self.format {
+            Format::Terminal => document.terminal(),
+            Format::Markdown => document.markdown(),
+            Format::Html => document.html()?,
+        })?;
+        Ok(comparison.is_safe())
+    }
+}

@@ -1,0 +1,82 @@
+//! `inspect`: a symbol's machine code on each target.
+
+use std::fmt::Write;
+use std::path::PathBuf;
+
+use anstyle::{AnsiColor, Style};
+use anyhow::{Result, ensure};
+use itertools::Itertools;
+
+use super::print;
+use crate::build::Code;
+use crate::call::Subject;
+use crate::engine::{Options, Plan, Selection};
+use crate::reference::Registry;
+
+const BOLD: Style = Style::new().bold();
+const HOLE: Style = AnsiColor::Magenta.on_default();
+const RELOCATION: Style = AnsiColor::Cyan.on_default();
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// A stencil or routine that has a case
+    symbol: String,
+    /// A suite of your own [default: the built-in one]
+    #[arg(long, value_name = "DIR")]
+    suite: Option<PathBuf>,
+    #[command(flatten)]
+    code: Code,
+    #[command(flatten)]
+    selection: Selection,
+}
+
+impl Arguments {
+    /// Returns whether the symbol links on every target.
+    pub fn run(self, registry: &Registry) -> Result<bool> {
+        let Self { symbol, suite, code, selection } = self;
+        let mut plan =
+            Plan::new(Options { suite, code, selection, ..Options::default() }, registry)?;
+        plan.trials.retain(|trial| trial.name.ends_with(&format!("::{symbol}")));
+        let subjects = plan.subjects()?;
+        ensure!(
+            !subjects.is_empty(),
+            "no symbol `{symbol}` is tested; `stencilcheck list` names them"
+        );
+        let mut text = String::new();
+        for (trial, subject) in &subjects {
+            writeln!(text, "{BOLD}{}{BOLD:#}", trial.name)?;
+            match subject {
+                Ok(subject) => describe(subject, &mut text)?,
+                Err(fault) => writeln!(text, "  [{}] {fault}", fault.kind)?,
+            }
+            text.push('\n');
+        }
+        print(&text)?;
+        Ok(subjects.iter().all(|(_, subject)| subject.is_ok()))
+    }
+}
+
+fn describe(Subject { unit, symbol, .. }: &Subject, text: &mut String) -> std::fmt::Result {
+    let (size, total, alignment) = (unit.size(), unit.total_size(), unit.alignment());
+    writeln!(text, "  {size} bytes, {total} with all that it reaches, aligned to {alignment}")?;
+    if symbol.is_stencil() {
+        let jump = if unit.final_jump().is_some() { "can" } else { "cannot" };
+        writeln!(text, "  holes: {}; the final jump {jump} be dropped", unit.holes().join(", "))?;
+    }
+    if unit.support_symbols().next().is_some() {
+        writeln!(text, "  from libraries: {}", unit.support_symbols().join(", "))?;
+    }
+    let listing = unit.listing();
+    let width = listing.iter().map(|line| 2 * line.bytes.len()).max().unwrap_or(0);
+    for line in listing {
+        let bytes = line.bytes.iter().map(|byte| format!("{byte:02x}")).join("");
+        let mut marks = line.marks.iter().map(|mark| {
+            let (style, what) = if mark.is_hole { (HOLE, "hole") } else { (RELOCATION, "link") };
+            format!("{style}<- {what} {} ({}){style:#}", mark.symbol, mark.relocation)
+        });
+        let line =
+            format!("  {:4x}  {bytes:width$}  {:36} {}", line.offset, line.text, marks.join(" "));
+        writeln!(text, "{}", line.trim_end())?;
+    }
+    Ok(())
+}

@@ -1,0 +1,14 @@
+//! Turns options into a list of trials, and runs them. Both fronts are thin layers over it.
+
+mod column;
+mod failure;
+mod options;
+mod plan;
+mod replay;
+mod run;
+
+pub use failure::quote;
+pub use options::{Options, Selection};
+pub use plan::Plan;
+pub use replay::{Replay, ReplayOptions};
+pub use run::Observer;

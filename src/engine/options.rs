@@ -1,0 +1,141 @@
+//! The settings of a run. The command line gives them as flags, `cargo test` as variables.
+
+use std::hash::{BuildHasher, RandomState};
+use std::num::NonZeroUsize;
+use std::ops::RangeInclusive;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+use clap::builder::FalseyValueParser;
+
+use crate::build::Code;
+use crate::case::{Class, MAX_SIZE};
+use crate::toolchain::{Catalog, Pair};
+
+/// Targets and tools.
+#[derive(Clone, Debug, Default, clap::Args)]
+#[command(next_help_heading = "Targets and tools")]
+pub struct Selection {
+    /// A target, or `all` [default: the 12 core targets]
+    #[arg(long = "target", value_name = "T", value_delimiter = ',')]
+    pub targets: Vec<String>,
+    /// A toolchain, `all`, or NAME=PATH for another build of one [default: gcc]
+    #[arg(long = "toolchain", value_name = "C", value_delimiter = ',')]
+    pub toolchains: Vec<String>,
+    /// Another QEMU: a name such as qemu-10, or a folder of its programs
+    #[arg(long, value_name = "NAME|DIR")]
+    pub emulator: Option<String>,
+    /// A file of your own that adds targets, toolchains or emulators
+    #[arg(long, value_name = "FILE")]
+    pub config: Vec<PathBuf>,
+    /// Fetch missing compilers and emulators into the cache, without root
+    #[arg(long, env = "STENCILCHECK_INSTALL", hide_env_values = true, value_parser = FalseyValueParser::new())]
+    pub install: bool,
+}
+
+#[derive(Clone, Debug, clap::Parser)]
+pub struct Options {
+    /// Run only the trials whose name, target::toolchain::symbol, contains one of these
+    #[arg(value_name = "FILTER")]
+    pub filters: Vec<String>,
+    /// A suite of your own [default: the built-in one]
+    #[arg(long, value_name = "DIR")]
+    pub suite: Option<PathBuf>,
+    /// Fail unless the code defines every symbol with a case that matches
+    #[arg(long, value_name = "GLOB")]
+    pub require: Vec<String>,
+    /// Rules for failures that are expected
+    #[arg(long, value_name = "FILE")]
+    pub known_failures: Vec<PathBuf>,
+    /// Inputs per trial
+    #[arg(long, value_name = "N", default_value_t = 1000, value_parser = clap::value_parser!(u64).range(1..=1 << 40))]
+    pub cases: u64,
+    /// A number, or `random` to pick and print one
+    #[arg(long, value_name = "S", default_value = "1", value_parser = seed)]
+    pub seed: u64,
+    /// The range of each array length and matrix dimension
+    #[arg(long, value_name = "N|LO..HI", value_parser = size)]
+    pub size: Option<RangeInclusive<usize>>,
+    /// Only inputs of this class
+    #[arg(long = "class", value_name = "NAME", value_delimiter = ',', hide_possible_values = true)]
+    pub classes: Vec<Class>,
+    /// CPU seconds after which a small call counts as a hang; a large one gets more
+    #[arg(long, value_name = "SECONDS", default_value = "0.5", value_parser = timeout)]
+    pub timeout: Duration,
+    /// Workers [default: one for each CPU]
+    #[arg(long, short, value_name = "N")]
+    pub jobs: Option<NonZeroUsize>,
+    /// Run slice I of N, counted from 1
+    #[arg(long, value_name = "I/N", value_parser = shard)]
+    pub shard: Option<Slice>,
+    /// Write report.json, junit.xml, index.html and the failing inputs here
+    #[arg(long, value_name = "DIR")]
+    pub out: Option<PathBuf>,
+    /// Skip the trials whose tools are missing, instead of stopping
+    #[arg(long)]
+    pub skip_missing: bool,
+    #[command(flatten)]
+    pub code: Code,
+    #[command(flatten)]
+    pub selection: Selection,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        clap::Parser::parse_from(["stencilcheck"])
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Slice {
+    pub index: usize,
+    pub count: usize,
+}
+
+impl Selection {
+    pub fn catalog(&self) -> Result<Catalog> {
+        let mut catalog = Catalog::load(&self.config)?;
+        if let Some(emulator) = &self.emulator {
+            catalog.use_emulator(emulator)?;
+        }
+        Ok(catalog)
+    }
+
+    pub fn pairs(&self, catalog: &Catalog) -> Result<Vec<Pair>> {
+        catalog.select(&self.targets, &self.toolchains)
+    }
+}
+
+fn seed(text: &str) -> Result<u64> {
+    if text != "random" {
+        return text.parse().ok().context("expected a whole number, or `random`");
+    }
+    // Short enough to type, and exact in any reader of JSON.
+    let seed = RandomState::new().hash_one(()) >> 32;
+    eprintln!("seed {seed}");
+    Ok(seed)
+}
+
+fn size(text: &str) -> Result<RangeInclusive<usize>> {
+    let (low, high) = text.split_once("..").unwrap_or((text, text));
+    let end =
+        |text: &str| text.parse::<usize>().ok().context("expected N or LO..HI, such as 1..64");
+    let (low, high) = (end(low)?, end(high.trim_start_matches('='))?);
+    ensure!(low <= high, "the range is empty; put its lower end first");
+    ensure!(high <= MAX_SIZE, "the limit for a size is {MAX_SIZE}");
+    Ok(low..=high)
+}
+
+fn timeout(text: &str) -> Result<Duration> {
+    let seconds = text.parse().ok().filter(|seconds| (0.05..=3600.0).contains(seconds));
+    Ok(Duration::from_secs_f64(seconds.context("expected from 0.05 to 3600 seconds")?))
+}
+
+fn shard(text: &str) -> Result<Slice> {
+    let slice = text.split_once('/').and_then(|(index, count)| {
+        Some(Slice { index: index.parse().ok()?, count: count.parse().ok()? })
+    });
+    let is_valid = |slice: &Slice| (1..=slice.count).contains(&slice.index);
+    slice.filter(is_valid).context("expected I/N with I from 1 to N, such as 2/3")
+}

@@ -1,0 +1,134 @@
+//! The file in which a failing input is kept, with how its code was built.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use itertools::Itertools;
+use serde::{Deserialize, Serialize};
+
+use super::chains::is_well_typed;
+use super::program::{Program, Step};
+use super::{Lab, Scenario};
+use crate::build::Code;
+use crate::call::Placement;
+use crate::input::{Input, SavedInput};
+use crate::kind::Kind;
+use crate::yaml;
+
+const MAX_TIMES: usize = 1 << 16;
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Saved {
+    format: yaml::Format,
+    /// How it failed when it was saved.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    kind: Option<Kind>,
+    #[serde(default)]
+    pub build: Origin,
+    /// One step, or those of a chain.
+    steps: Vec<SavedStep>,
+    #[serde(default)]
+    placement: Placement,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    times: Option<usize>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    earlier: Vec<SavedProgram>,
+}
+
+/// The options of the run that found the input.
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Origin {
+    pub target: Option<String>,
+    pub toolchain: Option<String>,
+    /// For the reader: the versions of compiler and emulator.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub versions: Vec<String>,
+    /// Where relative paths start.
+    pub directory: Option<PathBuf>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub suite: Option<PathBuf>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub config: Vec<PathBuf>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub emulator: Option<String>,
+    pub code: Code,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct SavedProgram {
+    steps: Vec<SavedStep>,
+    #[serde(default)]
+    placement: Placement,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct SavedStep {
+    symbol: String,
+    input: SavedInput,
+}
+
+impl Origin {
+    /// With paths that work from anywhere. On another machine, they start where the user stands.
+    pub fn resolved(mut self) -> Self {
+        let Some(directory) = self.directory.as_ref().filter(|it| it.is_dir()) else { return self };
+        let Code { sources, objects, libraries, cflags } = &mut self.code;
+        let lists = [sources, objects, libraries, &mut self.config].into_iter().flatten();
+        lists.chain(&mut self.suite).for_each(|path| *path = directory.join(&path));
+        for flag in cflags {
+            if let Some(folder) = flag.strip_prefix("-I").filter(|folder| !folder.is_empty()) {
+                *flag = format!("-I{}", directory.join(folder).display());
+            }
+        }
+        self
+    }
+}
+
+impl Saved {
+    pub fn new(scenario: &Scenario, kind: Kind, build: Origin) -> Self {
+        let save = |program: &Program| SavedProgram {
+            steps: (program.steps.iter())
+                .map(|step| SavedStep { symbol: step.symbol.clone(), input: step.input.to_saved() })
+                .collect(),
+            placement: program.placement,
+        };
+        let SavedProgram { steps, placement } = save(&scenario.program);
+        let earlier = scenario.earlier.iter().map(save).collect();
+        let times = Some(scenario.times).filter(|&times| times > 1);
+        Self { format: yaml::Format, kind: Some(kind), build, steps, placement, times, earlier }
+    }
+
+    pub fn read(path: &Path) -> Result<Self> {
+        yaml::read(path)
+    }
+
+    /// `path` is where it was read from.
+    pub fn scenario(&self, lab: &Lab, path: &Path) -> Result<Scenario> {
+        let program = |steps: &[SavedStep], placement| {
+            let step = |SavedStep { symbol, input }: &SavedStep| {
+                let input = Input::from_saved(&lab.oracle(symbol)?.case, input);
+                anyhow::Ok(Step { input: input.context(symbol.clone())?, symbol: symbol.clone() })
+            };
+            let steps: Vec<_> = steps.iter().map(step).try_collect()?;
+            ensure!(is_well_typed(&steps), "`steps` needs one step, or stencils whose types fit");
+            Ok(Program { steps, placement })
+        };
+        let scenario = || {
+            let times = self.times.unwrap_or(1);
+            ensure!((1..=MAX_TIMES).contains(&times), "`times` must be from 1 to {MAX_TIMES}");
+            Ok(Scenario {
+                earlier: self
+                    .earlier
+                    .iter()
+                    .map(|it| program(&it.steps, it.placement))
+                    .try_collect()?,
+                program: program(&self.steps, self.placement)?,
+                times,
+            })
+        };
+        scenario().with_context(|| format!("in {}", path.display()))
+    }
+}

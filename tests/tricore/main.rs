@@ -1,8 +1,11 @@
 //! Tests of the TriCore back end.
 
 mod damage;
+mod differential;
 mod encodings;
+mod faults;
 mod objects;
+mod random;
 mod refusals;
 
 use std::path::PathBuf;

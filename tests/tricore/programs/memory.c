@@ -73,6 +73,13 @@ APART u32 hash_bytes(const void *start, size_t size) {
     return hash;
 }
 
+/* For a compiler that does not inline the move below, which goes upwards. */
+void *memmove(void *to, const void *from, size_t size) {
+    while (size--)
+        ((volatile u8 *)to)[size] = ((const u8 *)from)[size];
+    return to;
+}
+
 PROGRAM(copies) {
     u8 bytes[100];
     __builtin_memset(bytes, (int)in[0], sizeof bytes);

@@ -15,7 +15,7 @@ typedef uint64_t u64;
 
 #define PROGRAM(name) \
     static void name##_body(const u32 *in, u32 *out); \
-    void name(const u32 *in, u32 *out) { \
+    void program_##name(const u32 *in, u32 *out) { \
         for (int i = 0; i < 32; i++) \
             out[i] = 0; \
         name##_body(in, out); \

@@ -58,14 +58,14 @@ impl Allowed {
     }
 
     /// If the element is allowed, its error as a share of the bound.
-    #[inline]
+    #[inline(always)]
     pub(super) fn admits(self, element: Type, bits: u64) -> Option<f64> {
         let result = || element.number(bits);
         let equal = match self {
             Self::Near { value, bound } => {
                 let (result, error) = (result(), (result() - value).abs());
                 if error <= bound && value.is_finite() {
-                    return Some(if error == 0.0 { 0.0 } else { error / bound });
+                    return Some(error / if bound > 0.0 { bound } else { 1.0 });
                 }
                 match value.is_finite() {
                     true => overflows_to(result, element, value + bound.copysign(result)),

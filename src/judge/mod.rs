@@ -166,6 +166,19 @@ impl Expect {
         *self.rule(output, index) = Rule::One(allowed);
     }
 
+    /// Each element of the output is as `allowed` says of its index.
+    #[inline]
+    pub fn allow_each(
+        &mut self,
+        output: impl OperandKey,
+        mut allowed: impl FnMut(usize) -> Allowed,
+    ) {
+        let rules = self.stated(output).rules.clone();
+        for (index, rule) in self.rules[rules].iter_mut().enumerate() {
+            *rule = Rule::One(allowed(index));
+        }
+    }
+
     /// The element is as one of the `choices` says.
     pub fn any_of(
         &mut self,

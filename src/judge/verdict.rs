@@ -25,28 +25,18 @@ impl Expect {
     /// Judges what the code gave for the input. The fault describes the first wrong element.
     #[inline]
     pub fn judge(&self, input: &Input, output: &Output) -> Result<Judgement, Fault> {
-        let (mut worst, mut unjudged) = (0.0, 0);
+        let mut judgement = Judgement::default();
         for Stated { operand, rules } in &self.outputs {
             let (element, bytes) = (output.element(*operand), output.bytes(*operand));
-            for (index, rule) in self.rules[rules.clone()].iter().enumerate() {
-                let bits = element.read(&bytes[index * element.size()..]);
-                let share = match rule {
-                    Rule::Checked => continue,
-                    Rule::One(allowed) => {
-                        unjudged += u32::from(matches!(allowed, Allowed::Unjudged));
-                        allowed.admits(element, bits)
-                    }
-                    _ => {
-                        let choices = self.choices(rule);
-                        unjudged += u32::from(choices.contains(&Allowed::Unjudged));
-                        choices.iter().filter_map(|it| it.admits(element, bits)).reduce(f64::min)
-                    }
-                };
-                match share {
-                    Some(share) if share > worst => worst = share,
-                    Some(_) => {}
-                    None => return Err(mismatch(output, *operand, index, self.choices(rule))),
-                }
+            let rules = &self.rules[rules.clone()];
+            // With the type a constant, the loops for the commonest ones are quicker.
+            let wrong = match element {
+                Type::I32 => self.first_wrong(rules, Type::I32, bytes, &mut judgement),
+                Type::F32 => self.first_wrong(rules, Type::F32, bytes, &mut judgement),
+                _ => self.first_wrong(rules, element, bytes, &mut judgement),
+            };
+            if let Some(index) = wrong {
+                return Err(mismatch(output, *operand, index, self.choices(&rules[index])));
             }
         }
         for check in &self.checks {
@@ -54,9 +44,41 @@ impl Expect {
                 true => Ok(share),
                 false => Err(format!("the error is {share:.3} times its bound")),
             });
-            worst = share.map_err(|message| Fault::new(Kind::Value, message))?.max(worst);
+            let share = share.map_err(|message| Fault::new(Kind::Value, message))?;
+            judgement.worst = judgement.worst.max(share);
         }
-        Ok(Judgement { worst, judged: self.rules.len() as u32 - unjudged, unjudged })
+        Ok(Judgement { judged: self.rules.len() as u32 - judgement.unjudged, ..judgement })
+    }
+
+    #[inline(always)]
+    fn first_wrong(
+        &self,
+        rules: &[Rule],
+        element: Type,
+        bytes: &[u8],
+        judgement: &mut Judgement,
+    ) -> Option<usize> {
+        for (index, (rule, bytes)) in
+            rules.iter().zip(bytes.chunks_exact(element.size())).enumerate()
+        {
+            let bits = element.read(bytes);
+            let share = match rule {
+                Rule::Checked => continue,
+                Rule::One(Allowed::Unjudged) => {
+                    judgement.unjudged += 1;
+                    continue;
+                }
+                Rule::One(allowed) => allowed.admits(element, bits),
+                _ => {
+                    let choices = self.choices(rule);
+                    judgement.unjudged += u32::from(choices.contains(&Allowed::Unjudged));
+                    choices.iter().filter_map(|it| it.admits(element, bits)).reduce(f64::min)
+                }
+            };
+            let Some(share) = share else { return Some(index) };
+            judgement.worst = if share > judgement.worst { share } else { judgement.worst };
+        }
+        None
     }
 
     fn choices<'a>(&'a self, rule: &'a Rule) -> &'a [Allowed] {

@@ -20,6 +20,7 @@ pub fn perturbation(a: &Matrix, roundings: usize) -> Matrix {
         product: Matrix::zero(n),
         rows: (0..n).collect(),
         step: 0,
+        gamma: 0.0,
     };
     while let Some(place) = elimination.certain_pivot() {
         elimination.advance(place);
@@ -50,6 +51,8 @@ struct Elimination {
     /// The rows that have not been pivots yet.
     rows: Vec<usize>,
     step: usize,
+    /// The relative error of an entry's updates so far.
+    gamma: f64,
 }
 
 impl Elimination {
@@ -57,7 +60,7 @@ impl Elimination {
     fn radius(&self, row: usize, column: usize) -> f64 {
         let drift = self.drift[row][column];
         let terms = self.exact[row][column].abs() + drift + self.product[row][column];
-        drift + F32.gamma(self.step + 2) * terms + underflow(self.step)
+        drift + self.gamma * terms + underflow(self.step)
     }
 
     fn greatest(&self, row: usize, column: usize) -> f64 {
@@ -96,6 +99,7 @@ impl Elimination {
             *product += values[j].abs() + radii[j];
         }
         self.step += 1;
+        self.gamma = F32.gamma(self.step + 2);
     }
 
     /// No multiplier exceeds 1, so each remaining row gains at most the sum of U's column.

@@ -30,14 +30,11 @@ fn state_each(
     if !valid {
         return expect.outside_contract();
     }
-    let (out, flushes) = (output(input), expect.flushes_subnormals());
-    for (index, &position) in input.array::<f32>(positions).iter().enumerate() {
-        let allowed = match position.is_nan() {
-            true => Allowed::exact(f64::NAN),
-            false => allowed_at(position.into(), flushes),
-        };
-        expect.allow(out, index, allowed);
-    }
+    let (positions, flushes) = (input.array::<f32>(positions), expect.flushes_subnormals());
+    expect.allow_each(output(input), |index| match f64::from(positions[index]) {
+        position if position.is_nan() => Allowed::exact(position),
+        position => allowed_at(position, flushes),
+    });
 }
 
 fn value_at(table: &[f32], t: f64, flushes: bool) -> Allowed {

@@ -20,7 +20,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow};
 
-use crate::case::{self, Case};
+use crate::case::{self, Case, Type};
 use crate::generate::{Class, Generator, Rng};
 use crate::input::{Input, Values};
 use crate::judge::{Expect, Reference};
@@ -122,9 +122,18 @@ fn operand(values: &Values, name: &str) -> usize {
     values.case().operand(name).expect("the signature names the operand")
 }
 
-/// The bits of each element of an operand.
+/// Applies `function` to the type and the bits of each element of an operand.
 #[inline]
-fn elements(values: &Values, operand: usize) -> impl ExactSizeIterator<Item = u64> + Clone {
-    let element = values.element(operand);
-    values.bytes(operand).chunks_exact(element.size()).map(move |bytes| element.read(bytes))
+fn map_elements<T>(values: &Values, operand: usize, function: impl Fn(Type, u64) -> T) -> Vec<T> {
+    let (element, bytes) = (values.element(operand), values.bytes(operand));
+    let words = || bytemuck::cast_slice::<_, u32>(bytes).iter().map(|&bits| u64::from(bits));
+    // With the type a constant, the loops for the commonest ones vectorise.
+    match element {
+        Type::I32 => words().map(|bits| function(Type::I32, bits)).collect(),
+        Type::F32 => words().map(|bits| function(Type::F32, bits)).collect(),
+        _ => bytes
+            .chunks_exact(element.size())
+            .map(|it| function(element, element.read(it)))
+            .collect(),
+    }
 }

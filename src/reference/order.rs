@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use itertools::Itertools;
 
-use super::{elements, operand, output};
+use super::{map_elements, operand, output};
 use crate::case::Type;
 use crate::input::{Input, Output, Values};
 use crate::judge::{Allowed, Expect, Format};
@@ -37,19 +37,16 @@ impl Order {
         Self { element, infinity, flushable: if flushes { min_normal } else { 0 } }
     }
 
-    #[inline]
-    pub fn elements(
-        self,
-        values: &Values,
-        operand: usize,
-    ) -> impl Iterator<Item = Ordered> + Clone {
-        let sign = self.element.sign_bit();
-        elements(values, operand).map(move |bits| match self.element {
-            Type::F32 | Type::F64 if bits & !sign > self.infinity => NAN,
-            Type::F32 | Type::F64 if bits & sign != 0 => Ordered(-((bits ^ sign) as i64)),
-            Type::U64 => Ordered((bits ^ sign) as i64),
-            _ if self.element.is_signed() => Ordered((bits ^ sign).wrapping_sub(sign) as i64),
-            _ => Ordered(bits as i64),
+    pub fn elements(self, values: &Values, operand: usize) -> Vec<Ordered> {
+        map_elements(values, operand, |element, bits| {
+            let sign = element.sign_bit();
+            match element {
+                Type::F32 | Type::F64 if bits & !sign > self.infinity => NAN,
+                Type::F32 | Type::F64 if bits & sign != 0 => Ordered(-((bits ^ sign) as i64)),
+                Type::F32 | Type::F64 => Ordered(bits as i64),
+                Type::U64 => Ordered((bits ^ sign) as i64),
+                _ => Ordered(element.integer(bits) as i64),
+            }
         })
     }
 
@@ -84,11 +81,11 @@ impl Order {
         expect: &mut Expect,
         out: usize,
         index: usize,
-        elements: impl Iterator<Item = Ordered> + Clone,
+        elements: &[Ordered],
         better: impl Fn(Ordered, Ordered) -> Ordered,
         after_nan: Option<Allowed>,
     ) {
-        let mut has_nan = false;
+        let (elements, mut has_nan) = (elements.iter().copied(), false);
         let best = elements.clone().inspect(|&it| has_nan |= self.is_nan(it)).reduce(better);
         let Some(best) = best else { return expect.outside_contract() };
         if !has_nan && !self.is_tiny(best) {
@@ -122,13 +119,14 @@ pub fn max(input: &Input, expect: &mut Expect) {
 fn extreme(input: &Input, expect: &mut Expect, better: impl Fn(Ordered, Ordered) -> Ordered) {
     let a = operand(input, "a");
     let order = Order::new(input, a, expect);
-    order.state_extreme(expect, output(input), 0, order.elements(input, a), better, None);
+    order.state_extreme(expect, output(input), 0, &order.elements(input, a), better, None);
 }
 
 pub fn sort(input: &Input, expect: &mut Expect) {
     let a = operand(input, "a");
     let order = Order::new(input, a, expect);
-    let sorted = order.elements(input, a).sorted_unstable().collect_vec();
+    let mut sorted = order.elements(input, a);
+    sorted.sort_unstable();
     state_sequence(input, expect, order, order.unordered(&sorted), &sorted);
 }
 
@@ -140,8 +138,10 @@ pub fn argsort(input: &Input, expect: &mut Expect) {
     let (order, index_order) = (Order::new(input, a, expect), Order::new(input, out, expect));
     let first = if input.element(out) == Type::U64 { i64::MIN } else { 0 };
     // With the index as the second key no two are equal, so there is one stable order.
-    let indexed = order.elements(input, a).zip((first..).map(Ordered)).sorted_unstable();
-    let (sorted, indices): (Vec<_>, Vec<_>) = indexed.unzip();
+    let elements = order.elements(input, a).into_iter().enumerate();
+    let keys = elements.map(|(index, Ordered(value))| i128::from(value) << 64 | index as i128);
+    let split = |key: i128| (Ordered((key >> 64) as i64), Ordered(first + key as i64));
+    let (sorted, indices): (Vec<_>, Vec<_>) = keys.sorted_unstable().map(split).unzip();
     state_sequence(input, expect, index_order, order.unordered(&sorted), &indices);
 }
 
@@ -162,12 +162,12 @@ fn state_sequence(
     }
     let wanted = sequence[unordered.clone()].iter().copied().sorted_unstable().collect_vec();
     expect.satisfies(out, move |_, output: &Output| {
-        let given = order.elements(output, out).take(unordered.end).skip(unordered.start);
+        let given = &order.elements(output, out)[unordered.clone()];
         // Where subnormals equal zero, one may be flushed or take the place of another.
         let stands_in = |it| order.is_tiny(it) && (it == ZERO || wanted.binary_search(&it).is_ok());
         let matches =
             |(given, &wanted)| given == wanted || order.is_tiny(wanted) && stands_in(given);
-        if given.sorted_unstable().zip(&wanted).all(matches) {
+        if given.iter().copied().sorted_unstable().zip(&wanted).all(matches) {
             return Ok(0.0);
         }
         let name = &output.case().operands[out].name;

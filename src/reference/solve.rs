@@ -6,7 +6,7 @@ use super::elimination::perturbation;
 use super::matrix::{Inversion, Matrix, largest};
 use super::{operand, output, shape};
 use crate::input::{Input, Output};
-use crate::judge::{Expect, Format};
+use crate::judge::{Allowed, Expect, Format};
 
 const F32: &Format = Format::F32;
 /// The largest κ·n·u of a system in the contract.
@@ -51,7 +51,7 @@ pub fn solve(input: &Input, expect: &mut Expect) {
     }
     let tolerance = perturbation(&a, 3 * n + 4).norm() / norm;
     if tolerance >= 1.0 {
-        return (0..n * r).for_each(|index| expect.unjudged(out, index));
+        return expect.allow_each(out, |_| Allowed::Unjudged);
     }
     expect.satisfies(out, move |input, output| {
         (0..r).try_fold(0.0, |worst: f64, j| {

@@ -4,12 +4,12 @@ use std::borrow::Cow;
 
 use multiversion::multiversion;
 
-use super::{elements, output};
+use super::{map_elements, output};
 use crate::case::{Element, Type};
 use crate::input::Input;
 use crate::judge::{Allowed, Expect, Format};
 
-/// The type that factors are converted to: the output's float type, or `i64` for any integer.
+/// The type that factors are converted to: the output's float type, or an integer as wide or wider.
 pub trait Factor: Element {
     const ONE: Self;
     fn convert(element: Type, bits: u64) -> Self;
@@ -22,7 +22,8 @@ macro_rules! with_factor {
         match $input.element(super::output($input)) {
             crate::case::Type::F32 => $function::<f32>($input $(, $argument)*),
             crate::case::Type::F64 => $function::<f64>($input $(, $argument)*),
-            _ => $function::<i64>($input $(, $argument)*),
+            integer if integer.size() == 8 => $function::<i64>($input $(, $argument)*),
+            _ => $function::<i32>($input $(, $argument)*),
         }
     };
 }
@@ -67,20 +68,22 @@ impl Summation {
         if element == F::TYPE {
             return Cow::Borrowed(bytemuck::cast_slice(input.bytes(operand)));
         }
+        let factors = map_elements(input, operand, F::convert);
         if element.is_float() && self.flushable > 0.0 {
             self.flushable = self.flushable.max(Format::of(element).min_normal);
         } else if !element.is_float() && F::TYPE.is_float() {
-            let rounds = |bits| {
+            let precision = self.format.precision;
+            let rounds = |element: Type, bits| {
                 let magnitude = element.integer(bits).unsigned_abs() as u64;
-                magnitude.unbounded_shr(magnitude.trailing_zeros()) >> self.format.precision != 0
+                magnitude >> precision >= (magnitude & magnitude.wrapping_neg()).max(1)
             };
-            if elements(input, operand).any(rounds) {
+            if map_elements(input, operand, rounds).contains(&true) {
                 // x87 multiplies by the integer itself, which is one rounding from the factor.
                 self.term_roundings += 1;
                 self.inexact_factors = true;
             }
         }
-        elements(input, operand).map(|bits| F::convert(element, bits)).collect()
+        Cow::Owned(factors)
     }
 
     /// What Σ aᵢ·bᵢ may come to.
@@ -207,20 +210,25 @@ struct Totals {
     magnitude: f64,
 }
 
-impl Factor for i64 {
-    const ONE: Self = 1;
+macro_rules! wrapping_factors {
+    ($($integer:ty),*) => {$(
+        impl Factor for $integer {
+            const ONE: Self = 1;
 
-    #[inline]
-    fn convert(element: Type, bits: u64) -> Self {
-        element.integer(bits) as i64
-    }
+            #[inline]
+            fn convert(element: Type, bits: u64) -> Self {
+                element.integer(bits) as Self
+            }
 
-    #[inline]
-    fn dot(_: &Summation, a: &[Self], b: &[Self]) -> Allowed {
-        let products = a.iter().zip(b).map(|(a, b)| a.wrapping_mul(*b));
-        Allowed::Integer(products.fold(0, i64::wrapping_add))
-    }
+            #[inline]
+            fn dot(_: &Summation, a: &[Self], b: &[Self]) -> Allowed {
+                let products = a.iter().zip(b).map(|(a, b)| a.wrapping_mul(*b));
+                Allowed::Integer(products.fold(0, Self::wrapping_add).into())
+            }
+        }
+    )*};
 }
+wrapping_factors!(i32, i64);
 
 impl Factor for f32 {
     const ONE: Self = 1.0;

@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use super::order::{Order, Ordered};
+use super::order::Order;
 use super::summation::{Factor, Summation, with_factor};
-use super::{operand, output, shape};
+use super::{map_elements, operand, output, shape};
 use crate::input::Input;
 use crate::judge::{Allowed, Expect};
 
@@ -80,8 +80,8 @@ fn correlate<F: Factor>(input: &Input, expect: &mut Expect) {
     let [_, _, oh, ow] = shape(input, out);
     let dilation = [input.dim("dh"), input.dim("dw")];
     // Padding times an infinite weight would be NaN or nothing, as the code pleases.
-    let mut numbers = super::elements(input, weights).map(|it| input.element(weights).number(it));
-    if dilation.contains(&0) || !numbers.all(f64::is_finite) {
+    let finite = map_elements(input, weights, |element, bits| element.number(bits).is_finite());
+    if dilation.contains(&0) || finite.contains(&false) {
         return expect.outside_contract();
     }
     let mut summation = Summation::of_products(input, expect);
@@ -125,10 +125,9 @@ fn pool<T: Copy>(input: &Input, x: &[T], mut visit: impl FnMut(usize, &[T])) {
 pub fn maxpool2d(input: &Input, expect: &mut Expect) {
     let (x, out) = (operand(input, "x"), output(input));
     let order = Order::new(input, x, expect);
-    let elements: Vec<Ordered> = order.elements(input, x).collect();
     let after_nan = Some(Allowed::exact(f64::NEG_INFINITY));
-    pool(input, &elements, |index, window| {
-        order.state_extreme(expect, out, index, window.iter().copied(), Ord::max, after_nan);
+    pool(input, &order.elements(input, x), |index, window| {
+        order.state_extreme(expect, out, index, window, Ord::max, after_nan);
     });
 }
 

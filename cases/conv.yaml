@@ -31,6 +31,7 @@ cases:
   - name: ${OP}
     each: {OP: [maxpool2d, avgpool2d]}
     reference: ${OP}
+    generator: ends
     sizes: {h: 1..300, w: 1..300}
     parameters: {planes: 1..9, kh: 1..7, kw: 1..9, sh: 1..4, sw: 1..4, ph: 0..3, pw: 0..3}
     derived:

@@ -8,6 +8,7 @@ cases:
       - {OP: max, LEAST: 1}
     each: {T: [int, float]}
     reference: ${OP}
+    generator: ends
     sizes: {n: "${LEAST}..300"}
     inputs:
       a: ${T}[n]

@@ -65,6 +65,7 @@ pub fn generators() -> BTreeMap<String, Entry<Generator>> {
         entry("det", DET, generators::det),
         entry("lerp", LERP, generators::lerp),
         entry("bsearch", BSEARCH, generators::bsearch),
+        entry("ends", any(""), generators::ends),
         entry("quotients", any("a[..] b[..]"), generators::quotients),
         entry("arguments", any("a[..]"), generators::arguments),
         entry("powers", any("a[..] b[..]"), generators::powers),

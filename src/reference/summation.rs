@@ -62,13 +62,16 @@ impl Summation {
     }
 
     /// The elements of an operand as factors. The bounds then allow for their conversion.
-    #[inline]
+    #[inline(always)]
     pub fn factors<'a, F: Factor>(&mut self, input: &'a Input, operand: usize) -> Cow<'a, [F]> {
-        let element = input.element(operand);
-        if element == F::TYPE {
+        if input.element(operand) == F::TYPE {
             return Cow::Borrowed(bytemuck::cast_slice(input.bytes(operand)));
         }
-        let factors = map_elements(input, operand, F::convert);
+        Cow::Owned(self.converted(input, operand))
+    }
+
+    fn converted<F: Factor>(&mut self, input: &Input, operand: usize) -> Vec<F> {
+        let element = input.element(operand);
         if element.is_float() && self.flushable > 0.0 {
             self.flushable = self.flushable.max(Format::of(element).min_normal);
         } else if !element.is_float() && F::TYPE.is_float() {
@@ -83,7 +86,7 @@ impl Summation {
                 self.inexact_factors = true;
             }
         }
-        Cow::Owned(factors)
+        map_elements(input, operand, F::convert)
     }
 
     /// What Σ aᵢ·bᵢ may come to.
@@ -241,7 +244,6 @@ impl Factor for f32 {
 
     #[inline]
     fn dot(summation: &Summation, a: &[Self], b: &[Self]) -> Allowed {
-        const LANES: usize = 8;
         let whole = a.len() / LANES * LANES;
         let mut totals = match whole {
             0 => Totals::default(),
@@ -255,19 +257,20 @@ impl Factor for f32 {
     }
 }
 
-/// A product of two f32s is exact as an f64, so the totals are the same with and without AVX2.
+const LANES: usize = 4;
+
+/// The order is fixed, so the totals are the same with and without AVX2.
 #[multiversion(targets("x86_64+avx2"))]
-fn in_lanes(a: &[[f32; 8]], b: &[[f32; 8]]) -> Totals {
-    let (mut sums, mut magnitudes) = ([0.0; 8], [0.0; 8]);
+fn in_lanes(a: &[[f32; LANES]], b: &[[f32; LANES]]) -> Totals {
+    let (mut sums, mut magnitudes) = ([0.0; LANES], [0.0; LANES]);
     for (a, b) in a.iter().zip(b) {
-        for lane in 0..8 {
+        for lane in 0..LANES {
             let product = f64::from(a[lane]) * f64::from(b[lane]);
             sums[lane] += product;
             magnitudes[lane] += product.abs();
         }
     }
-    let total = |x: [f64; 8]| (x[0] + x[4]) + (x[2] + x[6]) + ((x[1] + x[5]) + (x[3] + x[7]));
-    Totals { sum: total(sums), magnitude: total(magnitudes) }
+    Totals { sum: sums.iter().sum(), magnitude: magnitudes.iter().sum() }
 }
 
 impl Factor for f64 {

@@ -79,6 +79,16 @@ fn order(input: &Input, output: &mut Output, machine: &mut Machine, name: &str) 
         let nan = indices.iter().position(|&index| input.number("a", index).is_nan());
         nan.into_iter().for_each(|place| indices[place] = 0);
     }
+    if machine.has("starts finite") {
+        let best = input.number("a", indices[if name == "min" { 0 } else { indices.len() - 1 }]);
+        let limit =
+            if input.element("a").is_float() { f32::MAX.into() } else { f64::from(i32::MAX) };
+        return output.set_number(
+            "out",
+            0,
+            if name == "min" { best.min(limit) } else { best.max(-limit) },
+        );
+    }
     let chosen = match name {
         "min" => &indices[..1],
         "max" => &indices[indices.len() - 1..],
@@ -280,6 +290,7 @@ fn wrong_orders_fail() {
     assert_caught(&["argsort_float"], run, &["orders zeros", "swallows NaN"]);
     assert_caught(&["sort_float"], run, &["swallows NaN"]);
     assert_caught(&["min_float", "max_float", "sort_float"], run, &["compares bits"]);
+    assert_caught(&["min_float", "max_float", "max_int"], run, &["starts finite"]);
     assert_caught(&["min_int", "max_int", "sort_int"], run, &["subtracts"]);
 }
 

@@ -23,7 +23,7 @@ pub fn run(input: &Input, output: &mut Output, machine: &mut Machine) {
 
 fn on_integers(name: &str, a: i32, b: i32, machine: &Machine) -> i32 {
     let rounds_up = || match machine.has("adjusts exact quotients") {
-        true => (a < 0) != (b < 0) && a.unsigned_abs() > 1000 || a % b != 0 && (a < 0) != (b < 0),
+        true => (a % b != 0 || a.unsigned_abs() > 1000) && (a < 0) != (b < 0),
         false => a % b != 0 && (a < 0) != (b < 0) && !machine.has("truncates"),
     };
     match name {

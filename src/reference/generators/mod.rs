@@ -1,9 +1,11 @@
 //! Generators that give inputs the structure which their references need or their faults hide in.
 
+mod ends;
 mod knots;
 mod matrices;
 mod scalars;
 
+pub use ends::ends;
 pub use knots::{bsearch, lerp};
 pub use matrices::{det, solve};
 pub use scalars::{arguments, powers, quotients};

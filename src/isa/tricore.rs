@@ -3,8 +3,8 @@
 use object::{Endianness, elf};
 
 use super::field::{Field, WORD, bits, carried_upper_half, word};
-use super::relocation::{absolute, branch, hint};
-use super::{Decoder, Isa, Jump, Mode, Relocation};
+use super::relocation::{Base, Formula, absolute, branch, hint};
+use super::{Decoder, Isa, Jump, Mode, Relocation, Site, Symbols, Target};
 
 pub static TRICORE: Isa = Isa {
     name: "tricore",
@@ -25,7 +25,7 @@ pub static TRICORE: Isa = Isa {
     default_mode: 0,
     // An unassigned system instruction: `debug` does nothing unless a debugger is attached.
     trap: &[0x00, 0xf0],
-    prepare: super::nothing_to_prepare,
+    prepare: find_local_branches,
     conventions: super::no_conventions,
 };
 
@@ -47,4 +47,13 @@ const RELOCATIONS: &[Relocation] = &[
 
 fn plain_jump(code: &[u8], offset: usize) -> Option<Jump> {
     Jump::when(code[offset] == 0x1d, offset, 4)
+}
+
+/// Without `--no-reloc`, GNU as gives a branch within a section a relocation that has no symbol.
+/// Its addend is the whole displacement.
+fn find_local_branches(sites: &mut [Site], _: &[u8], _: Symbols) -> Result<(), String> {
+    for site in sites.iter_mut().filter(|site| site.symbol == 0) {
+        site.formula = Some(Formula { target: Target::Symbol, base: Base::Zero });
+    }
+    Ok(())
 }

@@ -21,7 +21,11 @@ struct Family {
     inputs_per_call: f64,
 }
 
-const fn family(name: &'static str, symbols: &'static [&'static str], sizes: &'static [u32]) -> Family {
+const fn family(
+    name: &'static str,
+    symbols: &'static [&'static str],
+    sizes: &'static [u32],
+) -> Family {
     Family { name, symbols, options: &[], sizes, harness: name, inputs_per_call: 16.0 }
 }
 
@@ -44,20 +48,30 @@ const FAMILIES: [Family; 9] = [
 ];
 
 fn main() {
-    let filter = std::env::args().skip(1).find(|argument| !argument.starts_with('-')).unwrap_or_default();
-    println!("{:18}{:14}{:>6}{:>12}  stencilcheck (times the harness)", "target", "family", "size", "harness");
+    let filter =
+        std::env::args().skip(1).find(|argument| !argument.starts_with('-')).unwrap_or_default();
+    println!(
+        "{:18}{:14}{:>6}{:>12}  stencilcheck (times the harness)",
+        "target", "family", "size", "harness"
+    );
     for (target, family) in itertools::iproduct!(TARGETS, &FAMILIES) {
         if !format!("{target} {}", family.name).contains(&filter) {
             continue;
         }
         for size in family.sizes {
-            let common = ["--target", target, "--size", &size.to_string(), "--jobs", "1", "--timeout", "60"];
-            let rate = |symbol: &str, options: &[&str]| rate(&[&[&*format!("::{symbol}")], &common[..], options].concat());
+            let common =
+                ["--target", target, "--size", &size.to_string(), "--jobs", "1", "--timeout", "60"];
+            let rate = |symbol: &str, options: &[&str]| {
+                rate(&[&[&*format!("::{symbol}")], &common[..], options].concat())
+            };
             let harness = format!("harness_{}", family.harness);
             let baseline = rate(&harness, &["--suite", BASELINE]) * family.inputs_per_call;
             print!("{target:18}{:14}{size:6}{baseline:12.0}", family.name);
             for symbol in family.symbols {
-                let (role, rate) = (if symbol.starts_with("aux_") { "routine" } else { "stencil" }, rate(symbol, family.options));
+                let (role, rate) = (
+                    if symbol.starts_with("aux_") { "routine" } else { "stencil" },
+                    rate(symbol, family.options),
+                );
                 print!("  {role} {rate:8.0} ({:.2})", rate / baseline);
             }
             println!();
@@ -97,5 +111,8 @@ fn children_seconds() -> f64 {
         libc::getrusage(libc::RUSAGE_CHILDREN, &mut usage);
         usage
     };
-    [usage.ru_utime, usage.ru_stime].iter().map(|it| it.tv_sec as f64 + it.tv_usec as f64 / 1e6).sum()
+    [usage.ru_utime, usage.ru_stime]
+        .iter()
+        .map(|it| it.tv_sec as f64 + it.tv_usec as f64 / 1e6)
+        .sum()
 }

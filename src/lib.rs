@@ -23,9 +23,9 @@ mod trial;
 pub mod tricore;
 pub mod yaml;
 
-pub use case::Class;
+pub use case::{Class, Element, Type};
 pub use cli::command_line;
 pub use generate::Rng;
 pub use harness::Harness;
-pub use input::{Input, Output};
-pub use judge::Expect;
+pub use input::{Input, OperandKey, Output, Values};
+pub use judge::{Allowed, Expect, Format};

@@ -7,14 +7,16 @@ use super::patcher::{Bindings, Patcher};
 use super::placement::Side;
 use super::poison::Poison;
 use super::{Call, Step};
-use crate::case::{Argument, Type};
-use crate::guest::{BLOCK, Place, Platform, Script, Word};
+use crate::case::{Argument, MAX_BYTES, Type};
+use crate::guest::{Memory, Place, Platform, Script, Word};
 use crate::kind::Fault;
 
 /// What the unused stack holds. As a float it is huge, so that an uninitialised local shows.
 pub const PAINT: u8 = 0xfd;
 /// The caller's frame, above the stack pointer. Its size leaves the least usual alignment.
 const CALLER_FRAME: u64 = 1024 + 16;
+/// More than any frame and any stack operands take.
+const CALL_BYTES: u64 = 2048;
 /// The last word of a frame holds this until the call returns.
 pub const NOT_RETURNED: u8 = 0xff;
 
@@ -57,13 +59,15 @@ pub struct Writer<'w, 'a> {
 impl Writer<'_, '_> {
     #[inline]
     pub fn has_room(&self, call: &Call) -> bool {
-        let (mut buffers, mut bytes) = (1, self.platform.convention.frame.size() as u64 + BLOCK);
-        for &step in &call.steps {
-            buffers += step.subject.buffers.len();
-            let size = |buffer| buffer::size_of(buffer, step, 8);
-            bytes += step.subject.buffers.iter().map(size).sum::<u64>() + step.subject.stack_bytes;
-        }
-        self.script.has_room(2 * buffers + 1, bytes + buffers as u64 * OVERHEAD)
+        let buffers = 1 + call.steps.iter().map(|step| step.subject.buffers.len()).sum::<usize>();
+        let fits = |bytes| {
+            self.script.has_room(2 * buffers + 1, bytes + buffers as u64 * OVERHEAD + CALL_BYTES)
+        };
+        let bytes = |&step: &Step| -> u64 {
+            step.subject.buffers.iter().map(|buffer| buffer::size_of(buffer, step, 8)).sum()
+        };
+        // Under qemu-user there is mostly room for the largest of inputs, so none is measured.
+        (fits((call.steps.len() * MAX_BYTES) as u64) || fits(call.steps.iter().map(bytes).sum()))
             && self.patcher.has_room(call)
     }
 
@@ -162,10 +166,14 @@ impl Writer<'_, '_> {
                 let (pages, script) = (&mut self.pages, &mut self.script);
                 spans.push(Span::place(&request, call.placement, layout, pages, script));
             }
-            bindings.extend(symbol.holes.iter().map(|hole| match hole.immediate {
-                true => step.input.integer(hole.operand, 0) as u64 & u64::MAX >> (64 - 8 * word),
-                false => buffer::address_of(hole.operand, step, &spans[start..]),
-            }));
+            for hole in &symbol.holes {
+                bindings.push(match hole.immediate {
+                    true => {
+                        step.input.integer(hole.operand, 0) as u64 & u64::MAX >> (64 - 8 * word)
+                    }
+                    false => buffer::address_of(hole.operand, step, &spans[start..]),
+                });
+            }
         }
         bindings
     }
@@ -194,12 +202,32 @@ impl Writer<'_, '_> {
                 Argument::Address(operand) => buffer::address_of(operand, step, spans),
                 Argument::Value(it) => convention.extend(input.element(it), input.bits(it, 0)),
             };
-            memory.set_number(laid.address_of(place), place.size, value);
+            laid.set_value(memory, place, value);
         }
     }
 }
 
 impl Laid {
+    /// What a register or a stack slot of this call holds.
+    #[inline]
+    pub fn value(&self, memory: &Memory, place: &Place) -> u64 {
+        let high_half = self.high_half(place).map_or(0, |address| memory.word(address) << 32);
+        high_half | memory.number(self.address_of(place), place.size)
+    }
+
+    #[inline]
+    fn set_value(&self, memory: &mut Memory, place: &Place, value: u64) {
+        memory.set_number(self.address_of(place), place.size, value);
+        if let Some(address) = self.high_half(place) {
+            memory.set_word(address, value >> 32);
+        }
+    }
+
+    #[inline]
+    fn high_half(&self, place: &Place) -> Option<u64> {
+        Some(place.high_half? + self.stack?.staged)
+    }
+
     /// Where the host finds a register or a stack slot of this call.
     #[inline]
     pub fn address_of(&self, place: &Place) -> u64 {

@@ -152,9 +152,11 @@ impl Span {
     ) {
         let format = memory.format;
         let [front, elements, back] = self.parts(memory);
-        let [front_poison, back_poison] = self.borders(poison);
-        front.copy_from_slice(front_poison);
-        back.copy_from_slice(back_poison);
+        for (border, poison) in [front, back].into_iter().zip(self.borders(poison)) {
+            if !border.is_empty() {
+                border.copy_from_slice(poison);
+            }
+        }
         let mut given = 0;
         if buffer.element == Type::Pointer {
             let entries = elements.chunks_exact_mut(format.word);

@@ -43,7 +43,7 @@ pub struct Session<'a> {
     machine: Option<Machine>,
     /// After a stray write or a trap, the machine is tested before anybody else gets it.
     is_suspect: bool,
-    /// Matches what the machine holds.
+    /// Matches what the machine holds, or what the last one held when it was lost.
     patcher: Option<Patcher<'a>>,
     spare_copies: usize,
     batch: Batch,
@@ -204,7 +204,7 @@ impl<'a> Session<'a> {
         };
         self.is_suspect |= stop.is_some();
         if let Some(stop @ (Stop::Hang { .. } | Stop::Died(_))) = stop {
-            (self.machine, self.patcher) = (None, None);
+            self.machine = None;
             self.platform.give_back(None);
             outcome.get_or_insert(Outcome::Interrupted(stop));
         }
@@ -220,6 +220,7 @@ impl<'a> Session<'a> {
         let machine = match &mut self.machine {
             Some(machine) => machine,
             none => {
+                self.patcher = None;
                 let memory = &mut none.insert(platform.borrow()?).memory;
                 let stack = &layout.stack;
                 memory.bytes_mut(stack.start, (stack.end - stack.start) as usize).fill(PAINT);

@@ -85,7 +85,9 @@ impl Subject {
                 .collect(),
             buffer_of: (0..operands.len()).map(buffer_of).collect(),
             stack_bytes: signatures().map(|it| it.stack_bytes).max().unwrap_or(0),
-            has_stack_operands: signatures().flat_map(|it| &it.places).any(|place| place.on_stack),
+            has_stack_operands: signatures()
+                .flat_map(|it| &it.places)
+                .any(|place| place.on_stack || place.high_half.is_some()),
             stack_offset: if symbol.is_stencil() { stack_offset } else { 0 },
             result: result.transpose()?,
             exits: exits.iter().map(|signature| signature.places.clone()).collect(),

@@ -11,6 +11,7 @@ mod steps;
 mod tests;
 mod tree;
 
+use std::cell::RefCell;
 use std::fmt;
 use std::ops::{Range, RangeInclusive};
 use std::sync::Arc;
@@ -97,13 +98,23 @@ impl Inputs {
     /// The inputs with these numbers. Each depends only on the options, the case and its number.
     pub fn range(&self, numbers: Range<u64>) -> impl Iterator<Item = Input> {
         let mut runner = self.runner(numbers.start);
-        numbers.map(move |number| {
-            if number % BLOCK == 0 {
-                *runner.rng() = self.rng(number);
-            }
-            let tree = Numbered { inputs: self, number }.new_tree(&mut runner);
-            tree.expect("drawing an input cannot fail").into_input()
-        })
+        numbers.map(move |number| self.draw(number, &mut runner, None))
+    }
+
+    /// Replaces some inputs of this case by those of [`Self::range`], in the same memory.
+    pub fn refill(&self, numbers: Range<u64>, inputs: &mut Vec<Input>) {
+        let mut runner = self.runner(numbers.start);
+        let mut spares = std::mem::replace(inputs, Vec::with_capacity(inputs.len())).into_iter();
+        inputs.extend(numbers.map(|number| self.draw(number, &mut runner, spares.next())));
+    }
+
+    #[inline]
+    fn draw(&self, number: u64, runner: &mut TestRunner, spare: Option<Input>) -> Input {
+        if number.is_multiple_of(BLOCK) {
+            *runner.rng() = self.rng(number);
+        }
+        let tree = Numbered { inputs: self, number, spare: spare.into() }.new_tree(runner);
+        tree.expect("drawing an input cannot fail").into_input()
     }
 
     fn runner(&self, number: u64) -> TestRunner {
@@ -133,7 +144,8 @@ impl Strategy for Inputs {
     type Value = Input;
 
     fn new_tree(&self, runner: &mut TestRunner) -> NewTree<Self> {
-        Numbered { inputs: self, number: runner.rng().next_u64() }.new_tree(runner)
+        Numbered { inputs: self, number: runner.rng().next_u64(), spare: None.into() }
+            .new_tree(runner)
     }
 }
 
@@ -142,6 +154,8 @@ impl Strategy for Inputs {
 struct Numbered<'a> {
     inputs: &'a Inputs,
     number: u64,
+    /// An earlier input whose memory the new one takes over.
+    spare: RefCell<Option<Input>>,
 }
 
 impl Strategy for Numbered<'_> {
@@ -153,7 +167,8 @@ impl Strategy for Numbered<'_> {
         let Inputs { case, refine, classes, shapes, seed } = self.inputs;
         let mut rng = Rng::new(runner.rng().next_u64());
         // The offset lets even a short run see other shapes under another seed.
-        let mut input = shapes.draw(self.number.wrapping_add(seed >> 32), &mut rng);
+        let mut input =
+            shapes.draw(self.number.wrapping_add(seed >> 32), &mut rng, self.spare.take());
         let class = rng.pick(classes);
         fill::fill(case, &mut input, class, &mut rng);
         if let Some(refine) = refine {

@@ -112,13 +112,16 @@ impl Shapes {
         self.max_bytes[operand]
     }
 
-    /// An input of the shape for this turn, whose random operands are still zero.
+    /// An input of the shape for this turn, whose random operands are still zero. It takes over the
+    /// memory of `spare`.
     #[inline]
-    pub fn draw(&self, turn: u64, rng: &mut Rng) -> Input {
+    pub fn draw(&self, turn: u64, rng: &mut Rng, spare: Option<Input>) -> Input {
+        let mut input = spare.unwrap_or_else(|| self.least.clone());
         match (!self.free.is_empty()).then(|| self.draw_dims(turn, rng)) {
-            Some(Some(dims)) => Input::shaped(&self.case, &dims),
-            _ => self.least.clone(),
+            Some(Some(dims)) => input.reshape(&dims),
+            _ => input.copy_from(&self.least),
         }
+        input
     }
 
     fn draw_dims(&self, turn: u64, rng: &mut Rng) -> Option<Dims> {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use serde::Deserialize;
 
 use super::Frame;
@@ -135,6 +135,8 @@ pub struct Place {
     pub offset: u64,
     /// The width of the register or slot, whose low bits hold the value.
     pub size: usize,
+    /// The stack slot of the high half of a 64-bit value that found only one register free.
+    pub high_half: Option<u64>,
 }
 
 pub struct Signature {
@@ -180,9 +182,7 @@ impl Convention {
             let slot = stack_end.next_multiple_of(size.min(stack.long_alignment).max(self.word));
             let mut registers = self.registers(arguments, element)?;
             let register = match order {
-                Order::FirstFree | Order::IntsAscend => {
-                    self.take(&registers, element, &mut taken)?
-                }
+                Order::FirstFree | Order::IntsAscend => self.take(&registers, element, &mut taken),
                 Order::ByPosition => registers.get(slot / self.word).cloned(),
                 Order::ByPositionWithLeadingFloats => {
                     if index < registers.len() && types[..=index].iter().all(|t| t.is_float()) {
@@ -195,9 +195,15 @@ impl Convention {
             if by_position || register.is_none() {
                 stack_end = slot + size;
             }
+            let offset = (stack.arguments + slot) as u64;
             places.push(match register {
+                Some(register) if !by_position && self.is_split(element, &register, &registers) => {
+                    stack_end += self.word;
+                    let high_half = Some((stack.arguments + stack_end - self.word) as u64);
+                    Place { size: self.word, high_half, ..self.in_register(&register, element) }
+                }
                 Some(register) => self.in_register(&register, element),
-                None => Place { on_stack: true, offset: (stack.arguments + slot) as u64, size },
+                None => Place { on_stack: true, offset, size, high_half: None },
             });
         }
         let stack_bytes = stack.reserved.max(stack.arguments + stack_end) as u64;
@@ -210,9 +216,11 @@ impl Convention {
         registers: &[Range<usize>],
         element: Type,
         taken: &mut [bool],
-    ) -> Result<Option<Range<usize>>> {
+    ) -> Option<Range<usize>> {
         let covered = |register: &Range<usize>| {
-            register.start..register.end.max(register.start + self.size(element))
+            let size =
+                if self.is_split(element, register, registers) { 0 } else { self.size(element) };
+            register.start..register.end.max(register.start + size)
         };
         let found = registers.iter().find(|register| !taken[covered(register)].contains(&true));
         let skips =
@@ -222,16 +230,16 @@ impl Convention {
         {
             taken[first.start..covered(last).end].fill(true);
         }
-        let Some(found) = found else { return Ok(None) };
-        ensure!(
-            self.size(element) <= found.len()
-                || registers.last() != Some(found)
-                || !registers.iter().any(|other| other.end == found.start),
-            "a 64-bit argument would be split between a register and the stack, which is not \
-             supported; pass it earlier, or by address"
-        );
+        let found = found?;
         taken[covered(found)].fill(true);
-        Ok(Some(found.clone()))
+        Some(found.clone())
+    }
+
+    /// Whether a 64-bit value may start at any register of a row, and this one is the last.
+    fn is_split(&self, element: Type, register: &Range<usize>, registers: &[Range<usize>]) -> bool {
+        self.size(element) > register.len()
+            && registers.last() == Some(register)
+            && registers.iter().any(|other| other.end == register.start)
     }
 
     fn registers(&self, classes: &Classes, element: Type) -> Result<Vec<Range<usize>>> {
@@ -247,7 +255,7 @@ impl Convention {
 
     fn in_register(&self, register: &Range<usize>, element: Type) -> Place {
         let size = register.len().max(self.size(element));
-        Place { on_stack: false, offset: register.start as u64, size }
+        Place { on_stack: false, offset: register.start as u64, size, high_half: None }
     }
 
     fn size(&self, element: Type) -> usize {
@@ -287,11 +295,6 @@ mod tests {
         check("mips", 4, &[I32, F64, F32], "a0 a2 sp+16");
         check("sparc64", 8, &[I32, F32, F64, I32, I32, I32, I32], "o0 f3 f4 o3 o4 o5 sp+176");
         check("s390x", 8, &[F32, I32, I32, I32, I32, I32, I32], "f0 r2 r3 r4 r5 r6 sp+160");
-    }
-
-    #[test]
-    fn split_argument_is_refused() {
-        let error = places("riscv32", 4, &[I64, I64, I64, I32, I64]).unwrap_err();
-        assert!(error.to_string().contains("split"), "{error}");
+        check("riscv32", 4, &[I64, I64, I64, I32, F64, I32], "a0 a2 a4 a6 a7 sp+4");
     }
 }

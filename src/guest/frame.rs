@@ -30,6 +30,7 @@ pub struct Register {
 #[derive(Clone, Debug)]
 pub struct Frame {
     word: usize,
+    preserved: Range<usize>,
     /// Argument and result registers.
     pub volatile: Vec<Register>,
     /// Callee-saved registers, which enter each call holding sentinels.
@@ -53,20 +54,25 @@ impl Frame {
             };
             list.split_whitespace().map(register).collect()
         };
-        Ok(Self { word, volatile: parse(volatile)?, saved: parse(saved)?, state: parse(state)? })
+        let (volatile, saved, state) = (parse(volatile)?, parse(saved)?, parse(state)?);
+        let preserved = volatile.last().context("`volatile` is empty")?.bytes.end..end;
+        Ok(Self { word, preserved, volatile, saved, state })
     }
 
+    #[inline]
     pub fn offset(&self, word: Word) -> u64 {
         (word as usize * self.word) as u64
     }
 
     /// The saved registers and the state: all that must come back the same from every call.
+    #[inline]
     pub fn preserved(&self) -> Range<usize> {
-        self.saved[0].bytes.start..self.size()
+        self.preserved.clone()
     }
 
+    #[inline]
     pub fn size(&self) -> usize {
-        self.state.last().map_or(0, |register| register.bytes.end)
+        self.preserved.end
     }
 
     pub fn volatile(&self, name: &str) -> Result<&Register> {

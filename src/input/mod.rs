@@ -14,7 +14,7 @@ use itertools::Itertools;
 pub use saved::SavedInput;
 pub use show::show;
 
-use crate::case::{self, Case, DimKind, Element, Fill, Role, Type};
+use crate::case::{self, Case, DimKind, Element, Fill, Operand, Role, Type};
 
 /// What the code under test is given: the dimensions, the inputs and the in/out operands.
 ///
@@ -289,12 +289,12 @@ impl Values {
 
     /// Makes room for zeroed elements, in the allocation that is there if it is large enough.
     #[inline]
-    fn lay_out(&mut self, dims: &[usize], len: impl Fn(usize) -> usize) {
+    fn lay_out(&mut self, dims: &[usize], len: impl Fn(usize, &Operand) -> usize) {
         let operands = &self.case.operands;
         let mut places = [0; case::MAX_OPERANDS];
         let mut end = dims.len() + operands.len();
         for (index, (operand, packed)) in operands.iter().zip(&mut places).enumerate() {
-            let place = Place { first_word: end, len: len(index) };
+            let place = Place { first_word: end, len: len(index, operand) };
             *packed = place.packed();
             if self.side.holds(operand.role) {
                 end += (place.len * operand.element.size()).div_ceil(8);
@@ -343,16 +343,30 @@ impl Input {
 
     /// The same for dimensions that are known to be valid.
     pub(crate) fn shaped(case: &Arc<Case>, dims: &[usize]) -> Self {
-        let mut values = Values { case: case.clone(), side: Side::Input, words: Vec::new() };
-        values.lay_out(dims, |operand| case.operands[operand].len(dims));
+        let mut input = Self(Values { case: case.clone(), side: Side::Input, words: Vec::new() });
+        input.reshape(dims);
+        input
+    }
+
+    /// Becomes `Input::shaped` with other dimensions, reusing its memory.
+    #[inline]
+    pub(crate) fn reshape(&mut self, dims: &[usize]) {
+        self.lay_out(dims, |_, operand| operand.len(dims));
+        let Values { case, words, .. } = &mut self.0;
         for (index, operand) in case.operands.iter().enumerate() {
             let Fill::Computed(exprs) = &operand.fill else { continue };
-            let element = operand.element;
-            for (bytes, expr) in values.bytes_mut(index).chunks_mut(element.size()).zip(exprs) {
+            let (element, place) = (operand.element, Place::unpack(words[dims.len() + index]));
+            let bytes: &mut [u8] = bytemuck::cast_slice_mut(&mut words[place.first_word..]);
+            for (bytes, expr) in bytes.chunks_mut(element.size()).zip(exprs) {
                 element.write(bytes, element.bits_of_integer(expr.value(dims).unwrap_or(0).into()));
             }
         }
-        Self(values)
+    }
+
+    /// Becomes equal to another input of the same case, reusing its memory.
+    #[inline]
+    pub(crate) fn copy_from(&mut self, other: &Self) {
+        self.words.clone_from(&other.words);
     }
 }
 
@@ -371,7 +385,7 @@ impl Output {
         if !Arc::ptr_eq(&self.case, &input.case) {
             self.case = input.case.clone();
         }
-        self.lay_out(input.dims(), |operand| input.place(operand).len);
+        self.lay_out(input.dims(), |index, _| input.place(index).len);
     }
 }
 

@@ -75,7 +75,6 @@ impl<'a> Span<'a> {
         let (seed, flushes) = (self.lab.options.seed, rig.platform.kit.target.flushes_subnormals);
         let mut session = Session::new(&rig.platform, vec![subject], self.lab.patience);
         let mut tally = Tally::default();
-        let mut source = self.inputs.range(self.numbers.clone());
         for (index, start) in self.numbers.clone().step_by(BATCH as usize).enumerate() {
             let numbers = start..self.numbers.end.min(start + BATCH);
             let slot = if self.is_shared { index } else { 0 };
@@ -84,10 +83,9 @@ impl<'a> Span<'a> {
             }
             let batch = &mut self.batches[slot];
             if batch.numbers != numbers {
-                if self.is_shared {
-                    source = self.inputs.range(numbers.clone());
-                }
-                batch.generate(numbers.clone(), &mut source, self.oracle)?;
+                self.oracle.guarded(|| self.inputs.refill(numbers.clone(), &mut batch.inputs))?;
+                batch.expected.iter_mut().for_each(|expected| expected.is_current = false);
+                batch.numbers = numbers;
             }
             batch.expect(self.oracle, flushes)?;
 
@@ -133,25 +131,6 @@ impl<'a> Span<'a> {
 }
 
 impl Batch {
-    fn generate(
-        &mut self,
-        numbers: Range<u64>,
-        source: &mut impl Iterator<Item = Input>,
-        oracle: &Oracle,
-    ) -> Result<()> {
-        let count = (numbers.end - numbers.start) as usize;
-        self.inputs.truncate(count);
-        oracle.guarded(|| {
-            // Replacing one at a time hands the allocator back the block that it needs next.
-            let reused = self.inputs.len();
-            self.inputs.iter_mut().zip(&mut *source).for_each(|(old, new)| *old = new);
-            self.inputs.extend(source.take(count - reused));
-        })?;
-        self.expected.iter_mut().for_each(|expected| expected.is_current = false);
-        self.numbers = numbers;
-        Ok(())
-    }
-
     fn expect(&mut self, oracle: &Oracle, flushes: bool) -> Result<()> {
         let expected = &mut self.expected[usize::from(flushes)];
         if !std::mem::replace(&mut expected.is_current, true) {

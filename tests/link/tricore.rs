@@ -117,3 +117,19 @@ fn only_a_jump_is_dropped() {
     assert_eq!(unit(&[JUMP, CALL]).final_jump(), None);
     assert_eq!(unit(&[JEQ]).final_jump(), None);
 }
+
+#[test]
+fn a_branch_without_a_symbol_goes_as_far_as_its_addend_says() {
+    let mut bytes = object(&[JUMP]);
+    // The one relocation: offset 0, symbol 2 and type 3, addend 0.
+    let entry = [0, 2 << 8 | JUMP.relocation, 0].map(u32::to_le_bytes).concat();
+    let at = bytes.windows(entry.len()).position(|it| it == entry).unwrap();
+    bytes[at..][..12].copy_from_slice(&[0, JUMP.relocation, 0x24].map(u32::to_le_bytes).concat());
+
+    let isa = isa::named("tricore").unwrap();
+    let object = Arc::new(Object::parse("f.o".into(), bytes, isa).unwrap());
+    let unit = Linker::new(isa, vec![object], Vec::new()).unwrap().unit("f", &is_hole).unwrap();
+    let mut image = Image::new(isa, CODE, DATA);
+    image.load(&unit, &|_| 0).unwrap();
+    assert_eq!(image.code(), [0x1d, 0, 0x12, 0]);
+}

@@ -78,10 +78,11 @@ fn index_of(grid: &[f32], x: f64, flushes: bool) -> Allowed {
         bound += (2.0 + offset) * F32.underflow(flushes);
     }
     if flushes && [x, knot(below), knot(below + 1)].into_iter().any(|it| F32.is_subnormal(it)) {
-        // Flushed comparisons may also settle on a neighbouring gap.
+        // Flushed comparisons may also settle on a neighbouring gap, and come out at its far end.
         let near = below.saturating_sub(1)..(below + 2).min(grid.len() - 1);
-        let least_gap = near.map(|index| knot(index + 1) - knot(index)).fold(gap, f64::min);
-        let shift = F32.min_normal / least_gap;
+        let gaps = near.map(|index| knot(index + 1) - knot(index));
+        let shift = F32.min_normal / gaps.clone().fold(gap, f64::min);
+        bound += F32.gamma(4) + gaps.fold(gap, f64::max) * F32.min_normal;
         bound += if shift <= 1.0 / 16.0 { 8.0 * shift } else { f64::INFINITY };
     } else if flushes && F32.is_subnormal(offset) {
         bound += fraction;

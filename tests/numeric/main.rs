@@ -10,7 +10,7 @@ mod scalars;
 use std::sync::{Arc, LazyLock};
 
 use stencilcheck::case::{Case, Suite};
-use stencilcheck::generate::{Inputs, Options, Rng};
+use stencilcheck::generate::{Class, Inputs, Options, Rng};
 use stencilcheck::input::{Input, Output};
 use stencilcheck::judge::Expect;
 use stencilcheck::paths;
@@ -43,13 +43,24 @@ struct Trial<'a> {
     /// Whether the machine flushes subnormals, and whether the judge allows that.
     flushes: bool,
     may_flush: bool,
+    /// Whether inputs may leave the contract.
+    may_stray: bool,
     bug: &'static str,
 }
 
 impl<'a> Trial<'a> {
     fn new(case: &'a Arc<Case>, implementation: Implementation) -> Self {
         let (options, inputs) = (Options::default(), INPUTS);
-        Self { case, implementation, options, inputs, flushes: false, may_flush: false, bug: "" }
+        Self {
+            case,
+            implementation,
+            options,
+            inputs,
+            flushes: false,
+            may_flush: false,
+            may_stray: false,
+            bug: "",
+        }
     }
 
     /// The share of the outputs that went unjudged, or the first failure.
@@ -62,7 +73,10 @@ impl<'a> Trial<'a> {
         for input in inputs.range(0..self.inputs) {
             let mut expect = Expect::new(&input, self.may_flush);
             reference(&input, &mut expect);
-            assert!(!expect.is_outside_contract(), "outside the contract: {input:?}");
+            if expect.is_outside_contract() {
+                assert!(self.may_stray, "outside the contract: {input:?}");
+                continue;
+            }
             expect.check_complete().unwrap();
             let mut output = Output::new(&input);
             let mut machine = Machine::new(&input, self.flushes, self.bug, rng.bits());
@@ -125,5 +139,23 @@ fn flushing_fails_where_the_target_may_not() {
         ("gt_float_float", scalars::run),
     ] {
         Trial { flushes: true, ..Trial::new(case(name), implementation) }.assert_fails();
+    }
+}
+
+/// Shrinking and chains make inputs that no generator would: here they overflow, underflow and tie.
+#[test]
+fn correct_code_passes_on_any_values_in_the_contract() {
+    let others = ["product", "reduce", "sort", "conv", "interp"].into_iter().flat_map(family);
+    let linear = family("solve").map(|case| (case, linear::run as Implementation));
+    for (case, implementation) in others.map(|case| (case, arrays::run as _)).chain(linear) {
+        let classes = vec![Class::Edges, Class::Edges, Class::Wide, Class::Subnormal, Class::Ties];
+        let case = Arc::new(Case { classes, generator: None, ..Case::clone(case) });
+        for flushes in [false, true] {
+            let mut trial =
+                Trial { flushes, may_flush: flushes, ..Trial::new(&case, implementation) };
+            (trial.may_stray, trial.options.size) = (true, Some(1..=4));
+            let unjudged = trial.run().unwrap_or_else(|failure| panic!("{failure}"));
+            assert!(unjudged < 0.5, "{}: {unjudged} of the outputs are unjudged", case.name);
+        }
     }
 }

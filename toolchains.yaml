@@ -153,6 +153,8 @@ targets:
     startup: mips/linux.S
     triple: mips-linux-gnu
     flags: -march=mips32r2 -mno-abicalls -G0
+    # On MIPS, LLVM makes tail jumps only on request.
+    clang_flags: -mllvm -mips-tail-calls
     runner: {like: user, program: qemu-mips, machine: -cpu 24Kf}
 
   s390x:

@@ -2,11 +2,11 @@
 
 use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
-use std::process::Output;
 use std::sync::{Arc, OnceLock};
 
 use anyhow::{Context, Result, bail, ensure};
 
+use super::deadline::{self, Finished, Hung};
 use super::identity::Identity;
 use super::inputs::{Inputs, parse_depfile};
 use super::program::Program;
@@ -92,7 +92,7 @@ impl Compiler {
     }
 
     /// Turns a `.c`, `.S` or `.s` file into an ELF object. The inner error says that the compiler
-    /// refused or crashed; the outer one, that it had no fair chance.
+    /// refused, crashed or hung; the outer one, that it had no fair chance.
     pub fn compile(&self, source: &Path, flags: &[String]) -> Result<Result<Vec<u8>, Fault>> {
         let is_c = match source.extension().and_then(|extension| extension.to_str()) {
             Some("c") => true,
@@ -171,9 +171,14 @@ impl Compiler {
         let command =
             self.program.expression(&self.program.path, args.iter().map(Path::new).chain(own));
         // A crashing clang leaves its reproducer there.
-        let output = command.env("TMPDIR", scratch.path()).run();
-        let output =
-            output.with_context(|| format!("cannot start {}", self.program.path.display()))?;
+        let command = command.env("TMPDIR", scratch.path());
+        let output = match deadline::run(&self.program.path, &command) {
+            Err(error) if error.is::<Hung>() => {
+                let message = format!("{}: {error}", source.display());
+                return Ok(Err(Fault::new(Kind::Compile, message)));
+            }
+            output => output?,
+        };
         if !output.status.success() {
             return self.refusal(source, &output).map(Err);
         }
@@ -194,9 +199,8 @@ impl Compiler {
         Ok(Ok(Built { bytes, inputs, undisturbed }))
     }
 
-    fn refusal(&self, source: &Path, output: &Output) -> Result<Fault> {
-        let diagnostics = String::from_utf8_lossy(&output.stdout);
-        let mut lines: Vec<_> = diagnostics.lines().collect();
+    fn refusal(&self, source: &Path, output: &Finished) -> Result<Fault> {
+        let mut lines: Vec<_> = output.text.lines().collect();
         // Indented lines quote the source.
         let blames_machine = lines
             .iter()

@@ -6,6 +6,7 @@ use anyhow::Result;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
+use super::deadline;
 use super::program::Program;
 use super::store::{Entry, Stamp, digest};
 
@@ -38,8 +39,8 @@ impl Identity {
         let ask = |args: &[&str]| {
             let args = flags.iter().map(String::as_str).chain(args.iter().copied());
             // clang prints its working directory.
-            let output = compiler.expression(&compiler.path, args).dir("/").run();
-            output.map(|output| String::from_utf8_lossy(&output.stdout).into_owned())
+            let command = compiler.expression(&compiler.path, args).dir("/");
+            deadline::run(&compiler.path, &command).map(|finished| finished.text)
         };
         let commands = ask(&DRY_RUN)?;
         let libgcc = PathBuf::from(ask(&["-print-libgcc-file-name"])?.trim());
@@ -85,8 +86,9 @@ fn programs_in(commands: &str, compiler: &Program) -> Vec<PathBuf> {
 
 /// Most of clang and of the GNU assembler is in shared libraries.
 fn libraries_of(program: &Path, compiler: &Program) -> Vec<PathBuf> {
-    let listing = compiler.expression(Path::new("ldd"), [program]).run();
-    let listing = listing.map(|output| output.stdout).unwrap_or_default();
+    let ldd = Path::new("ldd");
+    let listing = deadline::run(ldd, &compiler.expression(ldd, [program]));
+    let listing = listing.map(|finished| finished.text).unwrap_or_default();
     let library = |line: &str| Some(line.split_once(" => ")?.1.rsplit_once(" (")?.0.into());
-    String::from_utf8_lossy(&listing).lines().filter_map(library).collect()
+    listing.lines().filter_map(library).collect()
 }

@@ -6,6 +6,7 @@
 mod apt;
 mod catalog;
 mod compiler;
+mod deadline;
 mod file;
 mod identity;
 mod inputs;

@@ -8,6 +8,7 @@ use std::process::Command;
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
+use super::deadline::{self, Finished};
 use super::file::EmulatorEntry;
 use super::install;
 use super::store::{Entry, Stamp};
@@ -124,22 +125,19 @@ impl Program {
     }
 
     pub(super) fn ask_version(&self) -> Result<String> {
-        let path = self.path.display();
-        let output = self.expression(&self.path, ["--version"]).run();
-        let output = output.with_context(|| format!("cannot start {path}"))?;
-        let text = String::from_utf8_lossy(&output.stdout);
-        ensure!(output.status.success(), "`{path} --version` failed ({}): {text}", output.status);
+        let command = self.expression(&self.path, ["--version"]);
+        let Finished { status, text } = deadline::run(&self.path, &command)?;
+        ensure!(status.success(), "`{} --version` failed ({status}): {text}", self.path.display());
         Ok(text.lines().next().unwrap_or_default().trim().into())
     }
 
-    /// Runs `program` in this one's environment, with all its output in `stdout`, in English.
+    /// A command for `program` in this one's environment, which speaks English.
     pub(super) fn expression(
         &self,
         program: &Path,
         args: impl IntoIterator<Item: Into<OsString>>,
     ) -> duct::Expression {
         let command = duct::cmd(program.as_os_str(), args).env("LC_ALL", "C");
-        let command = command.stdin_null().stderr_to_stdout().stdout_capture().unchecked();
         self.environment.iter().fold(command, |command, (name, value)| command.env(name, value))
     }
 

@@ -5,7 +5,7 @@ use std::path::Path;
 use stencilcheck::kind::Kind;
 use stencilcheck::toolchain::Compiler;
 
-use crate::sandbox::{catalog, here, isolated, kit, script, write};
+use crate::sandbox::{catalog, here, isolated, kit, script, set_variable, write};
 use crate::{assert_mentions, strings};
 
 const SOURCE: &str = "#include \"word.h\"\nconst char word[] = WORD;\n";
@@ -218,5 +218,29 @@ fn only_a_refusal_or_a_crash_is_a_compile_fault() {
         assert_mentions(compile("kill -KILL $$", "a.c").unwrap_err(), &["SIGKILL"]);
         assert_mentions(compile("", "absent.c").unwrap_err(), &["cannot read", "absent.c"]);
         assert_mentions(compile("", "a.cpp").unwrap_err(), &["must end in .c"]);
+    });
+}
+
+#[test]
+fn hung_compiler_is_a_compile_fault_and_its_children_die() {
+    isolated(|| {
+        write("a.c", "char word;");
+        let hang = "case \"$*\" in *-MD*) flock held sh -c 'touch hung; sleep 1000';; esac";
+        script("bin/hanging", &format!("{hang}\nexec real-gcc \"$@\""));
+        let compiler = compiler("hanging");
+        compiler.version().unwrap();
+
+        set_variable("STENCILCHECK_COMPILE_TIMEOUT", "soon");
+        assert_mentions(compiler.compile(Path::new("a.c"), &[]).unwrap_err(), &["whole seconds"]);
+        set_variable("STENCILCHECK_COMPILE_TIMEOUT", "2");
+        let fault = compiler.compile(Path::new("a.c"), &[]).unwrap().unwrap_err();
+        assert_eq!(fault.kind, Kind::Compile);
+        assert_mentions(fault, &["a.c", "after 2 s", "STENCILCHECK_COMPILE_TIMEOUT"]);
+        // The lock is free only when every process that inherited it is gone.
+        assert!(here("hung").exists());
+        duct::cmd!("flock", "--wait", "60", "held", "true").run().unwrap();
+
+        script("bin/mute", "sleep 1000");
+        assert_mentions(self::compiler("mute").version().unwrap_err(), &["mute", "after 2 s"]);
     });
 }

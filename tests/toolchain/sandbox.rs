@@ -1,5 +1,6 @@
 //! Runs a test in a process of its own, with its own directory, cache, `PATH` and apt sources.
 
+use std::ffi::OsStr;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
@@ -46,9 +47,13 @@ pub fn isolated(test: impl FnOnce()) {
 
 /// Leaves only `bin/` on `PATH`.
 pub fn hide_the_machine() {
+    set_variable("PATH", here("bin"));
+}
+
+pub fn set_variable(name: &str, value: impl AsRef<OsStr>) {
     assert!(std::env::var_os(INSIDE).is_some());
     // SAFETY: the sandbox's process runs this one test, and nothing else reads the environment.
-    unsafe { std::env::set_var("PATH", here("bin")) };
+    unsafe { std::env::set_var(name, value) };
 }
 
 pub fn here(path: &str) -> PathBuf {

@@ -163,12 +163,11 @@ impl<'a> Session<'a> {
         let stop = machine.run(end, &limit).err();
         let last = stop.as_ref().map_or(laid.len() - 1, |_| call_at(machine.current()));
 
-        let stack_end = self.platform.layout.stack.end;
-        let caller_frame = self.batch.caller_frame;
-        let caller_frame =
-            machine.memory.bytes_mut(caller_frame, (stack_end - caller_frame) as usize);
-        let overwritten = check::caller_frame(caller_frame).err();
-        caller_frame.fill(PAINT);
+        let top = laid[0].sp + self.platform.convention.stack_bias();
+        let above = machine.memory.bytes_mut(top, (self.platform.layout.stack.end - top) as usize);
+        let overwritten =
+            check::caller_frame(&above[(self.batch.caller_frame - top) as usize..]).err();
+        above.fill(PAINT);
 
         let mut outcome = match (&stop, overwritten) {
             (Some(Stop::Died(death)), _) if death.from_outside => None,

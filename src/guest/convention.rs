@@ -32,6 +32,9 @@ struct Description {
     order: Order,
     #[serde(default)]
     upper_half: UpperHalf,
+    /// Whether a receiver may rely on how a narrow int fills its register.
+    #[serde(default)]
+    requires_extension: bool,
     #[serde(default)]
     stack: Stack,
     #[serde(default)]
@@ -164,6 +167,17 @@ impl Convention {
             (_, UpperHalf::Sign) => by_type as i32 as u64,
             (_, UpperHalf::Garbage) => by_type as u32 as u64 | 0x5a5a_5a5a << 32,
         }
+    }
+
+    /// Whether a value that the code gave fills its register as the convention demands.
+    #[inline]
+    pub fn is_extended(&self, element: Type, place: &Place, found: u64) -> bool {
+        let difference = || self.extend(element, found & element.mask()) ^ found;
+        !self.rules.requires_extension
+            || element.is_float()
+            || place.on_stack
+            || element.size() >= place.size
+            || difference() << (64 - 8 * place.size) == 0
     }
 
     pub fn result(&self, element: Type) -> Result<Place> {

@@ -255,8 +255,8 @@ impl<'a> Operands<'a> {
         for name in entry.points_to.iter().flatten() {
             let target = self.resolve(&self.variant.expand(name)?)?;
             ensure!(
-                self.list[target].element != Type::Pointer,
-                "a table cannot point at a table; remove `{name}`"
+                self.list[target].element != Type::Pointer || target < index,
+                "a table can point only at a table before it; declare `{name}` earlier"
             );
             self.list[index].points_to.push(target);
         }
@@ -264,7 +264,7 @@ impl<'a> Operands<'a> {
         let target = self.resolve(&name)?;
         let (output, input) = (&self.list[index], &self.list[target]);
         ensure!(
-            output.role == Role::Out && input.role == Role::In,
+            output.role == Role::Out && input.role == Role::In && input.element != Type::Pointer,
             "`overwrites` belongs to an operand under `outputs`, and names one under `inputs`"
         );
         let extents = |operand: &Operand| operand.shape.iter().join(",").replace(' ', "");

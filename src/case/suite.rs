@@ -24,6 +24,8 @@ const MAX_STACK_OFFSET: u64 = 64;
 pub struct Suite {
     /// The folder that holds suite.yaml.
     pub root: PathBuf,
+    /// What runs when no target is selected. Empty for the core targets.
+    pub targets: Vec<String>,
     /// C files, or folders of them. Here and in the next two, `{target}` is still to be replaced.
     pub sources: Vec<PathBuf>,
     /// Prebuilt objects.
@@ -59,6 +61,8 @@ pub struct BuildFlags {
 struct SuiteFile {
     #[serde(rename = "format")]
     _format: yaml::Format,
+    #[serde(default)]
+    targets: Vec<String>,
     #[serde(default)]
     sources: Vec<PathBuf>,
     #[serde(default)]
@@ -139,6 +143,7 @@ impl Suite {
         let holes = check_unique(&cases)?;
         let inside = |paths: Vec<PathBuf>| paths.iter().map(|path| root.join(path)).collect();
         Ok(Self {
+            targets: file.targets,
             sources: inside(file.sources),
             objects: inside(file.objects),
             libraries: inside(file.libraries),
@@ -191,6 +196,10 @@ impl Suite {
     /// Refuses a pattern that matches no known name: its settings would silently never apply.
     pub fn check_patterns(&self, targets: &[&str], toolchains: &[&str]) -> Result<()> {
         let check = || {
+            let is_known = |name: &&String| *name == "all" || targets.contains(&name.as_str());
+            if let Some(name) = self.targets.iter().find(|name| !is_known(name)) {
+                bail!("`targets`: {}", unknown("target", name, targets.iter().chain(&["all"])));
+            }
             let rules = self.build.iter();
             let mut patterns = rules
                 .clone()

@@ -74,13 +74,11 @@ impl Symbol {
 
     /// Whether the code is told where the operand lies in memory.
     pub fn has_address_of(&self, operand: usize, operands: &[Operand]) -> bool {
-        let direct = |operand| {
+        let reached = |operand| {
+            let mut tables = operands.iter().positions(|table| table.points_to.contains(&operand));
             self.arguments.contains(&Argument::Address(operand))
                 || self.holes.iter().any(|hole| hole.operand == operand && !hole.immediate)
-        };
-        let reached = |operand| {
-            direct(operand)
-                || operands.iter().positions(|table| table.points_to.contains(&operand)).any(direct)
+                || tables.any(|table| self.has_address_of(table, operands))
         };
         reached(operand)
             || operands[operand].in_place_of.is_some_and(reached)

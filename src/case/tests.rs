@@ -71,6 +71,18 @@ fn a_table_delivers_what_it_points_at() {
 }
 
 #[test]
+fn a_table_points_only_at_earlier_tables() {
+    let with_tables = |tables: &str| {
+        let case = format!("{{name: f, routine: f(args), inputs: {{a: int, {tables}}}}}");
+        parse("mine", &format!("format: 1\ncases: [{case}]"))
+    };
+    let case = &with_tables("p: {points_to: [a]}, args: {points_to: [p]}").unwrap()[0];
+    assert!(case.symbols[0].has_address_of(0, &case.operands));
+    let error = with_tables("args: {points_to: [a, args]}").unwrap_err();
+    assert!(format!("{error:#}").contains("only at a table before it"), "{error:#}");
+}
+
+#[test]
 fn every_example_in_the_manual_loads() {
     let manual = include_str!("../../docs/suites.md");
     let examples = manual.split("```yaml\n").skip(1).map(|rest| rest.split("```").next().unwrap());
@@ -134,6 +146,7 @@ fn each_mistake_in_a_case_names_the_file_and_the_cause() {
 fn each_mistake_in_a_suite_names_the_file_and_the_cause() {
     for [wrong, message] in [
         ["source: [a.c]", "unknown field `source`"],
+        ["targets: [all, arm46]", "unknown target `arm46`"],
         ["allow: [malloc]", "memset, memcpy"],
         ["stack_offset: {x86: 3}", "multiple of 4"],
         ["build: [{target: 'a['}]", "glob"],

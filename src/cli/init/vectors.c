@@ -10,12 +10,9 @@ float total(const float *a, int n) {
 extern const float hole_a[];
 extern const int hole_n;
 extern float hole_result;
-void next(void);
+__attribute__((visibility("hidden"))) void next(void); /* or clang for MIPS would call it */
 
 void total_stencil(void) {
     hole_result = total(hole_a, hole_n);
-#ifdef __clang__
-    __attribute__((musttail))
-#endif
-    return next();
+    next();
 }

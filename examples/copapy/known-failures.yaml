@@ -1,0 +1,19 @@
+# What copapy 0.0.7.post0 gets wrong. docs/copapy.md shows each finding.
+format: 1
+known_failures:
+  - symbol: mod_int_int
+    kind: value
+    reason: the remainder has the sign of the dividend, although floordiv_int_int rounds down
+
+  - target: x86
+    symbol:
+      - "{add,sub,mul,div,floordiv,gt,ge,eq,ne}_{int_float,float_int}"
+      - div_int_int
+      - sqrt_int
+    kind: value
+    reason: x87 excess precision; an int operand past 2^24 is not rounded to float
+
+  - target: x86
+    symbol: floordiv_float_float
+    kind: value
+    reason: x87 excess precision; the quotient is not rounded to float before the floor

@@ -56,7 +56,8 @@ impl Folder {
 
     /// The trials of the report that `--out` wrote to this folder.
     pub fn trials(&self, out: &str) -> Vec<Value> {
-        let report: Value = serde_json::from_str(&self.read(&format!("{out}/report.json"))).unwrap();
+        let report: Value =
+            serde_json::from_str(&self.read(&format!("{out}/report.json"))).unwrap();
         report["trials"].as_array().unwrap().clone()
     }
 }

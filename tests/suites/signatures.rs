@@ -1,0 +1,164 @@
+//! Routines and stencils with random signatures: the compilers are the judges of our conventions.
+
+use itertools::Itertools;
+use stencilcheck::{Expect, Harness, Input, Rng};
+
+use crate::common::Folder;
+use crate::failures;
+
+/// The types that every toolchain has come first.
+const TYPES: [&str; 11] =
+    ["i8", "u8", "i16", "u16", "i32", "u32", "f32", "pointer", "i64", "u64", "f64"];
+const NARROW: usize = 8;
+/// One with each narrow result, and four with each wide one.
+const SIGNATURES: usize = NARROW + 4 * (TYPES.len() - NARROW);
+
+pub fn harness() -> Harness {
+    Harness::new().reference("hash", hash)
+}
+
+/// Follows signatures.h.
+fn hash(input: &Input, expect: &mut Expect) {
+    let arguments = 0..input.case().operands.len() - 1;
+    let hash = arguments.fold(0u32, |hash, index| {
+        let bits = match input.element(index).is_float() {
+            true => input.bits(index, 0),
+            false => input.integer(index, 0) as u64,
+        };
+        let hash = (hash ^ bits as u32).wrapping_mul(16_777_619).wrapping_add((bits >> 32) as u32);
+        hash ^ hash >> 15
+    });
+    let long = u64::from(hash & !(1 << 30)) << 32 | u64::from(!hash);
+    match &*input.element("r").to_string() {
+        "f32" => expect.exactly("r", 0, (hash >> 8) as f32),
+        "f64" => expect.exactly("r", 0, f64::from_bits(long)),
+        "i64" | "u64" => expect.exactly("r", 0, long),
+        _ => expect.exactly("r", 0, hash),
+    }
+}
+
+struct Signature {
+    name: String,
+    arguments: Vec<&'static str>,
+    /// `pointer` stands for a routine that returns nothing, and stores through a last argument.
+    result: &'static str,
+    /// Which argument each of the continuation's is. Each keeps its type.
+    passed: Vec<usize>,
+}
+
+impl Signature {
+    fn random(name: String, types: &[&'static str], result: &'static str, rng: &mut Rng) -> Self {
+        // Few types at a time use up one class of registers.
+        let palette = (0..=rng.below(4)).map(|_| rng.pick(types)).collect_vec();
+        let count = if rng.one_in(2) { 15 } else { rng.below(14) + 1 };
+        let mut arguments = (0..count).map(|_| rng.pick(&palette)).collect_vec();
+        arguments[rng.below(count)] = result;
+        let mut passed = (0..count).collect_vec();
+        for [left, right] in (0..count).array_combinations() {
+            if arguments[left] == arguments[right] && rng.one_in(2) {
+                passed.swap(left, right);
+            }
+        }
+        Self { name, arguments, result, passed }
+    }
+
+    fn names(&self) -> String {
+        (0..self.arguments.len()).map(|index| format!("a{index}")).join(", ")
+    }
+
+    /// The result takes the place of one argument of its type.
+    fn passed_on(&self) -> String {
+        let replaced = self.arguments.iter().rposition(|it| *it == self.result && *it != "pointer");
+        let name = |&index| if Some(index) == replaced { "r".into() } else { format!("a{index}") };
+        self.passed.iter().map(name).join(", ")
+    }
+
+    fn source(&self) -> String {
+        let Self { name, result, .. } = self;
+        let each = || self.arguments.iter().enumerate();
+        let parameters = each().map(|(index, it)| format!("{it} a{index}")).join(", ");
+        let hash =
+            each().fold("0".into(), |hash: String, (i, it)| format!("mix_{it}({hash}, a{i})"));
+        let (routine, stencil) = match *result {
+            "pointer" => (
+                format!("void routine_{name}({parameters}, u32 *r) {{ *r = {hash}; }}"),
+                format!("extern u32 hole; hole = {hash};"),
+            ),
+            _ => (
+                format!(
+                    "{result} routine_{name}({parameters}) {{ return make_{result}({hash}); }}"
+                ),
+                format!("{result} r = make_{result}({hash});"),
+            ),
+        };
+        format!(
+            "{routine}\nCONTINUATION next_{name}({parameters});\n\
+             void stencil_{name}({parameters}) {{ {stencil} JUMP next_{name}({}); }}\n",
+            self.passed_on()
+        )
+    }
+
+    fn case(&self) -> String {
+        let (name, names) = (&self.name, self.names());
+        let inputs = self.arguments.iter().enumerate();
+        let inputs = inputs.map(|(i, it)| format!("a{i}: '{}'", it.replace("pointer", "i16[1]")));
+        let (result, routine, holes) = match self.result {
+            "pointer" => ("u32", format!("routine_{name}({names}, &r)"), "hole: r"),
+            result => (result, format!("r = routine_{name}({names})"), ""),
+        };
+        format!(
+            "- name: {name}\n  reference: hash\n  inputs: {{{}}}\n  outputs: {{r: {result}}}\n  \
+             routine: {routine}\n  stencil:\n    name: stencil_{name}({names})\n    \
+             holes: {{{holes}}}\n    continuation: next_{name}({})\n",
+            inputs.format(", "),
+            self.passed_on()
+        )
+    }
+}
+
+/// The signatures with 64-bit types get a source of their own, which TriCore's back end refuses.
+fn write_suite(folder: &Folder) {
+    let mut rng = Rng::new(1);
+    folder.write("suite.yaml", "format: 1\nsources: [src]\n");
+    folder.write("src/signatures.h", include_str!("signatures.h"));
+    for (family, types) in [("narrow", &TYPES[..NARROW]), ("wide", &TYPES[4..])] {
+        let results = if family == "narrow" { types } else { &[&TYPES[NARROW..]; 4].concat() };
+        let signatures = results.iter().enumerate().map(|(index, result)| {
+            Signature::random(format!("{family}{index}"), types, result, &mut rng)
+        });
+        let signatures = signatures.collect_vec();
+        let source = signatures.iter().map(Signature::source).join("");
+        let cases = signatures.iter().map(Signature::case).join("");
+        folder.write(&format!("src/{family}.c"), format!("#include \"signatures.h\"\n{source}"));
+        folder.write(&format!("cases/{family}.yaml"), format!("format: 1\ncases:\n{cases}"));
+    }
+}
+
+pub fn arguments_and_results_go_where_gcc_puts_them() {
+    let targets = "arm64,armv6,armv7,armv7thumb,armv7mthumb,armv7mthumb_fpv5,armv81mthumb,\
+                   riscv32,riscv64,x86,x86_64,sparc64,mips,s390x";
+    check(&format!("TOOLCHAIN=gcc TARGET={targets}"), &["s390x"]);
+}
+
+pub fn arguments_and_results_go_where_clang_puts_them() {
+    check("TOOLCHAIN=clang TARGET=all", &["armv", "riscv", "sparc64", "mips", "s390x"]);
+}
+
+/// For the targets that start with one of `calling`, the compiler calls a continuation that takes
+/// arguments on the stack. That is a true failure, and the only one allowed.
+fn check(settings: &str, calling: &[&str]) {
+    let folder = Folder::new();
+    write_suite(&folder);
+    let settings = format!("SUITE=. CASES=40 OUT=out {settings}");
+    let outcome = crate::users_test("signatures", &folder, &settings);
+    outcome.exits(1);
+    let is_true_failure = |failure: &String| {
+        failure.ends_with(" tail-call") && calling.iter().any(|target| failure.starts_with(target))
+    };
+    let (calls, false_alarms): (Vec<_>, _) =
+        failures(&folder).into_iter().partition(is_true_failure);
+    assert!(false_alarms.is_empty(), "{false_alarms:#?}");
+    for (target, count) in calls.iter().counts_by(|failure| failure.split(' ').next().unwrap()) {
+        assert!(count < SIGNATURES, "no stencil jumps on {target}");
+    }
+}

@@ -1,9 +1,9 @@
-//! Where the per-user cache and the built-in data folders are.
+//! Where the per-user cache and the built-in data are, and how files are read and written.
 
-use std::io::Write;
+use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
 /// The folder of installed tools and compiled objects.
 pub fn cache() -> Result<PathBuf> {
@@ -13,6 +13,18 @@ pub fn cache() -> Result<PathBuf> {
             .map(|folder| folder.join("stencilcheck"))
             .context("this user has no cache folder; set STENCILCHECK_CACHE"),
     }
+}
+
+/// Reads a file of at most `limit` bytes. It may be a pipe or a device, which has no length.
+pub fn read(path: &Path, limit: u64) -> Result<Vec<u8>> {
+    let read = || {
+        let (file, mut bytes) = (std::fs::File::open(path)?, vec![]);
+        let fits = file.metadata()?.len() <= limit
+            && file.take(limit + 1).read_to_end(&mut bytes)? as u64 <= limit;
+        ensure!(fits, "the file is larger than the limit of {} MiB", limit >> 20);
+        Ok(bytes)
+    };
+    read().with_context(|| format!("cannot read {}", path.display()))
 }
 
 /// Writes a file so that readers see all of it or none, creating its folder.

@@ -2,10 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use itertools::Itertools;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+
+use crate::paths;
 
 const FORMAT: u32 = 1;
 const MAX_FILE_BYTES: u64 = 256 << 20;
@@ -51,24 +53,35 @@ pub fn files_in(folder: &Path) -> Result<Vec<PathBuf>> {
 
 /// Reads a YAML file. Errors name the file, the line and the key.
 pub fn read<T: DeserializeOwned>(path: &Path) -> Result<T> {
-    let parsed = || {
-        ensure!(
-            path.metadata()?.len() <= MAX_FILE_BYTES,
-            "the file is larger than the limit of {} MiB",
-            MAX_FILE_BYTES >> 20
-        );
-        let bytes = std::fs::read(path)?;
-        parse(std::str::from_utf8(&bytes).context("not UTF-8 text; save the file as UTF-8")?)
-    };
-    parsed().with_context(|| format!("cannot read {}", path.display()))
+    let text = String::from_utf8(paths::read(path, MAX_FILE_BYTES)?);
+    let parsed = text.context("save it as UTF-8").and_then(|text| parse(&text));
+    parsed.with_context(|| format!("cannot read {}", path.display()))
 }
 
 pub fn parse<T: DeserializeOwned>(text: &str) -> Result<T> {
     // serde_yaml takes a byte-order mark for a document of its own.
     let text = text.trim_start_matches('\u{feff}');
+    ensure!(!text.contains('\0'), "it holds NUL bytes, as UTF-16 does; save it as UTF-8");
     // Only its untyped value refuses duplicate keys; a plain map would keep the last one.
-    serde_yaml::from_str::<serde_yaml::Value>(text)?;
+    let value: serde_yaml::Value = serde_yaml::from_str(text).map_err(|it| explain(it, text))?;
+    // Another format explains an unknown key, wherever the two stand in the file.
+    if let Some(format) = value.get("format").and_then(|it| u32::deserialize(it).ok()) {
+        Format::try_from(format).map_err(anyhow::Error::msg)?;
+    }
     Ok(serde_yaml::from_str(text)?)
+}
+
+/// The parser's own words do not name the two commonest slips.
+fn explain(error: serde_yaml::Error, text: &str) -> anyhow::Error {
+    let rest = error.location().and_then(|place| text.get(place.index()..));
+    let words = error.to_string();
+    if rest.is_some_and(|rest| rest.starts_with('\t')) {
+        anyhow!("{words}; indent with spaces, as YAML forbids tabs")
+    } else if ["alias", "unknown anchor", "block scalar"].iter().any(|it| words.contains(it)) {
+        anyhow!("{words}; put quotes around text that starts with * or >")
+    } else {
+        error.into()
+    }
 }
 
 pub fn to_string(value: &impl Serialize) -> Result<String> {

@@ -15,8 +15,9 @@ const SOURCE_ENDINGS: [&str; 3] = ["c", "S", "s"];
 #[serde(default, deny_unknown_fields)]
 #[command(next_help_heading = "Code under test")]
 pub struct Code {
-    /// A C or assembly file, or a folder of them, in place of the suite's code. `{target}` in a
-    /// path stands for the target's name
+    /// A C or assembly file, or a folder of them, in place of the suite's code
+    ///
+    /// In this path, and in those of --object and --library, {target} stands for the target's name.
     #[arg(long = "source", value_name = "PATH")]
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub sources: Vec<PathBuf>,
@@ -88,28 +89,35 @@ impl Code {
 fn for_target(pattern: &Path, target: &str) -> Result<PathBuf> {
     let path = pattern.to_str().map_or(pattern.into(), |it| it.replace("{target}", target).into());
     let path: PathBuf = path;
-    ensure!(
-        path.exists(),
-        "{} does not exist; correct the path, or leave out the target {target} with --target",
-        path.display()
-    );
+    let advice = match path == pattern {
+        true => "correct the path".into(),
+        false => format!("supply it, or name targets other than {target} with --target"),
+    };
+    let exists = path.try_exists().with_context(|| format!("cannot read {}", path.display()))?;
+    ensure!(exists, "{} does not exist; {advice}", path.display());
     Ok(path)
 }
 
 fn source_files(path: &Path) -> Result<Vec<PathBuf>> {
+    let is_source = |path: &Path| {
+        !path.is_dir()
+            && path.extension().is_some_and(|it| SOURCE_ENDINGS.iter().any(|known| it == *known))
+    };
     if !path.is_dir() {
+        ensure!(
+            is_source(path),
+            "{} is no .c, .S or .s file; give an object with --object, an archive with --library",
+            path.display()
+        );
         return Ok(vec![path.into()]);
     }
     // Editors leave hidden lock files beside what they edit.
     let is_visible = |entry: &walkdir::DirEntry| {
         entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".")
     };
-    let is_source = |path: &PathBuf| {
-        path.extension().is_some_and(|it| SOURCE_ENDINGS.iter().any(|known| it == *known))
-    };
     let entries = walkdir::WalkDir::new(path).follow_links(true).sort_by_file_name().into_iter();
     let files: Vec<_> = (entries.filter_entry(is_visible).map_ok(|entry| entry.into_path()))
-        .filter_ok(is_source)
+        .filter_ok(|path| is_source(path))
         .try_collect()
         .with_context(|| format!("cannot read {}", path.display()))?;
     ensure!(!files.is_empty(), "{} holds no .c, .S or .s file", path.display());

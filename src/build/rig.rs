@@ -18,6 +18,8 @@ use crate::paths;
 use crate::report::{Build, ObjectFile, Tool};
 use crate::toolchain::Kit;
 
+const MAX_FILE_BYTES: u64 = 256 << 20;
+
 pub struct Rig {
     pub platform: Platform,
     /// What reports say about it.
@@ -67,9 +69,7 @@ impl Rig {
             }
         }
         for path in &files.objects {
-            let bytes =
-                std::fs::read(path).with_context(|| format!("cannot read {}", path.display()));
-            contents.push((path, bytes?));
+            contents.push((path, paths::read(path, MAX_FILE_BYTES)?));
         }
         let (mut objects, mut listed) = (vec![], vec![]);
         for (path, bytes) in contents {
@@ -111,20 +111,26 @@ impl Rig {
             )),
             objects: listed,
             checks: checks.map(|check| check.name.into()).collect(),
-            not_defined: slots
-                .keys()
-                .filter(|name| !linker.defines(name))
-                .cloned()
-                .sorted()
-                .collect(),
+            not_defined: vec![],
             without_case,
         };
-        Ok(Self { platform, build, refused, suite: suite.clone(), linker, slots })
+        let mut rig = Self { platform, build, refused, suite: suite.clone(), linker, slots };
+        // What the suite's own code lacks either fails or is optional.
+        if code.replaces_suite() {
+            let absent = rig.slots.keys().filter(|name| !rig.offers(name));
+            rig.build.not_defined = absent.cloned().collect();
+        }
+        Ok(rig)
     }
 
     /// Whether the code defines the symbol, or would if it compiled.
     pub fn offers(&self, symbol: &str) -> bool {
-        self.linker.defines(symbol) || self.refused.iter().any(|source| source.mentions(symbol))
+        self.linker.defines(symbol) || self.lost_with(symbol).is_some()
+    }
+
+    /// The source that most likely would define the symbol, had it compiled.
+    pub fn lost_with(&self, symbol: &str) -> Option<&Refused> {
+        self.refused.iter().find(|source| !self.linker.defines(symbol) && source.mentions(symbol))
     }
 
     /// A symbol of the suite, with all that it reaches.
@@ -150,10 +156,8 @@ impl Rig {
             Ok(unit) => unit,
             // What is missing was most likely in a source that did not compile.
             Err(fault) if fault.kind == Kind::UndefinedSymbol => {
-                let source = self.refused.iter().find(|source| source.mentions(&symbol.name));
-                return Ok(Err(source
-                    .or(self.refused.first())
-                    .map_or(fault, |it| it.fault.clone())));
+                let source = self.lost_with(&symbol.name).or(self.refused.first());
+                return Ok(Err(source.map_or(fault, |it| it.fault.clone())));
             }
             Err(fault) => return Ok(Err(fault)),
         };
@@ -189,8 +193,7 @@ fn libraries(
 
 impl Refused {
     fn new(source: &Path, fault: Fault) -> Result<Self> {
-        let text =
-            std::fs::read(source).with_context(|| format!("cannot read {}", source.display()))?;
+        let text = paths::read(source, MAX_FILE_BYTES)?;
         Ok(Self {
             file_name: source.file_name().unwrap_or_default().to_string_lossy().into(),
             text: String::from_utf8_lossy(&text).into(),
@@ -198,7 +201,7 @@ impl Refused {
         })
     }
 
-    pub fn mentions(&self, symbol: &str) -> bool {
+    fn mentions(&self, symbol: &str) -> bool {
         let mut words = self.text.split(|it: char| !it.is_ascii_alphanumeric() && it != '_');
         words.contains(&symbol)
     }

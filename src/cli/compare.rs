@@ -2,9 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
-use super::{print, run};
+use super::{print, run, show};
 use crate::engine::Options;
 use crate::paths;
 use crate::reference::Registry;
@@ -70,7 +70,7 @@ impl Arguments {
 
 impl Upgrade {
     pub fn run(self, registry: &Registry) -> Result<bool> {
-        anyhow::ensure!(
+        ensure!(
             self.options.selection.toolchains.is_empty(),
             "`upgrade` takes its toolchains as OLD and NEW; leave out --toolchain"
         );
@@ -93,7 +93,14 @@ impl Upgrade {
         if !targets.is_empty() {
             (old.selection.targets, new.selection.targets) = (targets.clone(), targets);
         }
-        let (old, new) = (run::quietly(old, registry)?, run::quietly(new, registry)?);
+        // A slip in NEW should not wait for the whole of the old run.
+        let (old, new) = (run::plan(old, registry)?, run::plan(new, registry)?);
+        let (old, new) = (run::quietly(old)?, run::quietly(new)?);
+        ensure!(
+            self.new_emulator.is_some() || new.builds.iter().any(|it| it.compiler.is_some()),
+            "all the code is prebuilt, so neither toolchain built it; run each set of objects with \
+             --out, and give both folders to `compare`"
+        );
         self.verdict.give(&old, &new, self.options.out.as_deref())
     }
 }
@@ -107,11 +114,11 @@ impl Verdict {
             paths::write_atomically(&out.join("comparison.md"), document.markdown().as_bytes())?;
             paths::write_atomically(&out.join("comparison.html"), document.html()?.as_bytes())?;
         }
-        print(&match self.format {
-            Format::Terminal => document.terminal(),
-            Format::Markdown => document.markdown(),
-            Format::Html => document.html()?,
-        })?;
+        match self.format {
+            Format::Terminal => show(&document)?,
+            Format::Markdown => print(&document.markdown())?,
+            Format::Html => print(&document.html()?)?,
+        }
         Ok(comparison.is_safe())
     }
 }

@@ -34,7 +34,7 @@ pub fn run(selection: &Selection) -> Result<()> {
                 emulator.path.display()
             )?;
         } else {
-            writeln!(text, "  MISSING   a tool; see below")?;
+            writeln!(text, "  missing   its compiler or its emulator; see the error at the end")?;
         }
         let (has, lacks): (Vec<&Check>, Vec<_>) =
             Check::ALL.iter().partition(|it| it.covers(&pair.target));

@@ -36,12 +36,19 @@ impl Arguments {
         let Self { symbol, suite, code, selection } = self;
         let mut plan =
             Plan::new(Options { suite, code, selection, ..Options::default() }, registry)?;
-        plan.trials.retain(|trial| trial.name.ends_with(&format!("::{symbol}")));
-        let subjects = plan.subjects()?;
+        let symbols = plan.trials.iter().filter_map(|trial| Some(trial.name.rsplit_once("::")?.1));
+        let likeness = |name: &&str| strsim::jaro_winkler(name, &symbol);
+        let nearest =
+            symbols.max_by(|a, b| likeness(a).total_cmp(&likeness(b))).unwrap_or_default();
         ensure!(
-            !subjects.is_empty(),
-            "no symbol `{symbol}` is tested; `stencilcheck list` names them"
+            nearest == symbol,
+            "no symbol `{symbol}` is both defined and has a case; the nearest is `{nearest}`, and \
+             `stencilcheck list` names them all"
         );
+        plan.trials.retain(|trial| trial.name.ends_with(&format!("::{symbol}")));
+        plan.check()?;
+        let subjects = plan.subjects()?;
+        ensure!(!subjects.is_empty(), "`{symbol}` is no stencil or routine, so it has no code");
         let mut text = String::new();
         for (trial, subject) in &subjects {
             writeln!(text, "{BOLD}{}{BOLD:#}", trial.name)?;

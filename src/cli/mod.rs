@@ -4,57 +4,65 @@ mod compare;
 mod doctor;
 mod init;
 mod inspect;
+mod output;
 mod run;
 
-use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use clap::{CommandFactory, Parser};
+use itertools::Itertools;
 
+use self::output::{print, show};
 use crate::engine::{Options, Plan, Replay, ReplayOptions, Selection};
 use crate::reference::Registry;
-use crate::report::{self, Status};
+use crate::{exit, report};
 
-/// Builds, patches and property-tests copy-and-patch stencils and routines on many ISAs.
-///
-/// Exit status: 0 when all that was selected ran and conformed, 1 for a conformance failure or a
-/// regression, 2 for bad usage, a missing tool or a selection that runs nothing.
+const EXIT_STATUS: &str = "\
+Exit status:
+  0  All that was selected ran and conformed, known failures and skips aside
+  1  A conformance failure, or a regression
+  2  Bad usage or configuration, a missing tool, or a selection that runs nothing";
+
+/// Tests copy-and-patch stencils and routines on many ISAs, under QEMU
 #[derive(Parser)]
-#[command(name = "stencilcheck", version)]
+#[command(name = "stencilcheck", version, after_help = EXIT_STATUS)]
 enum Command {
-    /// Run the trials
+    /// Build, patch and test the code on each target
     Run(Options),
     /// Print the names of the trials that `run` would run
     List(Options),
-    /// Show the tools that were found, and the checks that each target gets
+    /// Show the tools that were found, and each target's checks
     Doctor(Selection),
     /// Run one saved input again
     Replay(ReplayOptions),
     /// Show a symbol's disassembly, holes and sizes on each target
     Inspect(inspect::Arguments),
-    /// Say what changed between two result folders, and whether that is safe
+    /// Say what changed between two result folders, and if it is safe
     Compare(compare::Arguments),
-    /// Run two toolchains or emulators on the same inputs, and compare them
+    /// Run two toolchains or emulators on the same inputs, and compare
     Upgrade(Box<compare::Upgrade>),
-    /// Join the result folders of shards, or of different targets and toolchains
+    /// Join the result folders of shards, or of different selections
     Merge {
+        /// The folders that --out wrote
         #[arg(value_name = "DIR", required = true)]
         parts: Vec<PathBuf>,
         /// Where the joined report goes
         #[arg(long, value_name = "DIR")]
         out: PathBuf,
     },
-    /// Print a result folder's summary as Markdown, for a CI job's page
+    /// Print a result folder's summary as Markdown
     Summary {
+        /// A folder that --out wrote
         #[arg(value_name = "DIR")]
         folder: PathBuf,
     },
-    /// Print the selected targets and toolchains as a GitHub Actions matrix
+    /// Print the targets and toolchains as a GitHub Actions matrix
     Matrix(Selection),
     /// Write a small working suite to start from
     Init {
+        /// Where it goes; no file is overwritten
         #[arg(value_name = "DIR")]
         folder: PathBuf,
     },
@@ -65,7 +73,7 @@ enum Command {
 /// The `main` of the `stencilcheck` program.
 #[doc(hidden)]
 pub fn command_line() -> ExitCode {
-    crate::exit::code(Command::parse().run())
+    exit::code(Command::parse().run())
 }
 
 impl Command {
@@ -73,20 +81,17 @@ impl Command {
     fn run(self) -> Result<bool> {
         let registry = Registry::built_in();
         match self {
-            Self::Run(options) => return Ok(run::run(options, &registry)?.count(Status::Fail) == 0),
+            Self::Run(options) => return run::run(options, &registry)?.conforms(),
             Self::Replay(options) => return Replay::new(options, &registry)?.run(),
             Self::Compare(arguments) => return arguments.run(),
             Self::Upgrade(arguments) => return arguments.run(&registry),
             Self::Inspect(arguments) => return arguments.run(&registry),
             Self::Merge { parts, out } => {
                 let report = report::merge(&parts, &out)?;
-                print(&report.summary().terminal())?;
-                return Ok(report.count(Status::Fail) == 0);
+                show(&report.summary())?;
+                return report.conforms();
             }
-            Self::List(options) => {
-                let plan = Plan::new(options, &registry)?;
-                print(&plan.trials.iter().map(|it| it.name.clone() + "\n").collect::<String>())?;
-            }
+            Self::List(options) => list(&Plan::new(options, &registry)?)?,
             Self::Doctor(selection) => doctor::run(&selection)?,
             Self::Summary { folder } => {
                 print(&report::Report::read(&folder)?.summary().markdown())?
@@ -103,19 +108,23 @@ impl Command {
     }
 }
 
+/// Standard output holds names only, for scripts.
+fn list(plan: &Plan) -> Result<()> {
+    print(&plan.trials.iter().map(|trial| trial.name.clone() + "\n").collect::<String>())?;
+    let skips = plan.trials.iter().filter_map(|trial| trial.skip.as_ref());
+    for (count, reason) in skips.sorted().dedup_with_count() {
+        exit::remark(format_args!("{count} of these would be skipped: {reason}"));
+    }
+    Ok(())
+}
+
 /// Only what a fresh CI machine can install.
 fn matrix(selection: &Selection) -> Result<String> {
     let pairs = selection.pairs(&selection.catalog()?)?;
     let jobs = pairs.iter().filter(|pair| pair.is_installable()).map(
         |pair| serde_json::json!({"target": pair.target.name, "toolchain": pair.toolchain.name}),
     );
-    Ok(format!("{}\n", serde_json::json!({"include": jobs.collect::<Vec<_>>()})))
-}
-
-/// Drops colours where they are unwanted. A reader that stops early, like `head`, is no error.
-fn print(text: &str) -> Result<()> {
-    match anstream::stdout().write_all(text.as_bytes()) {
-        Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => Err(error.into()),
-        _ => Ok(()),
-    }
+    let jobs = jobs.collect_vec();
+    ensure!(!jobs.is_empty(), "--install can fetch none of these compilers; see --toolchain");
+    Ok(format!("{}\n", serde_json::json!({"include": jobs})))
 }

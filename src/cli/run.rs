@@ -1,48 +1,78 @@
 //! `run`, with its progress bar.
 
 use std::path::Path;
+use std::time::Duration;
 
 use anstyle::{AnsiColor, Style};
 use anyhow::Result;
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use indicatif::{ProgressBar, ProgressStyle};
 use itertools::Itertools;
 
-use super::print;
+use super::{print, show};
 use crate::engine::{Observer, Options, Plan, quote};
 use crate::kind::Kind;
 use crate::reference::Registry;
 use crate::report::{Failure, Report, Status, Trial};
 
 const FAIL: Style = AnsiColor::Red.on_default().bold();
+/// More messages than this would bury the first.
+const SHOWN_FAILURES: usize = 20;
+const TICK: Duration = Duration::from_millis(200);
 
-/// Runs the trials and prints their summary.
+/// Runs the trials and prints their failures and their summary.
 pub fn run(options: Options, registry: &Registry) -> Result<Report> {
-    let report = quietly(options, registry)?;
-    // The same fault on other targets is in the summary, and in full in the report.
+    let out = options.out.clone();
+    let report = quietly(plan(options, registry)?)?;
     let failed = report.trials.iter().filter(|trial| trial.status == Status::Fail);
     let failures = failed.filter_map(|trial| Some((trial, trial.failure.as_ref()?)));
-    let cause = |(trial, failure): &(&Trial, &Failure)| {
-        (failure.kind, (failure.kind != Kind::Compile).then(|| trial.symbol.clone()))
-    };
-    for (trial, Failure { kind, message, .. }) in failures.unique_by(cause) {
+    // The same fault on other targets is in the summary, and in full in the report.
+    let mut distinct = failures.unique_by(|(trial, Failure { kind, message, .. })| match kind {
+        // After the compiler's name, the first line names the source.
+        Kind::Compile => (*kind, message.lines().next().and_then(|it| Some(it.split_once(' ')?.1))),
+        // One flag loses the jump of every stencil.
+        Kind::TailCall => (*kind, None),
+        _ => (*kind, Some(trial.symbol.as_str())),
+    });
+    for (trial, Failure { kind, message, .. }) in distinct.by_ref().take(SHOWN_FAILURES) {
         print(&format!("{FAIL}FAIL{FAIL:#} {} [{kind}]\n{message}\n\n", trial.name()))?;
     }
-    print(&report.summary().terminal())?;
+    if let more @ 1.. = distinct.count() {
+        let place =
+            out.map_or("a filter or --out shows".into(), |it| format!("{} has", it.display()));
+        print(&format!("Failures left out here: {more}; {place} them in full.\n\n"))?;
+    }
+    show(&report.summary())?;
     Ok(report)
 }
 
-pub fn quietly(options: Options, registry: &Registry) -> Result<Report> {
-    let style = ProgressStyle::with_template("{wide_bar} {percent:>3}%  {elapsed:>3}  {msg:40!}")?;
-    let bar = ProgressBar::no_length().with_style(style).with_finish(ProgressFinish::AndClear);
+/// A plan that can run.
+pub fn plan(options: Options, registry: &Registry) -> Result<Plan> {
+    let plan = Plan::new(options, registry)?;
+    plan.check()?;
+    Ok(plan)
+}
+
+pub fn quietly(mut plan: Plan) -> Result<Report> {
+    let style = ProgressStyle::with_template("{bar:30} {percent:>3}%  {elapsed:>3}  {wide_msg}")?;
+    let bar = ProgressBar::no_length().with_style(style);
+    // An installation reports its own progress.
+    if !plan.may_install() {
+        bar.set_message("compiling");
+        bar.enable_steady_tick(TICK);
+    }
     // As it was called, so that the command works for those who have not installed it.
     let program = std::env::args_os().next().unwrap_or("stencilcheck".into());
     let program = quote(Path::new(&program))?;
-    Plan::new(options, registry)?.run(&bar, &|file| format!("{program} replay {file}"))
+    let report = plan.run(&bar, &|file| format!("{program} replay {file}"));
+    bar.finish_and_clear();
+    report
 }
 
 impl Observer for ProgressBar {
     fn started(&self, inputs: u64) {
         self.set_length(inputs);
+        self.set_message("running");
+        self.enable_steady_tick(TICK);
     }
 
     fn advanced(&self, inputs: u64) {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use itertools::Itertools;
 use rayon::prelude::*;
 
@@ -29,6 +29,13 @@ impl Column {
         format!("{}::{}", self.pair.target.name, self.toolchain)
     }
 
+    /// Whether a trial's name can contain the filter, whatever its symbol.
+    fn may_match(&self, filter: &str) -> bool {
+        let name = self.name();
+        let Some((start, _)) = filter.rsplit_once("::") else { return true };
+        name.ends_with(start) || format!("{name}::").contains(filter)
+    }
+
     /// The selected columns, with nothing built yet.
     pub fn select(options: &Options, suite: &Suite) -> Result<Vec<Self>> {
         let catalog = options.selection.catalog()?;
@@ -43,6 +50,20 @@ impl Column {
         };
         let pairs = options.selection.pairs(&catalog)?;
         let mut columns = pairs.into_iter().map(column).unique_by(Self::name).collect_vec();
+        // A filter that names a column spares the others their tools and their building. Shards
+        // are cut before a later filter, so they need every column.
+        let later = options.later_filter.as_slice();
+        for filters in [&options.filters[..], if options.shard.is_none() { later } else { &[] }] {
+            let selected = columns.iter().map(Self::name).join(", ");
+            let is_known = |filter: &&String| columns.iter().any(|it| it.may_match(filter));
+            if let Some(filter) = filters.iter().find(|filter| !is_known(filter)) {
+                bail!(
+                    "no trial's name contains `{filter}`; the names start with {selected}, and \
+                     --target and --toolchain select others"
+                );
+            }
+            columns.retain(|it| filters.is_empty() || filters.iter().any(|f| it.may_match(f)));
+        }
         if options.skip_missing {
             let pairs = columns.iter().map(|column| column.pair.clone()).collect_vec();
             let kits = Tools::new(options.selection.install).provide(&pairs)?;
@@ -65,7 +86,9 @@ impl Column {
         let pairs = columns.iter().map(|column| column.pair.clone()).collect_vec();
         let kits = Tools::new(options.selection.install).provide(&pairs)?;
         if let Some(missing) = Missing::join(kits.iter().filter_map(|kit| kit.as_ref().err())) {
-            return Err(missing.into());
+            let lacking = columns.iter().zip(&kits).filter(|(_, kit)| kit.is_err());
+            let lacking = lacking.map(|(column, _)| &column.pair.target.name).unique().join(", ");
+            bail!("{missing}\nTo go on without {lacking}, see --target and --skip-missing.");
         }
         let conventions = Conventions::load()?;
         let built: Vec<Result<()>> = (columns.into_par_iter().zip(kits))

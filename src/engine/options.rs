@@ -1,7 +1,6 @@
 //! The settings of a run. The command line gives them as flags, `cargo test` as variables.
 
 use std::hash::{BuildHasher, RandomState};
-use std::num::NonZeroUsize;
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
 use std::time::Duration;
@@ -12,6 +11,9 @@ use clap::builder::FalseyValueParser;
 use crate::build::Code;
 use crate::case::{Class, MAX_SIZE};
 use crate::toolchain::{Catalog, Pair};
+
+const MAX_CASES: u64 = 1_000_000_000_000;
+const MAX_JOBS: usize = 1024;
 
 /// Targets and tools.
 #[derive(Clone, Debug, Default, clap::Args)]
@@ -29,27 +31,27 @@ pub struct Selection {
     /// A file of your own that adds targets, toolchains or emulators
     #[arg(long, value_name = "FILE")]
     pub config: Vec<PathBuf>,
-    /// Fetch missing compilers and emulators into the cache, without root
-    #[arg(long, env = "STENCILCHECK_INSTALL", hide_env_values = true, value_parser = FalseyValueParser::new())]
+    /// Fetch missing tools into the cache, without root
+    #[arg(long, env = "STENCILCHECK_INSTALL", hide_env = true, value_parser = FalseyValueParser::new())]
     pub install: bool,
 }
 
 #[derive(Clone, Debug, clap::Parser)]
 pub struct Options {
-    /// Run only the trials whose name, target::toolchain::symbol, contains one of these
+    /// Only trials whose name, target::toolchain::symbol, contains one of these
     #[arg(value_name = "FILTER")]
     pub filters: Vec<String>,
     /// A suite of your own [default: the built-in one]
     #[arg(long, value_name = "DIR")]
     pub suite: Option<PathBuf>,
-    /// Fail unless the code defines every symbol with a case that matches
+    /// Fail if a matching symbol has a case, but no definition
     #[arg(long, value_name = "GLOB")]
     pub require: Vec<String>,
     /// Rules for failures that are expected
     #[arg(long, value_name = "FILE")]
     pub known_failures: Vec<PathBuf>,
     /// Inputs per trial
-    #[arg(long, value_name = "N", default_value_t = 1000, value_parser = clap::value_parser!(u64).range(1..=1 << 40))]
+    #[arg(long, value_name = "N", default_value_t = 1000, value_parser = cases)]
     pub cases: u64,
     /// A number, or `random` to pick and print one
     #[arg(long, value_name = "S", default_value = "1", value_parser = seed)]
@@ -57,16 +59,16 @@ pub struct Options {
     /// The range of each array length and matrix dimension
     #[arg(long, value_name = "N|LO..HI", value_parser = size)]
     pub size: Option<RangeInclusive<usize>>,
-    /// Only inputs of this class
-    #[arg(long = "class", value_name = "NAME", value_delimiter = ',', hide_possible_values = true)]
+    /// Only inputs of this class, such as `ordinary`
+    #[arg(long = "class", value_name = "NAME", value_delimiter = ',')]
     pub classes: Vec<Class>,
-    /// CPU seconds after which a small call counts as a hang; a large one gets more
+    /// CPU time after which a small call is a hang
     #[arg(long, value_name = "SECONDS", default_value = "0.5", value_parser = timeout)]
     pub timeout: Duration,
     /// Workers [default: one for each CPU]
-    #[arg(long, short, value_name = "N")]
-    pub jobs: Option<NonZeroUsize>,
-    /// Run slice I of N, counted from 1
+    #[arg(long, short, value_name = "N", value_parser = jobs)]
+    pub jobs: Option<usize>,
+    /// Only slice I of N, counted from 1; `merge` joins them
     #[arg(long, value_name = "I/N", value_parser = shard)]
     pub shard: Option<Slice>,
     /// Write report.json, junit.xml, index.html and the failing inputs here
@@ -75,6 +77,9 @@ pub struct Options {
     /// Skip the trials whose tools are missing, instead of stopping
     #[arg(long)]
     pub skip_missing: bool,
+    /// A filter that the front applies itself. What cannot match it need not be built.
+    #[arg(skip)]
+    pub later_filter: Option<String>,
     #[command(flatten)]
     pub code: Code,
     #[command(flatten)]
@@ -107,13 +112,23 @@ impl Selection {
     }
 }
 
+fn cases(text: &str) -> Result<u64> {
+    let cases = text.parse().ok().filter(|cases| (1..=MAX_CASES).contains(cases));
+    cases.with_context(|| format!("expected a whole number from 1 to {MAX_CASES}"))
+}
+
+fn jobs(text: &str) -> Result<usize> {
+    let jobs = text.parse().ok().filter(|jobs| (1..=MAX_JOBS).contains(jobs));
+    jobs.with_context(|| format!("expected a whole number from 1 to {MAX_JOBS}"))
+}
+
 fn seed(text: &str) -> Result<u64> {
     if text != "random" {
         return text.parse().ok().context("expected a whole number, or `random`");
     }
     // Short enough to type, and exact in any reader of JSON.
     let seed = RandomState::new().hash_one(()) >> 32;
-    eprintln!("seed {seed}");
+    crate::exit::remark(format_args!("seed {seed}"));
     Ok(seed)
 }
 

@@ -1,21 +1,24 @@
 //! Which trials a run has. For the built-in code that is known without any tool.
 
+use std::collections::hash_map::Entry;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 use globset::{Glob, GlobMatcher};
 use itertools::Itertools;
 use rayon::ThreadPool;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Options;
 use super::column::Column;
-use crate::case::{Case, Suite, Symbol};
+use crate::case::{Case, Suite};
+use crate::guest::Layout;
 use crate::kind::Fault;
 use crate::reference::Registry;
-use crate::report::Shard;
+use crate::report::{self, Shard};
 use crate::rules::KnownFailure;
 use crate::trial::{CHAINS, Chains, Lab, fingerprint};
-use crate::{generate, paths};
+use crate::{exit, generate, paths};
 
 pub struct Plan {
     pub trials: Vec<Planned>,
@@ -23,7 +26,7 @@ pub struct Plan {
     pub(super) lab: Lab,
     pub(super) columns: Vec<Column>,
     pub(super) rules: Vec<KnownFailure>,
-    pub(super) shard: Option<Shard>,
+    pub shard: Option<Shard>,
     pub(super) workers: ThreadPool,
 }
 
@@ -44,7 +47,7 @@ pub(super) enum Task {
     Case(usize),
     /// Chains of these stencils.
     Chains(Vec<String>),
-    /// A source that does not compile, and that no other trial needs.
+    /// A source that does not compile, where no other trial says so.
     Source(Fault),
 }
 
@@ -53,40 +56,54 @@ impl Plan {
         let mut plan = Self::without_trials(options, registry)?;
         let Self { options, lab, columns, workers, .. } = &mut plan;
         let suite = &lab.suite;
+        let required: Vec<_> =
+            options.require.iter().map(|it| requirement(it, suite)).try_collect()?;
+        if options.code.is_prebuilt(suite) && !options.code.cflags.is_empty() {
+            exit::remark("warning: --cflag has no effect, as all the code is prebuilt");
+        }
         // Only the code itself can say which of the symbols that it may lack it has.
         let has_optional = options.suite.is_some() && suite.cases.iter().any(|case| case.optional);
         if options.code.replaces_suite() || has_optional {
             workers.install(|| Column::build(columns.iter_mut(), options, suite))?;
         }
 
-        let required: Vec<_> =
-            options.require.iter().map(|it| requirement(it, suite)).try_collect()?;
-        let all = (0..plan.columns.len()).flat_map(|column| plan.trials_of(column, &required));
-        let all = all.collect_vec();
-        ensure!(
-            !all.is_empty(),
-            "the code under test defines no symbol that has a case; `stencilcheck list` names them"
-        );
-        let filters = &plan.options.filters;
-        let is_wanted = |trial: &Planned| {
-            filters.is_empty()
-                || filters.iter().any(|filter| trial.name.contains(filter))
-                || matches!(trial.task, Task::Source(_))
-        };
-        if let Some(filter) =
-            filters.iter().find(|it| !all.iter().any(|trial| trial.name.contains(*it)))
-        {
-            let refused = all.iter().any(|trial| matches!(trial.task, Task::Source(_)));
-            ensure!(
-                refused,
-                "no trial's name contains `{filter}`; names look like {}, and `stencilcheck list` \
-                 prints them all",
-                all[0].name
-            );
+        for index in 0..plan.columns.len() {
+            let trials = plan.trials_of(index, &required)?;
+            plan.trials.extend(trials);
         }
-        plan.trials = all.into_iter().filter(is_wanted).collect();
+        plan.check_filters()?;
         plan.keep_shard()?;
         Ok(plan)
+    }
+
+    /// Refuses a selection that runs nothing, and sizes that do not fit. It needs no tool.
+    pub fn check(&self) -> Result<()> {
+        let live = self.trials.iter().filter(|trial| trial.skip.is_none()).collect_vec();
+        let mut reasons = self.trials.iter().filter_map(|trial| trial.skip.as_ref()).unique();
+        ensure!(!live.is_empty(), "nothing would run: {}", reasons.join("\n"));
+        let mut needs = FxHashMap::default();
+        for trial in live {
+            let Task::Case(case) = trial.task else { continue };
+            if let Entry::Vacant(entry) = needs.entry(case) {
+                let oracle = &self.lab.oracles[case];
+                let inputs = oracle.inputs(&self.lab.options)?.expect("it has one of the classes");
+                let operands = 0..oracle.case.operands.len();
+                entry.insert(operands.map(|it| inputs.max_bytes(it) as u64).sum::<u64>());
+            }
+            let limit = Layout::new(&self.columns[trial.column].pair.target.runner).input_limit();
+            ensure!(
+                needs[&case] <= limit,
+                "{} needs {} bytes for its buffers, but the board's memory has room for {limit}; \
+                 lower --size, or leave the target out",
+                trial.name,
+                needs[&case]
+            );
+        }
+        Ok(())
+    }
+
+    pub fn may_install(&self) -> bool {
+        self.options.selection.install
     }
 
     pub(super) fn without_trials(options: Options, registry: &Registry) -> Result<Self> {
@@ -99,7 +116,7 @@ impl Plan {
         let Options { seed, cases, timeout, jobs, .. } = options;
         let (size, classes) = (options.size.clone(), options.classes.clone());
         let inputs = generate::Options { seed, size, classes, ..Default::default() };
-        let workers = rayon::ThreadPoolBuilder::new().num_threads(jobs.map_or(0, Into::into));
+        let workers = rayon::ThreadPoolBuilder::new().num_threads(jobs.unwrap_or(0));
         Ok(Self {
             trials: vec![],
             lab: Lab::new(suite, registry, inputs, cases, timeout)?,
@@ -111,7 +128,8 @@ impl Plan {
         })
     }
 
-    fn trials_of(&self, index: usize, required: &[GlobMatcher]) -> Vec<Planned> {
+    /// A filter chooses among the symbols, but hides neither a lost one nor a broken source.
+    fn trials_of(&self, index: usize, required: &[GlobMatcher]) -> Result<Vec<Planned>> {
         let column = &self.columns[index];
         let planned = |symbol: &str, task, skip: Option<String>| Planned {
             name: format!("{}::{symbol}", column.name()),
@@ -120,18 +138,18 @@ impl Plan {
             column: index,
             task,
         };
-        let is_tested = |case: &Case, symbol: &Symbol| {
+        let is_offered = |symbol: &str| column.rig.as_ref().map(|rig| rig.offers(symbol));
+        let is_required = |symbol: &str| required.iter().any(|glob| glob.is_match(symbol));
+        let is_tested = |case: &Case, symbol: &str| {
             let is_expected =
                 !case.optional && (!self.options.code.replaces_suite() || column.rig.is_none());
-            is_expected
-                || column.rig.as_ref().is_some_and(|rig| rig.offers(&symbol.name))
-                || required.iter().any(|glob| glob.is_match(&symbol.name))
+            is_expected || is_offered(symbol) == Some(true) || is_required(symbol)
         };
 
         let (mut trials, mut stencils) = (vec![], vec![]);
         for (index, case) in self.lab.suite.cases.iter().enumerate() {
             let skip = self.reason_to_skip(column, case);
-            for symbol in case.symbols.iter().filter(|symbol| is_tested(case, symbol)) {
+            for symbol in case.symbols.iter().filter(|symbol| is_tested(case, &symbol.name)) {
                 trials.push(planned(&symbol.name, Task::Case(index), skip.clone()));
                 stencils
                     .extend((symbol.is_stencil() && skip.is_none()).then_some((&**case, symbol)));
@@ -141,12 +159,59 @@ impl Plan {
             let names = stencils.iter().map(|(_, symbol)| symbol.name.clone()).collect();
             trials.push(planned(CHAINS, Task::Chains(names), None));
         }
-        for source in column.rig.iter().flat_map(|rig| &rig.refused) {
-            if !trials.iter().any(|trial| source.mentions(&trial.symbol)) {
+        let Some(rig) = &column.rig else {
+            trials.retain(|trial| self.passes_filters(trial));
+            return Ok(trials);
+        };
+        ensure!(
+            !trials.is_empty() || !rig.refused.is_empty(),
+            "{}: the code defines no symbol that has a case{}; `stencilcheck list` names those \
+             that have one, and --suite takes cases of your own",
+            column.name(),
+            match &rig.build.without_case[..] {
+                [] => String::new(),
+                names => format!(", only {}", report::some_of(names)),
+            }
+        );
+        let is_lost = |trial: &Planned| is_required(&trial.symbol) && !rig.offers(&trial.symbol);
+        trials.retain(|trial| self.passes_filters(trial) || is_lost(trial));
+        for source in &rig.refused {
+            let shows_it = |trial: &Planned| {
+                let blamed = rig.lost_with(&trial.symbol);
+                trial.skip.is_none() && blamed.is_some_and(|it| std::ptr::eq(it, source))
+            };
+            if !trials.iter().any(shows_it) {
                 trials.push(planned(&source.file_name, Task::Source(source.fault.clone()), None));
             }
         }
-        trials.into_iter().unique_by(|trial| trial.name.clone()).collect()
+        Ok(trials.into_iter().unique_by(|trial| trial.name.clone()).collect())
+    }
+
+    fn passes_filters(&self, trial: &Planned) -> bool {
+        let filters = &self.options.filters;
+        filters.is_empty() || filters.iter().any(|filter| trial.name.contains(filter))
+    }
+
+    /// Each filter must match, unless it may be meant for a source that did not compile.
+    fn check_filters(&self) -> Result<()> {
+        let rigs = || self.columns.iter().flat_map(|column| &column.rig);
+        let matches = |filter: &str| self.trials.iter().any(|trial| trial.name.contains(filter));
+        let Some(filter) = self.options.filters.iter().find(|filter| !matches(filter)) else {
+            return Ok(());
+        };
+        let is_undefined =
+            rigs().flat_map(|rig| &rig.build.not_defined).any(|it| it.contains(filter));
+        let advice = match is_undefined {
+            true => "the code under test defines none of the symbols that it names",
+            false => {
+                "names look like target::toolchain::symbol, and `stencilcheck list` prints them"
+            }
+        };
+        ensure!(
+            rigs().any(|rig| !rig.refused.is_empty()),
+            "no trial's name contains `{filter}`; {advice}"
+        );
+        Ok(())
     }
 
     fn reason_to_skip(&self, column: &Column, case: &Case) -> Option<String> {
@@ -165,19 +230,27 @@ impl Plan {
 
     fn keep_shard(&mut self) -> Result<()> {
         let Some(slice) = self.options.shard else { return Ok(()) };
-        let total = self.trials.len();
+        let live = || self.trials.iter().filter(|trial| trial.skip.is_none());
         ensure!(
-            slice.count <= total,
-            "{total} trials cannot make {} shards; ask for fewer",
+            slice.count <= live().count().max(1),
+            "{} trials that run cannot make {} shards; ask for fewer",
+            live().count(),
             slice.count
         );
+        // A symbol stays together where it can: its targets share inputs, and a failure's message
+        // compares them. What runs is dealt first, so that every shard gets some.
+        let by_symbol = live().unique_by(|trial| &trial.symbol).count() >= slice.count;
+        let key = |trial: &Planned| if by_symbol { &trial.symbol } else { &trial.name }.clone();
+        let keys = live().chain(&self.trials).map(key).unique();
+        let own: FxHashSet<_> = keys.skip(slice.index - 1).step_by(slice.count).collect();
+
         let code = &self.options.code;
         let paths = [&code.sources, &code.objects, &code.libraries].into_iter().flatten();
         let options = paths.map(|path| path.display().to_string()).chain(code.cflags.clone());
         let options = options.chain([format!("cases {}", fingerprint(&self.lab.suite.cases))]);
         let names = self.trials.iter().map(|trial| trial.name.clone());
         self.shard = Some(Shard::new(slice.index, slice.count, names, options.collect()));
-        self.trials = self.trials.drain(..).skip(slice.index - 1).step_by(slice.count).collect();
+        self.trials.retain(|trial| own.contains(&key(trial)));
         Ok(())
     }
 }

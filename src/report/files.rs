@@ -7,16 +7,17 @@ use itertools::Itertools;
 use serde::Deserialize;
 
 use super::{FORMAT, Report, Status, Trial, html, junit};
-use crate::paths::write_atomically;
+use crate::paths::{self, write_atomically};
 
 const MAX_FILE_BYTES: u64 = 1 << 30;
 
 impl Report {
-    /// Makes the folder, and removes an earlier report's files from it: should this run not finish,
-    /// they must not pass for its own. Saved inputs stay.
+    /// Makes and tries the folder, and removes an earlier report's files: should this run not
+    /// finish, they must not pass for its own. Saved inputs stay.
     pub fn prepare(folder: &Path) -> Result<()> {
         let prepare = || -> std::io::Result<()> {
             std::fs::create_dir_all(folder)?;
+            tempfile::tempfile_in(folder)?;
             let earlier = ["report.json", "junit.xml", "index.html"].map(|name| folder.join(name));
             earlier.iter().filter(|file| file.exists()).try_for_each(std::fs::remove_file)
         };
@@ -38,15 +39,10 @@ impl Report {
             "there is no report at {}; write one with `stencilcheck run --out DIR`",
             file.display()
         );
-        let read = || {
-            ensure!(
-                file.metadata()?.len() <= MAX_FILE_BYTES,
-                "the file is larger than the limit of {} MiB",
-                MAX_FILE_BYTES >> 20
-            );
-            parse(std::fs::read_to_string(&file)?.trim_start_matches('\u{feff}'))
-        };
-        read().with_context(|| format!("cannot read {}", file.display()))
+        let bytes = paths::read(&file, MAX_FILE_BYTES)?;
+        let text = String::from_utf8(bytes).context("it is not UTF-8 text");
+        let report = text.and_then(|text| parse(text.trim_start_matches('\u{feff}')));
+        report.with_context(|| format!("cannot read {}", file.display()))
     }
 }
 

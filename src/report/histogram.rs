@@ -18,6 +18,14 @@ impl Histogram {
         self.0[bucket as usize] += 1;
     }
 
+    /// An estimate, which puts each input in the middle of its bucket.
+    pub fn mean(&self) -> f64 {
+        let middles = std::iter::successors(Some(0.75), |middle| Some(middle / 2.0));
+        let inexact = self.0[1..].iter().rev().zip(middles);
+        let sum: f64 = inexact.map(|(&count, middle)| count as f64 * middle).sum();
+        sum / self.0.iter().map(|&count| count as f64).sum::<f64>().max(1.0)
+    }
+
     pub fn merge(&mut self, other: &Self) {
         self.0.iter_mut().zip(other.0).for_each(|(count, more)| *count += more);
     }

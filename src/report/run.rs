@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use anyhow::{Result, ensure};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
@@ -55,6 +56,17 @@ impl Report {
 
     pub fn count(&self, status: Status) -> usize {
         self.trials.iter().filter(|trial| trial.status == status).count()
+    }
+
+    /// Whether no trial failed. Where all were skipped, that is no answer.
+    pub fn conforms(&self) -> Result<bool> {
+        let mut reasons = self.trials.iter().filter_map(|trial| trial.reason.as_ref()).unique();
+        ensure!(
+            self.count(Status::Skip) < self.trials.len(),
+            "nothing ran: {}",
+            reasons.join("\n")
+        );
+        Ok(self.count(Status::Fail) == 0)
     }
 
     pub fn build(&self, target: &str, toolchain: &str) -> Option<&Build> {

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
 
-use super::document::{Block, Cell, Document, Item, counted};
+use super::document::{Block, Cell, Document, Item, counted, some_of};
 use super::{Build, Report, Status, Trial};
 
 impl Report {
@@ -17,9 +17,10 @@ impl Report {
         if self.count(Status::Pass) < self.trials.len() {
             document.paragraph("F: failed, x: known failures, s: skipped".into());
         }
-        let maker =
-            |build: &Build| Item::keyed(format!("Built by {}", build.maker()), self.label(build));
-        document.facts(self.builds.iter().map(maker));
+        let maker = |build: &Build| {
+            Item::keyed(format!("Built by {}", build.maker()), build.target.clone())
+        };
+        document.facts(self.builds.iter().filter(|build| build.emulator.is_some()).map(maker));
         for (title, status) in [
             ("Skipped", Status::Skip),
             ("Known failures", Status::Xfail),
@@ -84,20 +85,27 @@ impl Report {
             self.settings,
             shard.format("")
         )];
-        if judged + unjudged > 0 {
+        if unjudged > 0 {
             let share = 100.0 * unjudged as f64 / (judged + unjudged) as f64;
+            let share = if share < 0.01 { "Under 0.01".into() } else { format!("{share:.2}") };
             lines.push(format!(
-                "{share:.2}% of the outputs went unjudged, as their contract allows any value."
+                "{share}% of the outputs are unjudged: their contract allows any value."
             ));
         }
         let distinct =
-            |of: fn(&Build) -> &Vec<String>| self.builds.iter().flat_map(of).unique().count();
-        for (count, noun, state) in [
-            (distinct(|build| &build.not_defined), "case", "not run, for want of a definition"),
-            (distinct(|build| &build.without_case), "symbol", "without a case"),
-            (self.count(Status::Xfail), "known failure", "as expected"),
-        ] {
-            lines.extend((count > 0).then(|| format!("{} {state}.", counted(count, noun))));
+            |of: fn(&Build) -> &Vec<String>| self.builds.iter().flat_map(of).unique().collect_vec();
+        let (undefined, untested) =
+            (distinct(|build| &build.not_defined), distinct(|build| &build.without_case));
+        if !undefined.is_empty() {
+            let cases = counted(undefined.len(), "case");
+            lines.push(format!("{cases} not run, as the code does not define the symbol."));
+        }
+        if !untested.is_empty() {
+            let symbols = counted(untested.len(), "symbol");
+            lines.push(format!("{symbols} without a case: {}.", some_of(&untested)));
+        }
+        if let known @ 1.. = self.count(Status::Xfail) {
+            lines.push(format!("{} as expected.", counted(known, "known failure")));
         }
         lines
     }

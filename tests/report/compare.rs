@@ -189,3 +189,14 @@ fn runs_with_nothing_in_common_are_an_error() {
         assert_mentions(&error, &["nothing in common"]);
     }
 }
+
+#[test]
+fn precision_that_is_lost_below_the_worst_error_shows_in_the_mean() {
+    let with =
+        |ratios: [f64; 3]| changed(|trial| ratios.iter().for_each(|&it| trial.errors.add(it)));
+    let (old, new) = (with([0.0, 0.01, 0.2]), with([0.1, 0.1, 0.2]));
+    assert_eq!(by_default(&old, &new), [Change(Topic::MeanError)]);
+    assert_eq!(found(&old, &new, &strict()), [Regression(Topic::MeanError)]);
+    assert_eq!(found(&new, &old, &strict()), [Change(Topic::MeanError)]);
+    assert_eq!(by_default(&old, &with([0.0, 0.02, 0.2])), []);
+}

@@ -8,7 +8,7 @@ use stencilcheck::report::{Document, Report, Thresholds, compare};
 use crate::samples::*;
 
 fn plain(document: &Document) -> String {
-    strip_str(&document.terminal()).to_string()
+    strip_str(&document.terminal(100)).to_string()
 }
 
 fn explained(old: &Report, new: &Report) -> Document {
@@ -78,7 +78,7 @@ fn text_from_a_run_stays_text() {
     trials[0].reason = Some("- <b>[x](y) *z* @all\n# \x1b[2Jtitle".into());
     trials[1].failure.as_mut().unwrap().message = "``` <i>".into();
     let summary = report(trials).summary();
-    assert!(!summary.terminal().contains("\x1b[2J"));
+    assert!(!summary.terminal(100).contains("\x1b[2J"));
     assert!(!summary.html().unwrap().contains("<b>"));
     let escaped =
         r"- \- &lt;b\>\[x\](y) \*z\* \@&#8288;all \#&#8288;  \[2Jtitle: `` a|b::gcc::`dot` ``";

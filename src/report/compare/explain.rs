@@ -53,7 +53,7 @@ impl Comparison<'_> {
         let both_ran =
             self.pairs().filter(|pair| pair.old.is_some_and(ran) && pair.new.is_some_and(ran));
         let toolchains = self.pairings.iter().filter_map(|pairing| {
-            Some(format!("{} → {}", pairing.old_toolchain?, pairing.new_toolchain?))
+            Some([pairing.old_toolchain?, pairing.new_toolchain?].iter().dedup().join(" → "))
         });
         document.paragraph(format!(
             "Compared {} that ran in both: {}.",
@@ -62,7 +62,11 @@ impl Comparison<'_> {
         ));
         let other_inputs = self.pairs_with_other_inputs();
         document.paragraph(if other_inputs == 0 && self.old.settings == self.new.settings {
-            format!("Both had the same inputs ({}).", self.new.settings)
+            let mut passing = self.pairs().filter_map(|pair| pair.conforming()).peekable();
+            let same_bits = passing.peek().is_some()
+                && passing.all(|(old, new)| old.digest.is_some() && old.digest == new.digest);
+            let bits = if same_bits { ", and what passed in both gave the same bits" } else { "" };
+            format!("Both had the same inputs ({}){bits}.", self.new.settings)
         } else {
             format!(
                 "Results are not compared bit for bit, nor are worst errors, in {} whose inputs \
@@ -117,6 +121,7 @@ fn title(alike: &[&Finding]) -> String {
         Topic::FinalJump => "final jump",
         Topic::Bits => "result bits",
         Topic::Error => "worst error",
+        Topic::MeanError => "mean error",
         Topic::Size => "code size",
         Topic::Stack => "stack use",
     };

@@ -7,6 +7,9 @@ use super::{Finding, Thresholds, Topic, ran};
 use crate::report::{Code, Status, Trial};
 use crate::rules::{Accepted, Globs};
 
+/// In percent. A mean error moves a little whenever bits do.
+const NOTABLE_GROWTH: f64 = 25.0;
+
 pub(super) fn find<'a>(
     pairing: &Pairing<'a>,
     accepted: &[Accepted],
@@ -25,6 +28,7 @@ pub(super) fn find<'a>(
             if pair.same_inputs {
                 findings.extend(bits(old, new, thresholds));
                 findings.extend(error(old, new, thresholds));
+                findings.extend(mean_error(old, new, thresholds));
             }
         }
     }
@@ -149,20 +153,24 @@ fn bits<'a>(old: &Trial, new: &'a Trial, thresholds: &Thresholds) -> Option<Find
 }
 
 fn error<'a>(old: &Trial, new: &'a Trial, thresholds: &Thresholds) -> Option<Finding<'a>> {
-    let (before, after) = (f64::from(old.worst_error), f64::from(new.worst_error));
-    (before != after).then(|| {
-        let [from, to] = [before, after].map(|ratio| {
-            if ratio > 0.0 && ratio < 0.01 { format!("{ratio:.1e}") } else { format!("{ratio:.3}") }
-        });
-        let text = format!("{from} → {to} of the bound{}", in_percent(before, after));
-        Finding::measure(
-            Topic::Error,
-            new,
-            text,
-            growth(before, after),
-            thresholds.max_error_growth,
-        )
-    })
+    let (growth, text) = ratios(old.worst_error.into(), new.worst_error.into())?;
+    Some(Finding::measure(Topic::Error, new, text, growth, thresholds.max_error_growth))
+}
+
+/// One rounding of a short input can set the worst error, and hide that long ones lost precision.
+fn mean_error<'a>(old: &Trial, new: &'a Trial, thresholds: &Thresholds) -> Option<Finding<'a>> {
+    let (growth, text) = ratios(old.errors.mean(), new.errors.mean())?;
+    Some(Finding::measure(Topic::MeanError, new, text, growth, thresholds.max_error_growth))
+        .filter(|finding| finding.regression || growth.abs() >= NOTABLE_GROWTH)
+}
+
+/// The growth of an error, and the words for it, unless it stayed the same.
+fn ratios(before: f64, after: f64) -> Option<(f64, String)> {
+    let [from, to] = [before, after].map(|ratio| {
+        if ratio > 0.0 && ratio < 0.01 { format!("{ratio:.1e}") } else { format!("{ratio:.3}") }
+    });
+    let text = format!("{from} → {to} of the bound{}", in_percent(before, after));
+    (before != after).then(|| (growth(before, after), text))
 }
 
 fn size<'a>(old: &Trial, new: &'a Trial, thresholds: &Thresholds) -> Option<Finding<'a>> {

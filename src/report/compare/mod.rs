@@ -12,7 +12,7 @@ use pairing::Pairing;
 /// Turns changes into regressions. By default none of them is one.
 #[derive(Clone, Debug, Default, clap::Args)]
 pub struct Thresholds {
-    /// Fail when a trial's worst error grows by more than this
+    /// Fail when a trial's worst or mean error grows by more than this
     #[arg(long, value_name = "PERCENT", value_parser = percent)]
     pub max_error_growth: Option<f64>,
     /// Fail when a symbol's code, alone or with all that it calls, grows by more than this
@@ -49,6 +49,7 @@ pub enum Topic {
     FinalJump,
     Bits,
     Error,
+    MeanError,
     Size,
     Stack,
 }

@@ -5,6 +5,7 @@ mod terminal;
 
 use anyhow::Result;
 use indexmap::IndexMap;
+use itertools::Itertools;
 use serde::Serialize;
 
 use super::{Status, html};
@@ -50,8 +51,8 @@ pub(super) struct Cell {
 
 impl Document {
     /// With colours, which `anstream` removes where they are unwanted.
-    pub fn terminal(&self) -> String {
-        terminal::render(&self.blocks)
+    pub fn terminal(&self, columns: usize) -> String {
+        terminal::render(&self.blocks, columns)
     }
 
     /// Short enough for a pull-request comment.
@@ -146,6 +147,12 @@ fn printable(text: &str) -> String {
     let mut line: String = characters.by_ref().take(SHOWN_CHARACTERS).collect();
     line.extend(characters.next().map(|_| '…'));
     line
+}
+
+/// "a, b and 7 more".
+pub fn some_of(names: &[impl AsRef<str>]) -> String {
+    let shown = names.iter().take(SHOWN_ITEMS).map(AsRef::as_ref).join(", ");
+    [shown].into_iter().chain(more(names.len(), SHOWN_ITEMS)).join(" ")
 }
 
 /// "1 trial", "2 trials".

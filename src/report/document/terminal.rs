@@ -1,13 +1,11 @@
-//! A document for a terminal of 100 columns.
+//! A document for a terminal.
 
 use anstyle::{AnsiColor, Style};
 use itertools::Itertools;
 
 use super::{Abridged, Block, Cell, Status, abridge, printable};
 
-const COLUMNS: usize = 100;
-
-pub(super) fn render(blocks: &[Block]) -> String {
+pub(super) fn render(blocks: &[Block], columns: usize) -> String {
     let mut lines = vec![];
     for (index, block) in blocks.iter().enumerate() {
         let follows_paragraph = matches!(blocks[..index].last(), Some(Block::Paragraph { .. }));
@@ -17,12 +15,12 @@ pub(super) fn render(blocks: &[Block]) -> String {
         }
         match block {
             Block::Verdict { text, status } => lines.push(paint(style(Some(*status)).bold(), text)),
-            Block::Paragraph { text } => lines.extend(wrap("", "", &printable(text))),
+            Block::Paragraph { text } => lines.extend(wrap("", "  ", &printable(text), columns)),
             Block::Section { title, status, items } => {
                 lines.push(paint(style(*status).bold(), title));
-                lines.extend(list(abridge(items, *status)));
+                lines.extend(list(abridge(items, *status), columns));
             }
-            Block::Table { header, rows } => lines.extend(table(header, rows)),
+            Block::Table { header, rows } => lines.extend(table(header, rows, columns)),
         }
     }
     lines.join("\n") + "\n"
@@ -42,12 +40,12 @@ fn paint(style: Style, text: &str) -> String {
     format!("{style}{text}{style:#}")
 }
 
-fn wrap(first_indent: &str, indent: &str, text: &str) -> Vec<String> {
+fn wrap(first_indent: &str, indent: &str, text: &str, columns: usize) -> Vec<String> {
     let mut words = text.split(' ');
     let mut lines = vec![format!("{first_indent}{}", words.next().unwrap_or_default())];
     for word in words {
         match lines.last_mut() {
-            Some(line) if width(line) + 1 + width(word) <= COLUMNS => line.extend([" ", word]),
+            Some(line) if width(line) + 1 + width(word) <= columns => line.extend([" ", word]),
             _ => lines.push(format!("{indent}{word}")),
         }
     }
@@ -58,19 +56,19 @@ fn width(text: &str) -> usize {
     text.chars().count()
 }
 
-fn list(items: Vec<Abridged>) -> Vec<String> {
+fn list(items: Vec<Abridged>, columns: usize) -> Vec<String> {
     let mut lines = vec![];
     for item in items {
         let colon = if item.names.is_empty() { "" } else { ": " };
         let text = format!("{}{colon}{}{}", item.text, item.names.join(", "), item.more_names);
-        lines.extend(wrap("  ", "      ", &text));
-        lines.extend(item.detail.iter().map(|line| format!("    | {line}")));
+        lines.extend(wrap("  ", "      ", &text, columns));
+        lines.extend(item.detail.iter().flat_map(|line| wrap("    | ", "    |   ", line, columns)));
     }
     lines
 }
 
 /// Columns that do not fit continue in another band below, which repeats the first column.
-fn table(header: &[Cell], rows: &[Vec<Cell>]) -> Vec<String> {
+fn table(header: &[Cell], rows: &[Vec<Cell>], columns: usize) -> Vec<String> {
     let rows = || std::iter::once(header).chain(rows.iter().map(Vec::as_slice));
     let widest = |column: usize| rows().map(|row| width(&printable(&row[column].text))).max();
     let widths = (0..header.len()).filter_map(widest).collect_vec();
@@ -78,7 +76,7 @@ fn table(header: &[Cell], rows: &[Vec<Cell>]) -> Vec<String> {
     for column in 1..header.len() {
         let used = |band: &[usize]| band.iter().map(|&column| widths[column] + 1).sum::<usize>();
         match bands.last_mut() {
-            Some(band) if used(band) + widths[column] <= COLUMNS => band.push(column),
+            Some(band) if used(band) + widths[column] <= columns => band.push(column),
             _ => bands.push(vec![0, column]),
         }
     }

@@ -1,15 +1,16 @@
 //! The `cargo test` front: one libtest trial for each target, toolchain and symbol.
 
-use std::ffi::OsString;
+mod variables;
+
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::{Arc, OnceLock};
 
 use anyhow::{Context, Result, ensure};
-use clap::{ArgAction, CommandFactory, Parser};
 use libtest_mimic::{Arguments, Completion, Failed};
 use rustc_hash::FxHashMap;
 
+use self::variables::Variables;
 use crate::case::Class;
 use crate::engine::{Observer, Options, Plan, Replay, ReplayOptions};
 use crate::generate::Rng;
@@ -84,28 +85,36 @@ impl Harness {
     }
 
     fn try_run(self, mut arguments: Arguments) -> Result<bool> {
-        let mut options = options_from_environment()?;
+        let variables = Variables::read()?;
+        let mut options = variables.options(arguments.list)?;
         options.suite = options.suite.or(self.suite);
-        if let Some(file) = std::env::var_os("STENCILCHECK_REPLAY").filter(|_| !arguments.list) {
-            let Options { suite, code, selection, .. } = options;
-            let gdb = variable("gdb").is_some_and(|value| is_true(&value));
-            let given = ReplayOptions { file: file.into(), gdb, suite, code, selection };
-            return Replay::new(given, &self.registry)?.run();
-        }
-        options.jobs = options.jobs.or(arguments.test_threads.and_then(|it| it.try_into().ok()));
-        let mut plan = Plan::new(options, &self.registry)?;
-
-        let verdicts = plan.trials.iter().map(|trial| (trial.name.clone(), OnceLock::new()));
-        let verdicts = Arc::new(Verdicts(verdicts.collect()));
-        let tests = plan.trials.iter().map(|trial| {
-            let (name, verdicts) = (trial.name.clone(), verdicts.clone());
-            libtest_mimic::Trial::ignorable_test(&trial.name, move || verdicts.wait(&name))
-                .with_ignored_flag(trial.skip.is_some())
-        });
-        let tests: Vec<_> = tests.collect();
+        options.jobs = options.jobs.or(arguments.test_threads);
         if arguments.list {
+            let plan = Plan::new(options, &self.registry)?;
+            // libtest-mimic would panic when a reader such as `head` stops early.
+            // SAFETY: no handler is installed, and nothing but the listing is still to be written.
+            unsafe { libc::signal(libc::SIGPIPE, libc::SIG_DFL) };
+            let tests = tests(&plan, &arguments, &Arc::default());
             return Ok(!libtest_mimic::run(&arguments, tests).has_failed());
         }
+        if let Some(file) = variables.replay() {
+            let Options { suite, code, selection, .. } = options;
+            let given = ReplayOptions { file, gdb: variables.gdb(), suite, code, selection };
+            return Replay::new(given, &self.registry)?.run();
+        }
+
+        options.later_filter.clone_from(&arguments.filter);
+        // Each process of nextest has one trial, and must not overwrite the report of another.
+        let alone = arguments.filter.as_ref().filter(|_| variables.is_nextest());
+        if let Some((out, name)) = options.out.as_mut().zip(alone) {
+            out.push(name.replace("::", "-"));
+        }
+        let mut plan = Plan::new(options, &self.registry)?;
+        plan.shard.take_if(|_| alone.is_some());
+
+        let trials = plan.trials.iter().map(|trial| (trial.name.clone(), OnceLock::new()));
+        let verdicts = Arc::new(Verdicts { trials: trials.collect(), ..Verdicts::default() });
+        let tests = tests(&plan, &arguments, &verdicts);
         let mut selected = tests.iter().map(|test| !arguments.is_filtered_out(test));
         plan.trials.retain(|_| selected.next() == Some(true));
         ensure!(
@@ -113,40 +122,70 @@ impl Harness {
             "no trial matches; `-- --list` prints their names, and `--lib` or `--test NAME` leaves \
              this test out"
         );
+        plan.check()?;
 
         // The engine has its own workers. This thread only prints their verdicts, in order.
         arguments.test_threads = Some(1);
+        let observer = verdicts.clone();
         let engine = std::thread::spawn(move || {
-            let run = std::panic::AssertUnwindSafe(|| plan.run(&*verdicts, &replay_command));
+            let run = std::panic::AssertUnwindSafe(|| plan.run(&*observer, &replay_command));
             let outcome = std::panic::catch_unwind(run)
                 .unwrap_or_else(|_| Err(anyhow::anyhow!("the run panicked")));
             // The trials that wait for a verdict will never get one.
             outcome.unwrap_or_else(|error| crate::exit::now(&error))
         });
+        // What installing and building have to say does not belong on a trial's line.
+        verdicts.started.wait();
         let conclusion = libtest_mimic::run(&arguments, tests);
         let report = engine.join().ok().context("the run panicked")?;
-        Ok(!conclusion.has_failed() && report.count(Status::Fail) == 0)
+        Ok(report.conforms()? && !conclusion.has_failed())
     }
 }
 
-struct Verdicts(FxHashMap<String, OnceLock<Trial>>);
+fn tests(
+    plan: &Plan,
+    arguments: &Arguments,
+    verdicts: &Arc<Verdicts>,
+) -> Vec<libtest_mimic::Trial> {
+    // Only a skip at run time can give its reason, so the flag is set just where it selects.
+    let selects = arguments.list || arguments.ignored;
+    let tests = plan.trials.iter().map(|trial| {
+        let (name, verdicts) = (trial.name.clone(), verdicts.clone());
+        libtest_mimic::Trial::ignorable_test(&trial.name, move || verdicts.wait(&name))
+            .with_ignored_flag(selects && trial.skip.is_some())
+    });
+    tests.collect()
+}
+
+#[derive(Default)]
+struct Verdicts {
+    started: OnceLock<()>,
+    trials: FxHashMap<String, OnceLock<Trial>>,
+}
 
 impl Verdicts {
     fn wait(&self, name: &str) -> Result<Completion, Failed> {
-        let trial = self.0[name].wait();
-        match (trial.status, &trial.failure) {
-            (Status::Fail, Some(failure)) => {
-                Err(format!("[{}] {}", failure.kind, failure.message).into())
-            }
-            (Status::Skip, _) => Ok(Completion::Ignored { reason: trial.reason.clone() }),
-            _ => Ok(Completion::Completed),
+        let Trial { status, failure, reason, .. } = self.trials[name].wait();
+        match status {
+            Status::Pass => Ok(Completion::Completed),
+            Status::Skip => Ok(Completion::Ignored { reason: reason.clone() }),
+            Status::Xfail => Ok(Completion::Ignored {
+                reason: reason.as_ref().map(|reason| format!("known failure: {reason}")),
+            }),
+            Status::Fail => Err(failure.as_ref().map_or(Failed::without_message(), |failure| {
+                format!("[{}] {}", failure.kind, failure.message).into()
+            })),
         }
     }
 }
 
 impl Observer for Verdicts {
+    fn started(&self, _inputs: u64) {
+        self.started.get_or_init(|| ());
+    }
+
     fn finished(&self, trial: &Trial) {
-        self.0[&trial.name()].get_or_init(|| trial.clone());
+        self.trials[&trial.name()].get_or_init(|| trial.clone());
     }
 }
 
@@ -157,42 +196,4 @@ fn replay_command(file: &str) -> String {
     // Cargo appends a hash to the name of a test.
     let test = program.rsplit_once('-').map_or(&*program, |(name, _)| name);
     format!("STENCILCHECK_REPLAY={file} cargo test --test {test}")
-}
-
-/// libtest refuses flags that it does not know.
-fn options_from_environment() -> Result<Options> {
-    let mut words = vec![String::from("stencilcheck")];
-    for argument in Options::command().get_arguments() {
-        let Some((flag, value)) = argument.get_long().and_then(|it| Some((it, variable(it)?)))
-        else {
-            continue;
-        };
-        let value = value.to_string_lossy();
-        match argument.get_action() {
-            ArgAction::SetTrue => {
-                words.extend(is_true(&(&*value).into()).then(|| format!("--{flag}")))
-            }
-            ArgAction::Append => {
-                let values = shlex::split(&value)
-                    .with_context(|| format!("unbalanced quotes in `{value}`"))?;
-                words.extend(values.iter().map(|value| format!("--{flag}={value}")));
-            }
-            _ => words.push(format!("--{flag}={value}")),
-        }
-    }
-    Options::try_parse_from(words).map_err(|error| {
-        let error = error.to_string();
-        let cause =
-            error.split("\n\nFor more").next().unwrap_or_default().trim_start_matches("error: ");
-        anyhow::anyhow!("in a STENCILCHECK_* variable: {cause}")
-    })
-}
-
-fn variable(flag: &str) -> Option<OsString> {
-    let name = format!("STENCILCHECK_{}", flag.to_uppercase().replace('-', "_"));
-    std::env::var_os(name).filter(|value| !value.is_empty())
-}
-
-fn is_true(value: &OsString) -> bool {
-    !["0", "n", "no", "f", "false", "off"].iter().any(|no| value.eq_ignore_ascii_case(no))
 }

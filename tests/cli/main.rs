@@ -1,0 +1,14 @@
+//! The command line and the `cargo test` front, on good and bad input.
+
+#[path = "../common/mod.rs"]
+mod common;
+
+mod code;
+mod commands;
+mod harness;
+mod machine;
+mod objects;
+mod results;
+mod selection;
+mod support;
+mod yaml;

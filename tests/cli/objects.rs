@@ -1,0 +1,78 @@
+//! `--object` and `--library`.
+
+use stencilcheck::toolchain::{Catalog, Tools};
+
+use crate::common::Folder;
+use crate::support::*;
+
+fn compile(folder: &Folder, target: &str, source: &str) -> Vec<u8> {
+    let pairs = Catalog::load(&[]).unwrap().select(&[target.into()], &[]).unwrap();
+    let compiler = Tools::from_environment().provide(&pairs).unwrap().remove(0).unwrap().compiler;
+    compiler.compile(&folder.path(source), compiler.base_flags()).unwrap().unwrap()
+}
+
+#[test]
+fn objects_alone_are_prebuilt_and_the_report_identifies_them() {
+    let folder = routines();
+    let object = compile(&folder, "arm64", "sum.c");
+    folder.write("arm64.o", &object);
+    quick(&folder, "--object '{target}.o' --cflag=-O0").exits(0).says("--cflag has no effect");
+    let report = report(&folder, "out");
+    assert_eq!(report["trials"][0]["toolchain"], "prebuilt");
+    let listed = &report["builds"][0]["objects"][0];
+    assert_eq!(listed["hash"], blake3::hash(&object).to_string());
+    assert!(listed["comment"].as_str().unwrap().starts_with("GCC: "), "{listed}");
+
+    quick(&folder, "--object arm64.o --source max.c").exits(0);
+    assert!(folder.trials("out").iter().all(|trial| trial["toolchain"] == "gcc"));
+}
+
+#[test]
+fn a_bad_object_is_refused_with_its_name_and_the_cause() {
+    let folder = routines();
+    let good = compile(&folder, "arm64", "sum.c");
+    folder.write("good.o", &good).write("other.o", compile(&folder, "x86", "sum.c"));
+    folder.write("short.o", &good[..good.len() / 2]).write("empty.o", "");
+    let mut linked = good.clone();
+    linked[16] = object::elf::ET_EXEC.0 as u8;
+    folder.write("linked.o", linked).write("twice.o", &good);
+    for (name, cause) in [
+        ("other.o", "x86"),
+        ("short.o", "truncated"),
+        ("empty.o", "truncated"),
+        ("max.c", "ELF"),
+        ("linked.o", "linked"),
+        ("twice.o", "aux_arr_sum_int"),
+    ] {
+        quick(&folder, &format!("--object good.o --object {name}")).exits(2).says(name).says(cause);
+    }
+    folder.write("a.o", compile(&folder, "armv7thumb", "sum.c"));
+    folder.run("run --target armv7mthumb --object a.o").exits(2).says("a.o").says("profile");
+}
+
+#[test]
+fn a_library_only_fills_gaps() {
+    let folder = routines();
+    let caller = "int add(const int *, int);
+        int aux_arr_sum_int(const int *a, int n) { return add(a, n); }";
+    folder.write("caller.c", caller).write("add.c", SUM.replace("aux_arr_sum_int", "add") + MAX);
+    folder.write("add.o", compile(&folder, "arm64", "add.c"));
+    folder.write("wrong.o", compile(&folder, "arm64", "wrong.c"));
+    quick(&folder, "--source caller.c").exits(1).says("[undefined-symbol]");
+    quick(&folder, "--source caller.c --library wrong.o --library add.o").exits(0);
+    assert_eq!(verdicts(&folder, "out"), ["aux_arr_sum_int pass"]);
+    quick(&folder, "--source caller.c --library add.c").exits(2).says("add.c");
+}
+
+#[test]
+fn two_prebuilt_runs_compare() {
+    let folder = routines();
+    for name in ["sum", "wrong"] {
+        folder.write("release.o", compile(&folder, "arm64", &format!("{name}.c")));
+        folder.run(&format!("run --target arm64 --object release.o --out {name}"));
+    }
+    folder.run("compare sum sum").exits(0).says("Safe");
+    folder.run("compare sum wrong").exits(1).says("arm64::prebuilt::aux_arr_sum_int");
+    folder.run("compare wrong sum").exits(0).says("fixed");
+    folder.run("upgrade gcc gcc --target arm64 --object release.o").exits(2).says("`compare`");
+}

@@ -1,0 +1,111 @@
+//! What a run writes, and the commands that read it.
+
+use serde_json::{Value, json};
+
+use crate::common::{Folder, checkout};
+use crate::support::*;
+
+/// The trials, less what depends on the clock or on the name of the folder.
+fn findings(folder: &Folder, out: &str) -> Vec<Value> {
+    let mut trials = folder.trials(out);
+    for trial in &mut trials {
+        trial["seconds"].take();
+        if let Some(Value::String(message)) = trial.pointer_mut("/failure/message") {
+            message.truncate(message.rfind('\n').unwrap());
+        }
+    }
+    trials
+}
+
+#[test]
+fn a_failure_reaches_every_report() {
+    let folder = routines();
+    quick(&folder, "--source wrong.c --source max.c --seed 7").exits(1).says("1 passed, 1 failed");
+    let report = report(&folder, "out");
+    assert_eq!([&report["format"], &report["seed"]], [1, 7]);
+    let [passed, failed] = &folder.trials("out")[..] else { panic!("{report}") };
+    let fields = |trial: &Value| json!(["target", "toolchain", "status"].map(|key| &trial[key]));
+    assert_eq!(fields(passed), json!(["arm64", "gcc", "pass"]));
+    assert_eq!(fields(failed), json!(["arm64", "gcc", "fail"]));
+    assert!(passed["inputs"].as_u64() >= Some(50) && passed.get("failure").is_none());
+    assert!((1..50).contains(&failed["inputs"].as_u64().unwrap()));
+    assert!(folder.path("out").join(failed["failure"]["replay"].as_str().unwrap()).is_file());
+
+    let junit = folder.read("out/junit.xml");
+    assert_eq!((junit.matches("<testcase ").count(), junit.matches("<failure ").count()), (2, 1));
+    assert!(folder.read("out/index.html").contains("1 passed, 1 failed"));
+    folder.run("summary out").exits(0).says("## ❌ 1 passed, 1 failed");
+}
+
+#[test]
+fn results_depend_on_neither_workers_nor_other_targets() {
+    let folder = routines();
+    folder.write("rare.c", SUM.replace("return sum", "return sum + (sum % 2999 == 2998)"));
+    let run = "run --target arm64 --source rare.c --source max.c --cases 20000 --class ordinary";
+    folder.run(&format!("{run} --jobs 1 --out one")).exits(1);
+    folder.run(&format!("{run} --jobs 5 --out five")).exits(1);
+    assert_eq!(findings(&folder, "one"), findings(&folder, "five"));
+    folder.run(&format!("{run} --target armv7mthumb --out two")).exits(1);
+    let (alone, together) = (findings(&folder, "one"), findings(&folder, "two"));
+    assert_eq!((&alone[0], &alone[1]["inputs"]), (&together[0], &together[1]["inputs"]));
+}
+
+#[test]
+fn three_shards_merged_equal_one_run() {
+    let folder = routines();
+    folder.write("min.c", MAX.replace("max", "min").replace('>', "<"));
+    let run = "run --target arm64,x86 --source wrong.c --source max.c --source min.c --cases 50";
+    folder.run(&format!("{run} --out whole")).exits(1);
+    for index in 1..=3 {
+        folder.run(&format!("{run} --shard {index}/3 --out {index}"));
+    }
+    folder.run("merge 3 1 2 --out merged").exits(1).says("4 passed, 2 failed");
+    assert_eq!(findings(&folder, "merged"), findings(&folder, "whole"));
+    folder.run("replay merged/failures/x86-gcc-aux_arr_sum_int.yaml").exits(1);
+
+    folder.run(&format!("{run} --shard 2/3 --seed 2 --out other"));
+    for (parts, cause) in [
+        ("1 3", "missing shard 2/3"),
+        ("1 2 2 3", "overlap"),
+        ("1 other 3", "mismatched"),
+        ("1 2 3 4", "no report at 4"),
+    ] {
+        folder.run(&format!("merge {parts} --out refused")).exits(2).says(cause);
+        assert!(!folder.path("refused").exists());
+    }
+}
+
+#[test]
+fn every_shard_has_something_to_run() {
+    let folder = Folder::new();
+    for index in 1..=2 {
+        let selection = "sum_intarr aux_arr_sum_int aux_arr_det --target x86 --class singular";
+        quick(&folder, &format!("{selection} --shard {index}/2")).exits(0).says("1 passed");
+    }
+}
+
+#[test]
+fn upgrade_runs_both_sides_and_compares() {
+    let folder = routines();
+    folder.write("sum.c", SUM.replace("return sum", "return sum + SLIP"));
+    let upgrade = "upgrade gcc gcc --target arm64 --source sum.c --cases 50 --cflag=-DSLIP=0";
+    folder.run(&format!("{upgrade} --new-cflag=-O0")).exits(0).says("Safe").says("added -O0");
+    folder.run(&format!("{upgrade} --new-cflag=-O0 --max-stack-growth 10")).exits(1);
+    let outcome = folder.run(&format!("{upgrade} --new-cflag=-DSLIP=1 --out up --format markdown"));
+    outcome.exits(1).says("Regression: new failures").says(&folder.read("up/comparison.md"));
+    folder.run("compare up/old up/new --format html").exits(1).says("</html>");
+    folder.run("upgrade gcc icc --out never").exits(2).says("unknown toolchain `icc`");
+    assert!(!folder.path("never").exists());
+}
+
+/// The fixture was written by version 0.1.0, and is never written again.
+#[test]
+fn a_report_of_format_1_still_opens() {
+    let folder = Folder::new();
+    let old = shlex::try_quote(&checkout("tests/cli/fixtures/format-1")).unwrap().into_owned();
+    folder.run(&format!("summary {old}")).exits(0).says("1 passed, 1 failed, 1 skipped");
+    folder.run(&format!("merge {old} --out copy")).exits(1).says("1 known failure");
+    folder.run(&format!("compare {old} copy")).exits(0).says("no regressions and no changes");
+    folder.write("copy/report.json", folder.read("copy/report.json").replacen(":1,", ":2,", 1));
+    folder.run("summary copy").exits(2).says("format 2");
+}

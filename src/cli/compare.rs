@@ -85,7 +85,7 @@ impl Upgrade {
         new.selection.emulator = self.new_emulator.clone().or(new.selection.emulator);
 
         // Where the old toolchain cannot be had, there is nothing to compare with.
-        let pairs = old.selection.pairs(&old.selection.catalog()?)?;
+        let pairs = old.pairs(&old.selection.catalog()?, &old.load_suite()?)?;
         let is_named = |name: &String| old.selection.targets.contains(name);
         let pairs =
             pairs.into_iter().filter(|pair| pair.is_obtainable() || is_named(&pair.target.name));

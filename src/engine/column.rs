@@ -48,7 +48,7 @@ impl Column {
             let toolchain = if is_prebuilt { PREBUILT.into() } else { pair.toolchain.name.clone() };
             Self { pair, toolchain, missing: None, rig: None }
         };
-        let pairs = options.selection.pairs(&catalog)?;
+        let pairs = options.pairs(&catalog, suite)?;
         let mut columns = pairs.into_iter().map(column).unique_by(Self::name).collect_vec();
         // A filter that names a column spares the others their tools and their building. Shards
         // are cut before a later filter, so they need every column.

@@ -9,7 +9,8 @@ use anyhow::{Context, Result, ensure};
 use clap::builder::FalseyValueParser;
 
 use crate::build::Code;
-use crate::case::{Class, MAX_SIZE};
+use crate::case::{Class, MAX_SIZE, Suite};
+use crate::paths;
 use crate::toolchain::{Catalog, Pair};
 
 const MAX_CASES: u64 = 1_000_000_000_000;
@@ -19,7 +20,7 @@ const MAX_JOBS: usize = 1024;
 #[derive(Clone, Debug, Default, clap::Args)]
 #[command(next_help_heading = "Targets and tools")]
 pub struct Selection {
-    /// A target, or `all` [default: the 12 core targets]
+    /// A target, or `all` [default: the suite's, or the 12 core targets]
     #[arg(long = "target", value_name = "T", value_delimiter = ',')]
     pub targets: Vec<String>,
     /// A toolchain, `all`, or NAME=PATH for another build of one [default: gcc]
@@ -84,6 +85,25 @@ pub struct Options {
     pub code: Code,
     #[command(flatten)]
     pub selection: Selection,
+}
+
+impl Options {
+    pub fn load_suite(&self) -> Result<Suite> {
+        Suite::load(&self.suite.clone().map_or_else(paths::data, Ok)?)
+    }
+
+    /// Like the core targets, a suite's own are left out where a toolchain cannot build for them.
+    pub fn pairs(&self, catalog: &Catalog, suite: &Suite) -> Result<Vec<Pair>> {
+        let Selection { targets, toolchains, .. } = &self.selection;
+        if !targets.is_empty() || suite.targets.is_empty() {
+            return self.selection.pairs(catalog);
+        }
+        let wanted = catalog.select(&suite.targets, &[])?;
+        let mut pairs = catalog.select(&["all".into()], toolchains)?;
+        pairs.retain(|pair| wanted.iter().any(|it| it.target.name == pair.target.name));
+        ensure!(!pairs.is_empty(), "no selected toolchain builds for the suite's `targets`");
+        Ok(pairs)
+    }
 }
 
 impl Default for Options {

@@ -18,7 +18,7 @@ use crate::reference::Registry;
 use crate::report::{self, Shard};
 use crate::rules::KnownFailure;
 use crate::trial::{CHAINS, Chains, Lab, fingerprint};
-use crate::{exit, generate, paths};
+use crate::{exit, generate};
 
 pub struct Plan {
     pub trials: Vec<Planned>,
@@ -107,7 +107,7 @@ impl Plan {
     }
 
     pub(super) fn without_trials(options: Options, registry: &Registry) -> Result<Self> {
-        let suite = Arc::new(Suite::load(&options.suite.clone().map_or_else(paths::data, Ok)?)?);
+        let suite = Arc::new(options.load_suite()?);
         let columns = Column::select(&options, &suite)?;
         let mut rules = suite.known_failures.clone();
         for path in &options.known_failures {

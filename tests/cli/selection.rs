@@ -52,6 +52,20 @@ fn bad_usage_is_refused_before_any_tool_is_needed() {
     }
 }
 
+#[test]
+fn a_suite_names_its_default_targets() {
+    let folder = routines();
+    folder.write("suite.yaml", "format: 1\nsources: [sum.c]\ntargets: [armv6, s390x]\n");
+    folder.write("cases/wide.yaml", WIDE_CASE);
+    for (options, names) in [
+        ("", "armv6::gcc::touch\ns390x::gcc::touch\n"),
+        ("--toolchain gcc-11", "s390x::gcc-11::touch\n"),
+        ("--target x86", "x86::gcc::touch\n"),
+    ] {
+        assert_eq!(folder.run(&format!("list --suite . {options}")).exits(0).text, names);
+    }
+}
+
 const WIDE_CASE: &str = "format: 1
 cases:
   - name: touch

@@ -180,13 +180,13 @@ toolchains:
       -ffreestanding -fbuiltin -D_LIBC_LIMITS_H_
     overrides:
       tricore:
-        description: tricore-elf-gcc, the vendor's compiler
+        description: the vendor's tricore-elf-gcc
         package: ""
         flags: ""
 
   gcc-11:
     like: gcc
-    description: GCC 11
+    description: GCC
     program: "{triple}-gcc-11"
     package: gcc-11-{triple}
     targets: [arm64, armv7, armv7thumb, x86, x86_64, s390x]
@@ -200,7 +200,7 @@ toolchains:
 
   clang:
     family: clang
-    description: Clang 19
+    description: Clang
     program: clang-19
     package: clang-19
     base_flags: *base
@@ -208,15 +208,15 @@ toolchains:
     libgcc: gcc
     overrides:
       tricore:
-        description: clang's front end and stencilcheck's own back end; says nothing about a vendor's compiler
+        description: stencilcheck's own back end, which says nothing about a vendor's compiler, behind Clang
         back_end: tricore
         flags: -fno-pic -fno-stack-protector -nostdlibinc -Qunused-arguments
         unsupported:
           types: [f64, i64, u64]
           reason: stencilcheck's TriCore back end has no doubles and no 64-bit integers
 
-  clang-16: {like: clang, description: Clang 16, program: clang-16, package: clang-16}
-  clang-22: {like: clang, description: Clang 22, program: clang-22, package: clang-22}
+  clang-16: {like: clang, description: Clang, program: clang-16, package: clang-16}
+  clang-22: {like: clang, description: Clang, program: clang-22, package: clang-22}
 
 emulators:
   qemu-10: {release: bookworm-backports}

@@ -4,6 +4,7 @@ use object::{Object, ObjectSymbol};
 use stencilcheck::kind::Kind;
 use stencilcheck::toolchain::{Catalog, Kit, Tools};
 
+use crate::common::{Folder, Outcome, checkout};
 use crate::{assert_mentions, strings};
 
 fn kits(targets: &[&str], toolchains: &[&str]) -> Vec<Kit> {
@@ -81,4 +82,17 @@ fn tricore_back_end_assembles_and_its_refusals_are_compile_faults() {
     assert_eq!(fault.kind, Kind::Compile);
     assert_mentions(fault, &["double.c", "half"]);
     assert!(kit.compiler.unsupported_types().unwrap().types.contains(&"f64".into()));
+}
+
+/// The conformance test covers gcc. A suite of one's own must need no flags for this either.
+#[test]
+fn clang_stencils_jump_to_their_continuation_on_every_target() {
+    let folder = Folder::new();
+    folder.write("suite/suite.yaml", "format: 1\n");
+    folder.write("suite/cases/move.yaml", std::fs::read(checkout("cases/move.yaml")).unwrap());
+    let mut run = folder.command("run --suite suite --target all --toolchain clang --cases 10");
+    run.args(["--out", "out", "--source", &checkout("stencils/scalar/move.c"), "::store_"]);
+    Outcome::of(&mut run).exits(0).says(" 0 failed, 0 skipped");
+    let trials = folder.trials("out");
+    assert!(trials.iter().any(|trial| trial["target"] == "mips"));
 }

@@ -2,6 +2,8 @@
 
 mod cache;
 mod catalog;
+#[path = "../common/mod.rs"]
+mod common;
 mod compilers;
 mod install;
 mod sandbox;

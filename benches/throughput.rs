@@ -2,7 +2,9 @@
 //!
 //! `cargo bench --bench throughput -- FILTER` runs the rows whose "target family" contains FILTER.
 
-use std::process::Command;
+mod common;
+
+use common::{measure, stencilcheck};
 
 /// One of each runner: qemu-user, the three Cortex-M boards and the TriCore simulator.
 const TARGETS: [&str; 5] = ["arm64", "armv7mthumb", "armv7mthumb_fpv5", "armv81mthumb", "tricore"];
@@ -93,26 +95,8 @@ fn rate(arguments: &[&str]) -> f64 {
     }
 }
 
-/// The program reaps its emulators, so their time is part of its own.
 fn cpu_seconds(arguments: &[&str], inputs: u64) -> f64 {
-    let before = children_seconds();
-    let mut command = Command::new(env!("CARGO_BIN_EXE_stencilcheck"));
-    let output = command.args(["run", "--cases", &inputs.to_string()]).args(arguments).output();
-    let output = output.expect("the program starts");
-    let text = String::from_utf8_lossy(&output.stdout) + String::from_utf8_lossy(&output.stderr);
-    assert!(output.status.success() && text.contains("\n1 passed"), "{arguments:?}:\n{text}");
-    children_seconds() - before
-}
-
-fn children_seconds() -> f64 {
-    // SAFETY: all zeros is a valid rusage, which the call fills in.
-    let usage = unsafe {
-        let mut usage: libc::rusage = std::mem::zeroed();
-        libc::getrusage(libc::RUSAGE_CHILDREN, &mut usage);
-        usage
-    };
-    [usage.ru_utime, usage.ru_stime]
-        .iter()
-        .map(|it| it.tv_sec as f64 + it.tv_usec as f64 / 1e6)
-        .sum()
+    let cost = measure(stencilcheck(&["run", "--cases", &inputs.to_string()]).args(arguments));
+    assert!(cost.output.contains("\n1 passed"), "{arguments:?} is not one trial:\n{}", cost.output);
+    cost.cpu_seconds
 }

@@ -2,6 +2,3 @@
 format: 1
 sources: [stencils/array, stencils/routines, stencils/scalar]
 strict_flags: [-Wall, -Wextra, -Werror]
-build:
-  # Without this, clang calls a continuation instead of jumping to it.
-  - {target: mips, toolchain: "clang*", flags: [-mllvm, -mips-tail-calls]}

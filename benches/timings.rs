@@ -49,7 +49,10 @@ fn row(name: &str, command: impl Fn() -> Command) {
     let mut costs = [(); 3].map(|()| measure(&mut command()));
     costs.sort_by(|left, right| left.wall_seconds.total_cmp(&right.wall_seconds));
     let [_, cost, _] = costs;
-    println!("{name:44}{:8.3}{:8.3}{:8.0}", cost.wall_seconds, cost.cpu_seconds, cost.peak_megabytes);
+    println!(
+        "{name:44}{:8.3}{:8.3}{:8.0}",
+        cost.wall_seconds, cost.cpu_seconds, cost.peak_megabytes
+    );
 }
 
 /// A run in a new cache that has nothing but the installed tools.
@@ -58,7 +61,8 @@ fn cold(cache: &str) -> Command {
     let usual = usual.or(dirs::cache_dir().map(|it| it.join("stencilcheck"))).expect("a cache");
     let _ = std::fs::remove_dir_all(cache);
     std::fs::create_dir(cache).expect("a new cache");
-    std::os::unix::fs::symlink(usual.join("tools"), Path::new(cache).join("tools")).expect("a link");
+    std::os::unix::fs::symlink(usual.join("tools"), Path::new(cache).join("tools"))
+        .expect("a link");
     let mut command = stencilcheck(&["run"]);
     command.env("STENCILCHECK_CACHE", cache);
     command

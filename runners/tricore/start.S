@@ -27,6 +27,7 @@
 /* agent_scratch, in bytes. */
 #define FRAME 0
 #define FCX_BEFORE 4
+#define CONTINUED_ROUNDING 8
 
 #define ADDRESS(register, symbol) movh.a register, hi:symbol; lea register, [register]lo:symbol
 #define LOAD(kind, register, offset) ld.kind register, [%a3]offset
@@ -98,10 +99,10 @@ FUNCTION(_start)
     calli %a2
     .size _start, .-_start
 
-/* Bits 15:8 select all the float flags and the rounding mode, and bits 7:0 clear them. */
 FUNCTION(agent_reset)
-    mov %d0, -256
-    updfl %d0
+    mov %d0, INITIAL_PSW
+    mtcr PSW, %d0
+    isync
     ret
     .size agent_reset, .-agent_reset
 
@@ -113,6 +114,8 @@ FUNCTION(agent_call)
     st.a [%a3]FRAME, %a4
     mfcr %d0, FCX
     st.w [%a3]FCX_BEFORE, %d0
+    mov %d0, 0
+    st.w [%a3]CONTINUED_ROUNDING, %d0
     ADDRESS(%a3, agent_sentinels)
     EACH_SAVED(LOAD, 0)
     mov.aa %a3, %a4
@@ -122,24 +125,31 @@ FUNCTION(agent_call)
     calli %a3
 
     ADDRESS(%a3, agent_scratch)
+    ld.w %d0, [%a3]CONTINUED_ROUNDING
     ld.w %d1, [%a3]FCX_BEFORE
     ld.a %a3, [%a3]FRAME
     st.a [%a3]STACK, %a10
     EACH_VOLATILE(STORE)
     EACH_SAVED(STORE, SAVED)
     /* Both state words are zero after a well-behaved call: the rounding mode, and how FCX moved. */
-    mfcr %d0, PSW
-    extr.u %d0, %d0, 24, 2
+    mfcr %d2, PSW
+    extr.u %d2, %d2, 24, 2
+    or %d0, %d0, %d2
     st.w [%a3]STATE, %d0
     mfcr %d0, FCX
     xor %d0, %d0, %d1
     st.w [%a3]STATE+4, %d0
+    /* With a context leaked, `ret` would come back here. Starting afresh keeps the evidence. */
+    jne %d0, 0, .Ltrapped
     ret
     .size agent_call, .-agent_call
 
-/* The landing's tag arrives in d0. */
+/* The landing's tag arrives in d0. The rounding mode is read here, as QEMU 7.2's `ret` restores it. */
 FUNCTION(agent_continued)
     ADDRESS(%a3, agent_scratch)
+    mfcr %d1, PSW
+    extr.u %d1, %d1, 24, 2
+    st.w [%a3]CONTINUED_ROUNDING, %d1
     ld.a %a3, [%a3]FRAME
     ld.w %d1, [%a3]TAG
     jne %d1, 0, .Lalready_continued

@@ -123,6 +123,7 @@ impl Writer<'_, '_> {
     #[inline]
     fn place(&mut self, call: &mut Call) -> Result<usize, Fault> {
         let first_span = self.batch.spans.len();
+        let first_byte = self.script.allocate(0);
         let key = (self.place_buffers(call), call.placement.code);
         if !self.shares_copies || call.steps.len() > 1 {
             return self.patcher.copy(call, &key.0);
@@ -135,6 +136,7 @@ impl Writer<'_, '_> {
             if *self.spare_copies == 0 {
                 call.placement.buffers = Side::GuardBefore;
                 self.batch.spans.truncate(first_span);
+                self.script.free_from(first_byte);
                 return self.place(call);
             }
             *self.spare_copies -= 1;

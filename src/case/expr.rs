@@ -29,13 +29,20 @@ const OPERATORS: &[&[(&str, Operation)]] = &[
 const COMPARISONS: usize = 2;
 
 /// An expression whose names are resolved to indices of dimensions.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Expr {
     text: Box<str>,
     root: Node,
 }
 
-#[derive(Clone, Debug)]
+/// Cases are fingerprinted through this, so it must not show the addresses of the operations.
+impl std::fmt::Debug for Expr {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.write_str(&self.text)
+    }
+}
+
+#[derive(Clone)]
 enum Node {
     Constant(i64),
     Dim(usize),

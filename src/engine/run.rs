@@ -2,7 +2,7 @@
 
 use std::sync::Mutex;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, bail};
 use itertools::Itertools;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
@@ -58,11 +58,6 @@ impl Plan {
         observer: &dyn Observer,
         replay: &(dyn Fn(&str) -> String + Sync),
     ) -> Result<Report> {
-        if let Some(first) =
-            self.trials.first().filter(|_| self.trials.iter().all(|it| it.skip.is_some()))
-        {
-            bail!("nothing would run: {}", first.skip.as_deref().unwrap_or_default());
-        }
         if let Some(out) = &self.options.out {
             Report::prepare(out)?;
         }
@@ -147,20 +142,9 @@ impl<'a> Run<'a> {
         Ok(trials)
     }
 
-    /// Refuses sizes that do not fit before anything runs.
     fn group(&self, case: usize, trials: Vec<&'a Planned>) -> Result<Group<'a>> {
         let oracle = &self.plan.lab.oracles[case];
         let inputs = oracle.inputs(&self.plan.lab.options)?.expect("the plan checked the classes");
-        let bytes: usize = (0..oracle.case.operands.len()).map(|it| inputs.max_bytes(it)).sum();
-        for trial in &trials {
-            let limit = self.rig(trial).platform.layout.input_limit();
-            ensure!(
-                bytes as u64 <= limit,
-                "{} needs {bytes} bytes for its buffers, but the board's memory has room for \
-                 {limit}; lower --size, or leave the target out",
-                trial.name
-            );
-        }
         Ok(Group { oracle, inputs, trials })
     }
 

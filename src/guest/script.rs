@@ -42,6 +42,11 @@ impl<'a> Script<'a> {
         address
     }
 
+    /// Frees the bulk memory from this address on.
+    pub fn free_from(&mut self, address: u64) {
+        self.bulk.start = address;
+    }
+
     /// Returns the operation's address, by which the agent tells how far it got.
     #[inline]
     pub fn call(&mut self, frame: u64) -> u64 {

@@ -18,8 +18,8 @@ const LENGTHS: Range<usize> = 2..9;
 /// Each prefix is translated anew, so long chains are rare: one in this many is not short.
 const SHORT_CHAINS: usize = 8;
 const SHORT: usize = 4;
-/// Chains per script.
-const BATCH: usize = 256;
+/// Chains per script. It starts small after each failure, which wastes the rest of its batch.
+const BATCH: Range<usize> = 4..256;
 /// Chains look for faults between stencils, which large arrays would only slow down.
 const MAX_WORK: usize = 256;
 const INPUTS_PER_STENCIL: u64 = 128;
@@ -125,16 +125,17 @@ impl<'a> Chains<'a> {
         let mut members = self.members.iter().collect_vec();
         let mut runner =
             Runner::new(self.lab, self.rig, members.iter().map(|it| &it.symbol.name))??;
-        let mut next = numbers.start;
+        let (mut next, mut batch) = (numbers.start, BATCH.end);
         let mut caught = None;
         let mut maker = Maker::new(self.lab.options.seed, &members, numbers.start)?;
         while next < numbers.end && caught.is_none() && !members.is_empty() {
-            let programs = (next..numbers.end).take(BATCH).map(|it| maker.chain(it)).collect_vec();
+            let programs = (next..numbers.end).take(batch).map(|it| maker.chain(it)).collect_vec();
             let Some(Broken { index, fault, program }) = runner.run(&programs)? else {
                 next += programs.len() as u64;
+                batch = BATCH.end.min(2 * batch);
                 continue;
             };
-            next += index as u64;
+            (next, batch) = (next + index as u64, BATCH.start);
             let mut culprits = vec![];
             for member in &members {
                 let is_in_it = program.steps.iter().any(|step| step.symbol == member.symbol.name);

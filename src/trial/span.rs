@@ -97,14 +97,19 @@ impl<'a> Span<'a> {
                 Call::single(subject, &batch.inputs[index], placement)
             };
             let mut calls = valid.iter().map(call).collect_vec();
-            let failed = self.oracle.guarded(|| {
-                session.run(&mut calls, &mut |call, outputs| {
-                    let index = valid[call];
-                    let judgement = expected[index].judge(&batch.inputs[index], &outputs[0])?;
-                    tally.add(start + index as u64, judgement, &outputs[0]);
-                    Ok(())
-                })
-            })??;
+            let mut panic = None;
+            let failed = session.run(&mut calls, &mut |call, outputs| {
+                let index = valid[call];
+                match self
+                    .oracle
+                    .guarded(|| expected[index].judge(&batch.inputs[index], &outputs[0]))
+                {
+                    Ok(judgement) => tally.add(start + index as u64, judgement?, &outputs[0]),
+                    Err(error) => panic = Some(error),
+                }
+                Ok(())
+            })?;
+            panic.map_or(Ok(()), Err)?;
             if let Some(Failed { index, fault }) = failed {
                 let number = start + valid[index] as u64;
                 let program = Program::of(&calls[index]);

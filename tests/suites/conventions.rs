@@ -17,7 +17,10 @@ pub fn faults_in_cpython_style_stencils_are_caught() {
     let folder = Folder::new();
     let faults = [
         ["top + OPERAND", "top + (uint16_t)OPERAND"],
-        ["top = _JIT_CACHE;", "if (top == 3) JUMP _JIT_JUMP_TARGET(frame, top); top = _JIT_CACHE;"],
+        [
+            "top = _JIT_CACHE;",
+            "if (top == 3) return _JIT_JUMP_TARGET(frame, top); top = _JIT_CACHE;",
+        ],
         ["&frame[0]", "&frame[1]"],
         ["top < OPERAND", "top <= OPERAND"],
     ];

@@ -2,35 +2,27 @@
 
 extern char _JIT_OPERAND[];
 extern uint32_t _JIT_CACHE;
-#pragma GCC visibility push(hidden)
 void _JIT_CONTINUE(uint32_t *frame, uint32_t top);
 void _JIT_JUMP_TARGET(uint32_t *frame, uint32_t top);
-#pragma GCC visibility pop
 
 #define OPERAND ((uint32_t)(uintptr_t)_JIT_OPERAND)
 
-#if defined __clang__ && defined __i386__
-#define JUMP __attribute__((musttail)) return
-#else
-#define JUMP return
-#endif
-
 void _ADD_CONSTANT(uint32_t *frame, uint32_t top) {
-    JUMP _JIT_CONTINUE(frame, top + OPERAND);
+    return _JIT_CONTINUE(frame, top + OPERAND);
 }
 
 void _LOAD_CACHED(uint32_t *frame, uint32_t top) {
     top = _JIT_CACHE;
-    JUMP _JIT_CONTINUE(frame, top);
+    return _JIT_CONTINUE(frame, top);
 }
 
 void _STORE_LOCAL(uint32_t *frame, uint32_t top) {
     frame[0] = _JIT_CACHE;
-    JUMP _JIT_CONTINUE(&frame[0], top);
+    return _JIT_CONTINUE(&frame[0], top);
 }
 
 void _JUMP_IF_BELOW(uint32_t *frame, uint32_t top) {
     if (top < OPERAND)
-        JUMP _JIT_JUMP_TARGET(frame, top);
-    JUMP _JIT_CONTINUE(frame, top);
+        return _JIT_JUMP_TARGET(frame, top);
+    return _JIT_CONTINUE(frame, top);
 }

@@ -7,13 +7,13 @@ known_failures:
 
   - target: x86
     symbol:
-      - "{add,sub,mul,div,floordiv,gt,ge,eq,ne}_{int_float,float_int}"
+      - "{add,sub,mul,div,gt,ge,eq,ne}_{int_float,float_int}"
       - div_int_int
       - sqrt_int
     kind: value
     reason: x87 excess precision; an int operand past 2^24 is not rounded to float
 
   - target: x86
-    symbol: floordiv_float_float
+    symbol: "floordiv_{float_float,float_int,int_float}"
     kind: value
-    reason: x87 excess precision; the quotient is not rounded to float before the floor
+    reason: x87 excess precision; neither an int operand nor the quotient is rounded to float before the floor

@@ -16,6 +16,9 @@
 #define CONTINUED_RA (5 * WORD)
 #define VOLATILE (6 * WORD)
 
+/* For scratch registers, which an emulator starts at zero. It is huge as a float and as a double. */
+#define GARBAGE 0xfdfdfdfd
+
 #define SIGNAL_STACK_BYTES 0x10000
 /* SA_SIGINFO, SA_ONSTACK and SA_NODEFER on most ports. The handler never returns. */
 #define SIGNAL_FLAGS 0x48000004

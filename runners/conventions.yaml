@@ -22,6 +22,7 @@ conventions:
       double: s0 s2 s4 s6 s8 s10 s12 s14
     results: {int: r0, float: s0}
     order: ints-ascend
+    requires_extension: true
     board_traps:
       - {cause: 0, means: instruction fetch refused by the MPU}
       - {cause: 1, means: access refused by the MPU, has_address: true}
@@ -49,6 +50,7 @@ conventions:
       float: &riscv_floats fa0 fa1 fa2 fa3 fa4 fa5 fa6 fa7 a0 a1 a2 a3 a4 a5 a6 a7
       double: a0 a1 a2 a3 a4 a5 a6 a7
     results: {int: a0, float: fa0, double: a0}
+    requires_extension: true
 
   riscv64:
     volatile: *riscv_volatile
@@ -57,11 +59,12 @@ conventions:
     arguments: {int: a0 a1 a2 a3 a4 a5 a6 a7, float: *riscv_floats}
     results: {int: a0, float: fa0}
     upper_half: sign
+    requires_extension: true
 
   x86:
     volatile: eax edx st0:8
     saved: ebx esi edi ebp
-    state: &x86_state MXCSR:4 x87_control_word:4 x87_stack_top:4 direction_flag:4
+    state: &x86_state MXCSR:4 x87_control_word:4 x87_stack:4 direction_flag:4
     arguments: {int: "", float: ""}
     results: {int: eax, float: st0}
     stack: {long_alignment: 4}
@@ -106,6 +109,7 @@ conventions:
       double: f0 f2 f4 f6 f8 f10 f12 f14 f16 f18 f20 f22 f24 f26 f28 f30
     results: {int: o0, float: f0}
     order: by-position
+    requires_extension: true
     stack: {bias: 2047, arguments: 128, reserved: 176}
 
   mips:
@@ -116,6 +120,7 @@ conventions:
     arguments: {int: a0 a1 a2 a3, float: f12 f14, double: f13 f15}
     results: {int: v0, float: f0, double: f1}
     order: by-position-with-leading-floats
+    requires_extension: true
     stack: {reserved: 16}
 
   s390x:
@@ -125,6 +130,7 @@ conventions:
     state: r6 FPC
     arguments: {int: r2 r3 r4 r5 r6, float: f0 f2 f4 f6}
     results: {int: r2, float: f0}
+    requires_extension: true
     stack: {arguments: 160, reserved: 160}
 
 # Under qemu-user the cause is a signal and the detail its si_code.

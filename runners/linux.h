@@ -14,15 +14,19 @@ long agent_syscall(long a, long b, long c, long d, long e, long number);
 extern char agent_ram[], agent_ram_end[];
 
 enum { REQUEST_FD = 0, REPLY_FD = 1, RAM_FD = 3 };
+enum { SIGILL = 4, SIGTRAP = 5, SIGFPE = 8, SIGSEGV = 11 };
 enum { PROT_NONE = 0, PROT_ALL = 7, MAP_SHARED_FIXED = 0x11 };
 
 void agent_on_signal(int signal, const char *info, const char *context);
 
 void agent_on_signal(int signal, const char *info, const char *context) {
     const unsigned address_offset = sizeof(uintptr_t) == 8 ? 16 : 12;
+    const uintptr_t address = *(const uintptr_t *)(info + address_offset);
+    /* These two give the instruction's address, while the saved pc may be past it, as on s390x. */
+    const int is_at_address = (signal == SIGILL || signal == SIGFPE) && address;
     agent_trapped((unsigned)signal, *(const unsigned *)(info + agent_linux.code_offset),
-                  *(const uintptr_t *)(context + agent_linux.pc_offset),
-                  *(const uintptr_t *)(info + address_offset));
+                  is_at_address ? address : *(const uintptr_t *)(context + agent_linux.pc_offset),
+                  address);
 }
 
 /* A guard that silently failed would be a false pass, so any failure ends the emulator. */
@@ -32,8 +36,8 @@ static void require(int condition) {
 }
 
 static void attach(void) {
-    /* SIGILL, SIGTRAP, SIGBUS (7 or 10), SIGFPE and SIGSEGV. */
-    static const unsigned char faults[] = {4, 5, 7, 8, 10, 11};
+    /* SIGBUS is 7 or 10. */
+    static const unsigned char faults[] = {SIGILL, SIGTRAP, SIGFPE, SIGSEGV, 7, 10};
     long ram = (long)agent_ram, set = agent_linux.sigset_bytes;
     require(agent_syscall(ram, (long)agent_ram_end - ram, PROT_ALL, MAP_SHARED_FIXED, RAM_FD,
                           agent_linux.mmap) == ram);

@@ -47,6 +47,12 @@ function agent_reset
     msr fpcr, xzr
     mov x0, INEXACT
     msr fpsr, x0
+    .irp number, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31
+    movi v\number\().16b, GARBAGE & 0xff
+    .endr
+    .irp number, 8, 12, 13, 14, 15, 17, 18
+    fmov x\number, d16
+    .endr
     ret
 
 function agent_call

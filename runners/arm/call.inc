@@ -21,6 +21,11 @@
 function agent_reset
     ldr r0, =FPSCR_DEFAULT
     vmsr fpscr, r0
+#ifdef __ARM_NEON
+    .irp register, q8, q9, q10, q11, q12, q13, q14, q15
+    vmov.i8 \register, #GARBAGE & 0xff
+    .endr
+#endif
     bx lr
 
 function agent_call

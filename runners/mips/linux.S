@@ -41,6 +41,15 @@ function agent_syscall
 function agent_reset
     li $t0, INEXACT
     ctc1 $t0, $31
+    .irp register, $t2, $t3, $t4, $t5, $t6, $t7, $t8
+    li \register, GARBAGE
+    .endr
+    mthi $t2
+    mtlo $t2
+    .irp register, $f2, $f4, $f6, $f8, $f10, $f16, $f18
+    mtc1 $t2, \register
+    mthc1 $t2, \register
+    .endr
     jr $ra
 
 function agent_call

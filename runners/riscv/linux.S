@@ -47,6 +47,12 @@ function agent_syscall
 function agent_reset
     li a0, INEXACT
     fscsr a0
+    .irp register, t2, t3, t4, t5, t6
+    li \register, GARBAGE
+    .endr
+    .irp register, ft0, ft1, ft2, ft3, ft4, ft5, ft6, ft7, ft8, ft9, ft10, ft11
+    fmv.w.x \register, t2
+    .endr
     ret
 
 function agent_call

@@ -46,6 +46,11 @@ function agent_syscall
 function agent_reset
     llilf %r0, INEXACT
     sfpc %r0
+    iilf %r0, GARBAGE
+    iihf %r0, GARBAGE
+    .irp register, f1, f3, f5, f7
+    ldgr %\register, %r0
+    .endr
     br %r14
 
 function agent_call

@@ -51,6 +51,12 @@ function agent_syscall
 
 function agent_reset
     set agent_scratch, %g1
+    set GARBAGE, %g4
+    st %g4, [%g1]
+    st %g4, [%g1 + 4]
+    .irp number, 32, 34, 36, 38, 40, 42, 44, 46, 48, 50, 52, 54, 56, 58, 60, 62
+    ldd [%g1], %f\number
+    .endr
     mov INEXACT, %g4
     st %g4, [%g1]
     retl

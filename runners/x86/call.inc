@@ -3,7 +3,7 @@
 
 #define MXCSR_DEFAULT 0x1fa0 /* exceptions masked; inexact */
 #define MXCSR_CONTROL 0xffc0
-#define X87_TOP 0x3800
+#define X87_STACK 0x7d00 /* its top, and whether fxam found that empty */
 #define DIRECTION_FLAG 0x400
 
 /* Moves registers from memory, or to it, at consecutive slots. */
@@ -23,14 +23,15 @@
     .endr
 .endm
 
-/* Four 32-bit words: MXCSR, the x87 control word, the x87 stack's top, the direction flag. */
+/* Four 32-bit words: MXCSR, the x87 control word, the x87 stack, the direction flag. */
 .macro store_state base, at, accumulator
     stmxcsr \at(%\base)
     andl $MXCSR_CONTROL, \at(%\base)
     movl $0, \at + 4(%\base)
     fnstcw \at + 4(%\base)
+    fxam
     fnstsw %ax
-    and $X87_TOP, %eax
+    and $X87_STACK, %eax
     mov %eax, \at + 8(%\base)
     pushf
     pop %\accumulator
@@ -46,7 +47,16 @@ function _start
 function agent_reset
     fninit
     ldmxcsr mxcsr_default
+#if WORD == 8
+    .irp number, 8, 9, 10, 11, 12, 13, 14, 15
+#else
+    .irp number, 0, 1, 2, 3, 4, 5, 6, 7
+#endif
+    movups garbage, %xmm\number
+    .endr
     ret
 
 constant mxcsr_default
     .4byte MXCSR_DEFAULT
+garbage:
+    .fill 4, 4, GARBAGE

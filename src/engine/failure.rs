@@ -3,12 +3,12 @@
 use std::path::Path;
 
 use anyhow::Result;
-use itertools::Itertools;
 
+use super::Options;
 use super::plan::Planned;
 use super::run::{Run, Running};
 use crate::report::Failure;
-use crate::trial::{Caught, Finding, Origin, Saved, Scenario, fingerprint};
+use crate::trial::{Caught, Finding, Origin, Saved, fingerprint};
 use crate::{paths, yaml};
 
 impl Run<'_> {
@@ -23,24 +23,32 @@ impl Run<'_> {
             (Some(file), _) => format!("in {}", file.display()),
             (None, number) => format!("input {} of seed {}", number.unwrap_or(0), lab.options.seed),
         };
-        let Finding { fault, scenario, remark } = caught.investigate(lab, trial.rig)?;
+        let finding = caught.investigate(lab, trial.rig)?;
+        let Finding { fault, scenario, .. } = &finding;
 
         let (mut agree, mut disagree) = (vec![], vec![]);
         let is_other = |it: &&&Planned| it.symbol == planned.symbol && it.column != planned.column;
         for peer in peers.iter().filter(is_other) {
             let rig = self.rig(peer);
             if scenario.symbols().all(|symbol| rig.offers(symbol)) {
-                let key = (peer.name.clone(), fingerprint(&scenario));
+                let key = (peer.name.clone(), fingerprint(scenario));
                 let known =
                     self.verdicts.lock().expect("no panic under the lock").get(&key).copied();
                 let fails = known.map_or_else(|| scenario.fails_on(lab, rig, fault.kind), Ok)?;
                 self.verdicts.lock().expect("no panic under the lock").insert(key, fails);
                 let side = if fails { &mut agree } else { &mut disagree };
-                side.push(self.plan.columns[peer.column].name());
+                let column = &self.plan.columns[peer.column];
+                let is_same_toolchain =
+                    column.toolchain == self.plan.columns[planned.column].toolchain;
+                side.push(if is_same_toolchain {
+                    column.pair.target.name.clone()
+                } else {
+                    column.name()
+                });
             }
         }
 
-        let text = yaml::to_string(&Saved::new(&scenario, fault.kind, self.origin(trial)?))?;
+        let text = yaml::to_string(&Saved::new(scenario, fault.kind, self.origin(trial)?))?;
         let name = planned.name.replace("::", "-").replace(['/', '\\'], "_");
         let (path, replay) = match &self.plan.options.out {
             Some(out) => {
@@ -53,13 +61,12 @@ impl Run<'_> {
         };
         paths::write_atomically(&path, text.as_bytes())?;
 
-        let mut lines = vec![fault.message];
-        lines.extend(remark.map(|remark| labelled("note", &remark)));
-        lines.push(describe(&scenario));
-        lines.push(labelled("found", &found));
-        for (label, columns, meaning) in
-            [("agree", agree, "fail on it too"), ("disagree", disagree, "pass it")]
-        {
+        let mut lines =
+            vec![describe(&finding, trial.subject.is_none()), labelled("found", &found)];
+        for (label, columns, meaning) in [
+            ("agree", agree, "this input fails there too"),
+            ("disagree", disagree, "it passes there"),
+        ] {
             if !columns.is_empty() {
                 lines.push(labelled(label, &format!("{} ({meaning})", columns.join(", "))));
             }
@@ -83,24 +90,33 @@ impl Run<'_> {
             suite: options.suite.clone(),
             config: options.selection.config.clone(),
             emulator: options.selection.emulator.clone(),
+            timeout: Some(options.timeout)
+                .filter(|&it| it != Options::default().timeout)
+                .map(|it| it.as_secs_f64()),
             code: options.code.clone(),
         })
     }
 }
 
-/// The input, or each step of a chain with its input.
-pub(super) fn describe(scenario: &Scenario) -> String {
-    match &scenario.program.steps[..] {
-        [only] => labelled("input", &only.input.to_string()),
-        steps => (steps.iter().zip(1..))
-            .map(|(step, number)| {
-                labelled(&format!("step {number}"), &format!("{}\n{}", step.symbol, step.input))
-            })
-            .join("\n"),
+/// What went wrong, and on which input. A chain names its steps, even if only one is left.
+pub(super) fn describe(Finding { fault, scenario, remark }: &Finding, is_chain: bool) -> String {
+    let mut lines = vec![fault.message.clone()];
+    lines.extend(remark.iter().map(|remark| labelled("note", remark)));
+    if let [earlier] = &scenario.earlier[..]
+        && let [only] = &earlier.steps[..]
+    {
+        lines.push(labelled("earlier", &only.input.to_string()));
     }
+    match &scenario.program.steps[..] {
+        [only] if !is_chain => lines.push(labelled("input", &only.input.to_string())),
+        steps => lines.extend(steps.iter().zip(1..).map(|(step, number)| {
+            labelled(&format!("step {number}"), &format!("{}\n{}", step.symbol, step.input))
+        })),
+    }
+    lines.join("\n")
 }
 
-fn labelled(label: &str, text: &str) -> String {
+pub(super) fn labelled(label: &str, text: &str) -> String {
     format!("  {label:<9} {}", text.trim_end().replace('\n', "\n            "))
 }
 

@@ -1,12 +1,15 @@
 //! Runs one saved input again, by itself or under a debugger.
 
+use std::io::{Write, stdout};
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use itertools::Itertools;
 
 use super::column::Column;
-use super::failure::{describe, quote};
+use super::failure::{describe, labelled, quote};
 use super::{Options, Plan, Selection};
 use crate::build::Code;
 use crate::paths;
@@ -45,24 +48,39 @@ impl Replay {
             true => saved.into_iter().collect(),
             false => given,
         };
-        // The saved toolchain may not build for another target, or be what that target defaults to.
-        let toolchain = origin.toolchain.filter(|it| selection.targets.is_empty() || it != "gcc");
-        let selection = Selection {
-            targets: or(selection.targets, origin.target),
-            toolchains: or(selection.toolchains, toolchain),
+        let mut selection = Selection {
             emulator: selection.emulator.or(origin.emulator),
             config: [origin.config, selection.config].concat(),
-            install: selection.install,
+            ..selection
         };
-        let code = code.or(origin.code);
-        let options =
-            Options { suite: suite.or(origin.suite), code, selection, ..Options::default() };
+        // On another target, a toolchain that was only the default gives way to that target's.
+        let defaults = selection.catalog()?.select(origin.target.as_slice(), &[]);
+        let is_default =
+            |name: &String| defaults.iter().flatten().any(|it| it.toolchain.name == *name);
+        let toolchain =
+            origin.toolchain.filter(|it| selection.targets.is_empty() || !is_default(it));
+        selection.toolchains = or(selection.toolchains, toolchain);
+        selection.targets = or(selection.targets, origin.target);
+        let (suite, code) = (suite.or(origin.suite), code.or(origin.code));
+        let mut options = Options { suite, code, selection, ..Options::default() };
+        if let Some(seconds) = origin.timeout {
+            ensure!(
+                (0.05..=3600.0).contains(&seconds),
+                "in {}: `timeout` must be from 0.05 to 3600",
+                file.display()
+            );
+            options.timeout = Duration::from_secs_f64(seconds);
+        }
 
-        let mut plan = Plan::without_trials(options, registry)?;
+        let context =
+            || format!("cannot replay {}; options replace what its `build` says", file.display());
+        let mut plan = Plan::without_trials(options, registry).with_context(context)?;
         let scenario = saved.scenario(&plan.lab, &file)?;
         let Plan { options, lab, columns, workers, .. } = &mut plan;
         ensure!(!gdb || columns.len() == 1, "--gdb debugs one target; choose it with --target");
-        workers.install(|| Column::build(columns.iter_mut(), options, &lab.suite))?;
+        workers
+            .install(|| Column::build(columns.iter_mut(), options, &lab.suite))
+            .with_context(context)?;
         for (column, symbol) in columns.iter().cartesian_product(scenario.symbols().collect_vec()) {
             let rig = column.built();
             ensure!(
@@ -80,51 +98,63 @@ impl Replay {
         let symbols = scenario.program.steps.iter().map(|step| &step.symbol).join(" → ");
         let mut conforms = true;
         for column in &self.plan.columns {
-            let _debugger_files = self.gdb.then(|| self.offer_debugger(column)).transpose()?;
-            let tally = scenario.run(lab, column.built())?;
-            match tally.caught {
-                Some(caught) => {
-                    let shown = describe(&Scenario::alone(caught.program));
-                    let fault = caught.fault;
-                    println!(
-                        "FAIL {}::{symbols} [{}]\n{fault}\n{shown}",
-                        column.name(),
-                        fault.kind
-                    );
+            let name = format!("{}::{symbols}", column.name());
+            match scenario.failure(lab, column.built())? {
+                Some(finding) => {
+                    let story = describe(&finding, scenario.program.steps.len() > 1);
+                    writeln!(stdout(), "FAIL {name} [{}]\n{story}", finding.fault.kind)?;
                     conforms = false;
                 }
-                None => {
-                    ensure!(tally.inputs > 0, "the input is outside the contract of {symbols}");
-                    println!("pass {}::{symbols}", column.name());
-                }
+                None => writeln!(stdout(), "pass {name}")?,
             }
+        }
+        // The file may lead to another checkout than the one that the user has just edited.
+        let Options { code, suite, .. } = &self.plan.options;
+        let mut paths = code.sources.iter().chain(&code.objects).map(|path| path.display());
+        let tested = match (code.replaces_suite(), suite) {
+            (true, _) => paths.join("\n"),
+            (false, Some(suite)) => format!("the suite in {}", suite.display()),
+            (false, None) => "the built-in suite".into(),
+        };
+        writeln!(stdout(), "{}", labelled("code", &tested))?;
+        if self.gdb {
+            self.debug(&self.plan.columns[0])?;
         }
         Ok(conforms)
     }
 
-    /// Starts an emulator that waits for gdb, in a folder that no other user can enter.
-    fn offer_debugger(&self, column: &Column) -> Result<tempfile::TempDir> {
-        use std::os::unix::fs::PermissionsExt;
-        let rig = column.built();
-        let (code, entry) = self.scenario.code(&self.plan.lab, rig)?;
+    /// Runs it once more, on an emulator that waits for gdb in a folder that no other user can
+    /// enter. The debugger may change anything or end the emulator, so this run has no verdict.
+    fn debug(&self, column: &Column) -> Result<()> {
+        let (lab, rig) = (&self.plan.lab, column.built());
+        let (code, entry) = self.scenario.code(lab, rig)?;
         let private = std::fs::Permissions::from_mode(0o700);
         let folder =
             tempfile::Builder::new().prefix("stencilcheck-").permissions(private).tempdir();
         let folder = folder.context("cannot make a folder for the debugger")?;
         let file = |name| folder.path().join(name);
+        let script = gdb_script(folder.path(), entry, self.scenario.times);
         paths::write_atomically(&file("code.elf"), &code)?;
-        paths::write_atomically(&file("gdbinit"), gdb_script(folder.path(), entry).as_bytes())?;
-        println!("Waiting for a debugger. In another terminal, run:");
-        println!("  gdb-multiarch -x {}", quote(&file("gdbinit"))?);
+        paths::write_atomically(&file("gdbinit"), script.as_bytes())?;
+        // Only a vendor's gdb knows TriCore.
+        let is_tricore = column.pair.target.isa.name == "tricore";
+        let gdb = if is_tricore { "tricore-elf-gdb" } else { "gdb-multiarch" };
+        let command = format!("{gdb} -x {}", quote(&file("gdbinit"))?);
+        writeln!(stdout(), "\nWaiting for a debugger. In another terminal, run:\n  {command}")?;
         rig.platform.await_debugger(&file("socket"))?;
-        Ok(folder)
+        self.scenario.failure(lab, rig).map(drop)
     }
 }
 
-fn gdb_script(folder: &Path, entry: u64) -> String {
-    // The lowest bit of an entry marks Thumb code.
-    let (folder, entry) = (folder.display(), entry & !1);
-    format!(
-        "file \"{folder}/code.elf\"\ntarget remote {folder}/socket\nbreak *{entry:#x}\ncontinue\n"
-    )
+/// Stops at the last of `times` calls.
+fn gdb_script(folder: &Path, entry: u64, times: usize) -> String {
+    let folder = folder.display();
+    let lines = [
+        format!("file \"{folder}/code.elf\""),
+        format!("target remote {folder}/socket"),
+        // The lowest bit of an entry marks Thumb code.
+        format!("break *{:#x}", entry & !1),
+    ];
+    let skip = (times > 1).then(|| format!("ignore $bpnum {}", times - 1));
+    lines.into_iter().chain(skip).chain(["continue\n".into()]).join("\n")
 }

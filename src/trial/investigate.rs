@@ -2,24 +2,38 @@
 
 use std::time::{Duration, Instant};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use itertools::Itertools;
 
 use super::chains::is_well_typed;
 use super::program::{Broken, Program, Runner};
 use super::{Caught, Lab, Tally};
 use crate::build::Rig;
-use crate::call::Patience;
+use crate::call::{Patience, Placement};
 use crate::generate::{self, Budget, InputTree};
+use crate::input::Input;
 use crate::kind::{Fault, Kind};
 
-/// While shrinking, a call that takes this long is taken for a hang. The result is then confirmed.
+/// While searching, a call that takes this long is taken for a hang. The result is then confirmed.
 const HASTY: Patience =
-    Patience { base: Duration::from_millis(20), per_operation: Duration::from_micros(1) };
+    Patience { base: Duration::from_millis(10), per_operation: Duration::from_nanos(500) };
 const SHRINK_TIME: Duration = Duration::from_secs(10);
-const HANG_SHRINK_TIME: Duration = Duration::from_secs(2);
+const HANG_SHRINK_TIME: Duration = Duration::from_secs(5);
 /// A shorter chain moves its last step, so each is also tried at this many other positions.
 const SHIFTS: u64 = 16;
+/// Earlier calls are left out in pieces, of which there are at most this many.
+const MAX_PIECES: usize = 16;
+/// With more earlier calls than this, the inputs stay as they are.
+const SHORT_HISTORY: usize = 4;
+/// A scenario's programs are copied this many at a time.
+const BATCH: usize = 512;
+
+const DATA: &str = "the failure depends on where the buffers lie, or on the garbage around them \
+                    and in registers: elsewhere this input passes";
+const CODE: &str =
+    "the failure depends on where the code and its holes lie: elsewhere this input passes";
+const GARBAGE: &str = "the result changes with the garbage in memory and registers: the code \
+                       leaves it unwritten, or reads something that is no input";
 
 /// What to run to meet a failure, on code that has just been loaded.
 #[derive(Clone, Debug)]
@@ -49,92 +63,107 @@ impl Scenario {
 
     /// Runs it, and counts it as one input.
     pub fn run(&self, lab: &Lab, rig: &Rig) -> Result<Tally> {
-        self.run_with(lab, rig, lab.patience)
+        let caught = self.failure(lab, rig)?.map(|Finding { fault, scenario, .. }| {
+            let earlier = scenario.programs().take(scenario.earlier.len() + scenario.times - 1);
+            let earlier = earlier.cloned().collect();
+            Caught { number: None, file: None, fault, earlier, program: scenario.program }
+        });
+        Ok(Tally { inputs: 1, caught, ..Tally::default() })
+    }
+
+    /// Its failure on this rig, with the scenario as far as it ran.
+    pub fn failure(&self, lab: &Lab, rig: &Rig) -> Result<Option<Finding>> {
+        self.outcome(lab, rig, lab.patience)
     }
 
     /// Whether it fails on this rig too, as it did elsewhere with `kind`.
     pub fn fails_on(&self, lab: &Lab, rig: &Rig, kind: Kind) -> Result<bool> {
-        let patience = if kind == Kind::Timeout { HASTY } else { lab.patience };
-        Ok(self.run_with(lab, rig, patience)?.caught.is_some())
-    }
-
-    fn run_with(&self, lab: &Lab, rig: &Rig, patience: Patience) -> Result<Tally> {
-        let caught = |fault, program| Caught {
-            number: None,
-            file: None,
-            fault,
-            program,
-            earlier: self.earlier.clone(),
-        };
-        let mut runner = match Runner::new(lab, rig, self.symbols())? {
-            Ok(runner) => runner,
-            Err(fault) => {
-                return Ok(Tally {
-                    caught: Some(caught(fault, self.program.clone())),
-                    ..Tally::default()
-                });
-            }
-        };
-        runner.session.patience = patience;
-        let repeated = std::iter::repeat_n(&self.program, self.times);
-        let programs = self.earlier.iter().chain(repeated).cloned().collect_vec();
-        let caught = runner.run(&programs)?.map(|Broken { index, fault, program }| Caught {
-            earlier: programs[..index].to_vec(),
-            ..caught(fault, program)
-        });
-        let inputs = u64::from(caught.is_some() || runner.tally.inputs > 0);
-        Ok(Tally { inputs, caught, ..Tally::default() })
+        Ok(self.outcome(lab, rig, patience_for(lab, kind))?.is_some())
     }
 
     /// The patched code as an ELF file with symbols, and its entry.
     pub fn code(&self, lab: &Lab, rig: &Rig) -> Result<(Vec<u8>, u64)> {
         let mut runner = Runner::new(lab, rig, self.symbols())??;
-        runner.run(&[&self.earlier[..], std::slice::from_ref(&self.program)].concat())?;
-        runner.session.last_code().ok_or_else(|| anyhow::anyhow!("the code cannot be patched"))
+        self.run_on(&mut runner)?;
+        runner.session.last_code().context("the code cannot be patched, so there is none to debug")
     }
 
-    /// The failure, if it is of this kind.
-    fn recurs(self, lab: &Lab, rig: &Rig, kind: Kind) -> Result<Option<Finding>> {
-        let caught = self.run(lab, rig)?.caught.filter(|caught| caught.fault.kind == kind);
-        Ok(caught.map(|Caught { fault, program, .. }| {
-            // A chain alone is shown with the values that its steps received.
-            let scenario = if self.earlier.is_empty() { Self { program, ..self } } else { self };
-            Finding { fault, scenario, remark: None }
-        }))
+    fn programs(&self) -> impl Iterator<Item = &Program> {
+        self.earlier.iter().chain(std::iter::repeat_n(&self.program, self.times))
     }
+
+    fn has_history(&self) -> bool {
+        self.times > 1 || !self.earlier.is_empty()
+    }
+
+    fn outcome(&self, lab: &Lab, rig: &Rig, patience: Patience) -> Result<Option<Finding>> {
+        match Runner::new(lab, rig, self.symbols())? {
+            Ok(mut runner) => {
+                runner.session.patience = patience;
+                self.run_on(&mut runner)
+            }
+            Err(fault) => Ok(Some(Finding { fault, scenario: self.clone(), remark: None })),
+        }
+    }
+
+    fn run_on(&self, runner: &mut Runner) -> Result<Option<Finding>> {
+        for (batch, programs) in self.programs().chunks(BATCH).into_iter().enumerate() {
+            if let Some(broken) = runner.run(&programs.cloned().collect_vec())? {
+                return Ok(Some(self.cut_at(batch * BATCH + broken.index, broken)));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Ends it with the program at `index`, whose steps take the values that they received.
+    fn cut_at(&self, index: usize, Broken { fault, program, .. }: Broken) -> Finding {
+        let placement = self.earlier.get(index).unwrap_or(&self.program).placement;
+        let earlier = self.earlier[..index.min(self.earlier.len())].to_vec();
+        let (times, program) = (index - earlier.len() + 1, Program { placement, ..program });
+        let remark = match (earlier.len(), times) {
+            (0, 1) => None,
+            (0, _) => Some(format!("given this input again and again, call {times} fails")),
+            (1, 1) => Some("it follows one other call, which is saved with it".into()),
+            _ => Some(format!("it follows {index} other calls, which are saved with it")),
+        };
+        let remark = remark.map(|how| format!("the failure depends on earlier calls: {how}"));
+        Finding { fault, scenario: Self { earlier, program, times }, remark }
+    }
+}
+
+fn patience_for(lab: &Lab, kind: Kind) -> Patience {
+    if kind == Kind::Timeout { HASTY } else { lab.patience }
 }
 
 impl Caught {
     pub fn investigate(self, lab: &Lab, rig: &Rig) -> Result<Finding> {
-        let kind = self.fault.kind;
-        let Some(alone) = Scenario::alone(self.program.clone()).recurs(lab, rig, kind)? else {
-            return self.find_history(lab, rig);
-        };
-        let runner = Runner::new(lab, rig, alone.scenario.symbols())??;
-        let smallest = Shrinker::new(runner, kind).shrink(self.program)?;
-        Ok(Scenario::alone(smallest).recurs(lab, rig, kind)?.unwrap_or(alone))
-    }
-
-    /// For a failure that does not recur alone, finds earlier calls after which it does.
-    fn find_history(self, lab: &Lab, rig: &Rig) -> Result<Finding> {
         let Self { fault, program, earlier, .. } = self;
-        let counts = (0..).map(|power| 1 << power).take_while(|&count| count < earlier.len());
-        for count in counts.chain([earlier.len()]) {
-            let repeated = Scenario { earlier: vec![], program: program.clone(), times: count + 1 };
-            let last = earlier[earlier.len() - count..].to_vec();
-            let after = Scenario { earlier: last, program: program.clone(), times: 1 };
-            for (scenario, calls) in [(repeated, "the same input"), (after, "other inputs")] {
-                if let Some(finding) = scenario.recurs(lab, rig, fault.kind)? {
-                    let remark = format!(
-                        "the failure depends on earlier calls: this input passes alone, and fails \
-                         within {count} more with {calls}"
-                    );
-                    return Ok(Finding { remark: Some(remark), ..finding });
-                }
+        let (kind, alone) = (fault.kind, Scenario::alone(program));
+        let recurs = |scenario: &Scenario, patience| {
+            anyhow::Ok(scenario.outcome(lab, rig, patience)?.filter(|it| it.fault.kind == kind))
+        };
+        let repeated = Scenario { times: earlier.len() + 1, ..alone.clone() };
+        for scenario in [&alone, &repeated, &Scenario { earlier, ..alone.clone() }] {
+            let Some(Finding { scenario, .. }) = recurs(scenario, patience_for(lab, kind))? else {
+                continue;
+            };
+            let runner = Runner::new(lab, rig, scenario.symbols())?;
+            let Ok(runner) = runner else {
+                return Ok(Finding { fault, scenario, remark: None });
+            };
+            let (smallest, remark) = Shrinker::new(runner, kind, scenario.clone()).shrink()?;
+            if let Some(finding) = recurs(&smallest, lab.patience)? {
+                return Ok(Finding {
+                    remark: finding.remark.or(remark.map(Into::into)),
+                    ..finding
+                });
+            }
+            if let Some(finding) = recurs(&scenario, lab.patience)? {
+                return Ok(finding);
             }
         }
         let remark = "the failure depends on earlier calls or on chance: it did not recur".into();
-        Ok(Finding { fault, scenario: Scenario::alone(program), remark: Some(remark) })
+        Ok(Finding { fault, scenario: alone, remark: Some(remark) })
     }
 }
 
@@ -142,79 +171,153 @@ struct Shrinker<'a> {
     runner: Runner<'a>,
     kind: Kind,
     deadline: Instant,
+    smallest: Scenario,
+    /// The code has writable data, so each candidate needs it loaded anew.
+    is_stateful: bool,
 }
 
 impl<'a> Shrinker<'a> {
-    fn new(mut runner: Runner<'a>, kind: Kind) -> Self {
+    fn new(mut runner: Runner<'a>, kind: Kind, smallest: Scenario) -> Self {
         runner.session.patience = HASTY;
         let time = if kind == Kind::Timeout { HANG_SHRINK_TIME } else { SHRINK_TIME };
-        Self { runner, kind, deadline: Instant::now() + time }
+        Self { runner, kind, deadline: Instant::now() + time, smallest, is_stateful: false }
     }
 
-    fn shrink(mut self, mut program: Program) -> Result<Program> {
+    /// The smallest scenario, and what else than its input the failure depends on.
+    fn shrink(mut self) -> Result<(Scenario, Option<&'static str>)> {
         // Loading the code shows whether it has state.
-        self.first_failing(std::slice::from_ref(&program))?;
-        while let Some(shorter) = self.first_failing(&self.shorter_chains(&program)?)? {
-            program = shorter.program;
+        self.adopt_first(&[self.smallest.clone()])?;
+        self.shorten_history()?;
+        while self.adopt_first(&self.shorter_chains()?)?.is_some() {}
+        if self.smallest.earlier.len() <= SHORT_HISTORY {
+            for program in (0..=self.smallest.earlier.len()).rev() {
+                let mut step = 0;
+                while self.shrink_input(program, step)? {
+                    step += 1;
+                }
+            }
+            self.shorten_history()?;
         }
-        for index in 0..program.steps.len() {
-            let input = program.steps[index].input.clone();
-            let time = self.deadline.saturating_duration_since(Instant::now());
-            let budget = Budget { time, ..Budget::for_bytes(input.total_bytes()) };
-            let mut error = None;
-            let first_failing = |inputs: &[crate::input::Input]| {
-                let with = |input: &crate::input::Input| {
-                    let mut candidate = program.clone();
-                    candidate.steps[index].input = input.clone();
-                    candidate
-                };
-                let broken = self.first_failing(&inputs.iter().map(with).collect_vec());
-                broken.map_err(|it| error = Some(it)).ok()?.map(|broken| broken.index)
-            };
-            let smallest = generate::shrink(InputTree::new(input), first_failing, budget);
-            error.map_or(Ok(()), Err)?;
-            program.steps[index].input = smallest;
+        let remark = self.try_other_placements()?;
+        Ok((self.smallest, remark))
+    }
+
+    /// Leaves out ever smaller pieces of the earlier calls.
+    fn shorten_history(&mut self) -> Result<()> {
+        let mut pieces = 1;
+        'search: while pieces < MAX_PIECES.min(2 * self.smallest.earlier.len()) {
+            let length = self.smallest.earlier.len();
+            let piece = length.div_ceil(pieces);
+            for start in (0..length).step_by(piece) {
+                let mut shorter = self.smallest.clone();
+                shorter.earlier.drain(start..length.min(start + piece));
+                if self.adopt_first(&[shorter])?.is_some() {
+                    continue 'search;
+                }
+            }
+            pieces *= 2;
         }
-        Ok(program)
+        Ok(())
     }
 
     /// The chain without each stretch of its steps, the longest stretches first.
-    fn shorter_chains(&self, program: &Program) -> Result<Vec<Program>> {
-        let (length, mut candidates) = (program.steps.len(), vec![]);
+    fn shorter_chains(&self) -> Result<Vec<Scenario>> {
+        let (length, mut candidates) = (self.smallest.program.steps.len(), vec![]);
+        let shifts = if self.smallest.has_history() { 0 } else { SHIFTS };
         for (count, start) in
             (1..length).rev().flat_map(|it| (0..=length - it).map(move |at| (it, at)))
         {
-            let mut shorter = program.clone();
-            shorter.steps.drain(start..start + count);
-            if is_well_typed(&shorter.steps) {
-                let alignment = self.runner.alignment(&shorter.steps[0].symbol)?;
-                let shifted = |shift| Program {
-                    placement: shorter.placement.shifted(shift * alignment),
-                    ..shorter.clone()
-                };
-                candidates.extend((0..=SHIFTS).map(shifted));
+            let mut shorter = self.smallest.clone();
+            shorter.program.steps.drain(start..start + count);
+            let Program { steps, placement } = &shorter.program;
+            if is_well_typed(steps) {
+                let alignment = self.runner.alignment(&steps[0].symbol)?;
+                let shifted = |shift| placed(&shorter, placement.shifted(shift * alignment));
+                candidates.extend((0..=shifts).map(shifted));
             }
         }
         Ok(candidates)
     }
 
-    /// The first candidate that fails in the same way.
-    fn first_failing(&mut self, candidates: &[Program]) -> Result<Option<Broken>> {
+    /// Returns whether there is such a step. The earlier programs are numbered first.
+    fn shrink_input(&mut self, program: usize, step: usize) -> Result<bool> {
+        fn input(scenario: &mut Scenario, program: usize, step: usize) -> Option<&mut Input> {
+            let mut programs = scenario.earlier.iter_mut().chain([&mut scenario.program]);
+            Some(&mut programs.nth(program)?.steps.get_mut(step)?.input)
+        }
+        let Some(start) = input(&mut self.smallest, program, step).cloned() else {
+            return Ok(false);
+        };
+        let time = self.deadline.saturating_duration_since(Instant::now());
+        let budget = Budget { time, ..Budget::for_bytes(start.total_bytes()) };
+        let mut error = None;
+        let first_failing = |inputs: &[Input]| {
+            let with = |smaller: &Input| {
+                let mut candidate = self.smallest.clone();
+                input(&mut candidate, program, step)?.clone_from(smaller);
+                Some(candidate)
+            };
+            let candidates: Vec<_> = inputs.iter().map(with).collect::<Option<_>>()?;
+            self.adopt_first(&candidates).map_err(|it| error = Some(it)).ok()?
+        };
+        generate::shrink(InputTree::new(start), first_failing, budget);
+        error.map_or(Ok(true), Err)
+    }
+
+    /// Where the placement does not matter it becomes the default one, which needs no saving.
+    fn try_other_placements(&mut self) -> Result<Option<&'static str>> {
+        let (found, kind) = (self.smallest.clone(), self.kind);
+        let own @ Placement { stage, code, .. } = found.program.placement;
+        if kind == Kind::Memory || found.has_history() {
+            return Ok(None);
+        }
+        let alignment = self.runner.alignment(&found.program.steps[0].symbol)?;
+        let data =
+            (0..16).map(|it| (Placement { stage, code, ..Placement::of_input(0, it) }, DATA));
+        let moved = (1..=4).map(|it| {
+            let stage = stage.wrapping_add(it);
+            (Placement { stage, ..own.shifted(u64::from(it) * alignment) }, CODE)
+        });
+        let mut messages = vec![];
+        // Each hang costs an emulator.
+        for (placement, remark) in data.chain(moved).filter(|_| kind != Kind::Timeout) {
+            self.runner.session.forget();
+            match placed(&found, placement).run_on(&mut self.runner)? {
+                Some(finding) => messages.push(finding.fault.message),
+                None => return Ok(Some(remark)),
+            }
+        }
+        self.runner.session.forget();
+        self.adopt_first(&[placed(&found, Placement::default())])?;
+        Ok((kind == Kind::Value && !messages.iter().all_equal()).then_some(GARBAGE))
+    }
+
+    /// Takes the first candidate that fails in the same way, and returns its index.
+    fn adopt_first(&mut self, candidates: &[Scenario]) -> Result<Option<usize>> {
         let mut next = 0;
         while next < candidates.len() && Instant::now() < self.deadline {
-            let mut end = candidates.len();
-            if self.runner.session.is_stateful() {
-                self.runner.session.forget();
-                end = next + 1;
+            let finding = if self.is_stateful || candidates[next].has_history() {
+                self.runner.session.restart();
+                candidates[next].run_on(&mut self.runner)?
+            } else {
+                let programs = candidates[next..].iter().map(|it| it.program.clone());
+                let Some(broken) = self.runner.run(&programs.collect_vec())? else { break };
+                next += broken.index;
+                Some(candidates[next].cut_at(0, broken))
+            };
+            self.is_stateful |= self.runner.session.is_stateful();
+            if let Some(finding) = finding.filter(|finding| finding.fault.kind == self.kind) {
+                self.smallest = finding.scenario;
+                return Ok(Some(next));
             }
-            match self.runner.run(&candidates[next..end])? {
-                Some(broken) if broken.fault.kind == self.kind => {
-                    return Ok(Some(Broken { index: next + broken.index, ..broken }));
-                }
-                Some(broken) => next += broken.index + 1,
-                None => next = end,
-            }
+            next += 1;
         }
         Ok(None)
     }
+}
+
+fn placed(scenario: &Scenario, placement: Placement) -> Scenario {
+    let mut scenario = scenario.clone();
+    scenario.program.placement = placement;
+    scenario
 }

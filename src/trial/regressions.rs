@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use itertools::Itertools;
 
 use super::{Lab, Saved, Scenario, Tally};
@@ -42,7 +42,8 @@ impl Regressions {
                 }
             }
             if scenario.symbols().all(|symbol| rig.offers(symbol)) {
-                tally.merge(scenario.run(lab, rig)?);
+                let ran = scenario.run(lab, rig);
+                tally.merge(ran.with_context(|| format!("in {}", path.display()))?);
             }
             if let Some(caught) = &mut tally.caught {
                 caught.file = Some(path.clone());

@@ -12,10 +12,13 @@ use super::{Lab, Scenario};
 use crate::build::Code;
 use crate::call::Placement;
 use crate::input::{Input, SavedInput};
+use crate::judge::Expect;
 use crate::kind::Kind;
 use crate::yaml;
 
 const MAX_TIMES: usize = 1 << 16;
+/// Compiler flags that take a path, either joined to them or as the next flag.
+const PATH_FLAGS: [&str; 6] = ["-I", "-isystem", "-iquote", "-idirafter", "-include", "-imacros"];
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -28,7 +31,7 @@ pub struct Saved {
     pub build: Origin,
     /// One step, or those of a chain.
     steps: Vec<SavedStep>,
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "is_default")]
     placement: Placement,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     times: Option<usize>,
@@ -53,6 +56,9 @@ pub struct Origin {
     pub config: Vec<PathBuf>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub emulator: Option<String>,
+    /// In seconds, where `--timeout` was given.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub timeout: Option<f64>,
     pub code: Code,
 }
 
@@ -60,7 +66,7 @@ pub struct Origin {
 #[serde(deny_unknown_fields)]
 struct SavedProgram {
     steps: Vec<SavedStep>,
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "is_default")]
     placement: Placement,
 }
 
@@ -78,13 +84,29 @@ impl Origin {
         let Code { sources, objects, libraries, cflags } = &mut self.code;
         let lists = [sources, objects, libraries, &mut self.config].into_iter().flatten();
         lists.chain(&mut self.suite).for_each(|path| *path = directory.join(&path));
+        let resolve = |text: &mut String, start: usize| {
+            *text = format!("{}{}", &text[..start], directory.join(&text[start..]).display());
+        };
+        let mut is_path = false;
         for flag in cflags {
-            if let Some(folder) = flag.strip_prefix("-I").filter(|folder| !folder.is_empty()) {
-                *flag = format!("-I{}", directory.join(folder).display());
+            let prefix = PATH_FLAGS.into_iter().find(|prefix| flag.starts_with(prefix));
+            let start = if is_path { Some(0) } else { prefix.map(str::len) };
+            is_path = start == Some(flag.len());
+            start.filter(|_| !is_path).into_iter().for_each(|start| resolve(flag, start));
+        }
+        // `--toolchain NAME=PATH` and `--emulator DIR`. Without a slash they name no path.
+        for tool in self.toolchain.iter_mut().chain(&mut self.emulator) {
+            if let Some((head, _)) = tool.split_once('/') {
+                let start = head.find('=').map_or(0, |at| at + 1);
+                resolve(tool, start);
             }
         }
         self
     }
+}
+
+fn is_default(placement: &Placement) -> bool {
+    *placement == Placement::default()
 }
 
 impl Saved {
@@ -114,6 +136,14 @@ impl Saved {
             };
             let steps: Vec<_> = steps.iter().map(step).try_collect()?;
             ensure!(is_well_typed(&steps), "`steps` needs one step, or stencils whose types fit");
+            // Later steps take their operands from the chain.
+            let Step { symbol, input } = &steps[0];
+            let mut expect = Expect::new(input, false);
+            lab.oracle(symbol)?.expect(input, &mut expect)?;
+            ensure!(
+                !expect.is_outside_contract(),
+                "the input is outside the contract of {symbol}, so no result could be judged"
+            );
             Ok(Program { steps, placement })
         };
         let scenario = || {

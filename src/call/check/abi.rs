@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::Evidence;
 use crate::call::batch::PAINT;
-use crate::guest::{Register, Word};
+use crate::guest::{Place, Register, Word};
 use crate::kind::{Fault, Kind};
 
 #[inline]
@@ -28,6 +28,26 @@ pub fn registers(evidence: &Evidence) -> Result<(), Fault> {
     };
     let changes = frame.saved.iter().chain(&frame.state).filter_map(change).join(", ");
     Err(Fault::new(Kind::Abi, format!("does not preserve {changes}")))
+}
+
+/// Most ABIs keep a narrow int extended in its register, and compiled code relies on that.
+#[inline]
+pub fn extension(
+    evidence: &Evidence,
+    operand: usize,
+    place: &Place,
+    found: u64,
+) -> Result<(), Fault> {
+    let step = evidence.last();
+    let element = step.input.element(operand);
+    if evidence.platform.convention.is_extended(element, place, found) {
+        return Ok(());
+    }
+    let (name, bits) = (evidence.name(step, operand), 8 * place.size);
+    let message = format!(
+        "does not extend the {element} {name} to {bits} bits: its register holds {found:#x}"
+    );
+    Err(Fault::new(Kind::Abi, message))
 }
 
 /// Stack operands are copied in by whole blocks, which would mend a write just above them.

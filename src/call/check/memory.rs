@@ -1,7 +1,9 @@
 //! Borders must keep their poison, and inputs their values.
 
 use super::Evidence;
-use crate::call::buffer::pointees;
+use crate::call::Step;
+use crate::call::buffer::{Span, pointees};
+use crate::call::subject::Buffer;
 use crate::case::{Role, Type};
 use crate::input::show;
 use crate::kind::{Fault, Kind};
@@ -17,18 +19,19 @@ pub fn buffers(evidence: &mut Evidence) -> Result<(), Fault> {
             index += 1;
             let [front_poison, back_poison] = span.borders(poison);
             let [front, elements, back] = span.parts(evidence.memory);
-            let (what, detail) = if back != back_poison {
-                let offset = first_difference(back, back_poison);
-                ("writes past the end of", format!("at byte {offset} behind it"))
-            } else if front != front_poison {
-                let offset = front.len() - first_difference(front, front_poison);
-                ("writes before the start of", format!("at byte {offset} in front of it"))
+            let changed = if differs(back, back_poison) {
+                let offset = span.bytes as i64 + first_difference(back, back_poison) as i64;
+                return Err(outside(evidence, "writes", step, buffer, span, offset));
+            } else if differs(front, front_poison) {
+                let last = front.iter().zip(front_poison).rposition(|(now, was)| now != was);
+                let offset = last.unwrap_or(0) as i64 - span.front as i64;
+                return Err(outside(evidence, "writes", step, buffer, span, offset));
             } else if buffer.element == Type::Pointer {
                 let entries = elements.chunks_exact(format.word).map(|entry| format.decode(entry));
                 if entries.eq(pointees(buffer, step, spans)) {
                     continue;
                 }
-                ("changes its input", "a pointer in it differs".into())
+                "a pointer in it differs".into()
             } else {
                 let size = buffer.output.map_or(buffer.element, |it| step.input.element(it)).size();
                 format.convert(elements, size);
@@ -42,13 +45,37 @@ pub fn buffers(evidence: &mut Evidence) -> Result<(), Fault> {
                 let element = first_difference(elements, given) / size;
                 let [old, new] = [given, elements]
                     .map(|all| show(buffer.element, &all[element * size..][..size]));
-                ("changes its input", format!("element {element} was {old} and is {new}"))
+                format!("element {element} was {old} and is {new}")
             };
             let name = evidence.name(step, buffer.operand);
-            return Err(Fault::new(Kind::Memory, format!("{what} {name}: {detail}")));
+            return Err(Fault::new(Kind::Memory, format!("changes its input {name}: {changed}")));
         }
     }
     Ok(())
+}
+
+/// glibc's memcmp is very slow on an empty border, which points at a page that nothing has touched.
+#[inline]
+fn differs(border: &[u8], poison: &[u8]) -> bool {
+    !border.is_empty() && border != poison
+}
+
+/// An access at `offset` bytes from the start of a buffer.
+#[cold]
+pub fn outside(
+    evidence: &Evidence,
+    access: &str,
+    step: Step,
+    buffer: &Buffer,
+    span: &Span,
+    offset: i64,
+) -> Fault {
+    let is_table = buffer.element == Type::Pointer;
+    let size = if is_table { evidence.memory.format.word } else { buffer.element.size() } as i64;
+    let (index, length) = (offset.div_euclid(size), span.bytes as i64 / size);
+    let side = if offset < 0 { "before the start" } else { "past the end" };
+    let name = evidence.name(step, buffer.operand);
+    Fault::new(Kind::Memory, format!("{access} {side} of {name} (index {index}, length {length})"))
 }
 
 #[cold]

@@ -1,6 +1,6 @@
 //! Reads what a call gave, and checks that operands which it only passes on arrive intact.
 
-use super::Evidence;
+use super::{Evidence, abi};
 use crate::call::buffer::address_of;
 use crate::call::subject::passed;
 use crate::case::{Argument, Type};
@@ -25,8 +25,9 @@ pub fn read(evidence: &Evidence, exit: Option<usize>, outputs: &mut [Output]) ->
 
     let (step, output) = (evidence.last(), &mut outputs[evidence.steps.len() - 1]);
     let (subject, symbol) = (step.subject, &step.subject.symbol);
-    let value = |place: &Place| evidence.memory.number(evidence.laid.address_of(place), place.size);
+    let value = |place: &Place| evidence.laid.value(evidence.memory, place);
     if let (Some(operand), Some(place)) = (symbol.returns, &subject.result) {
+        abi::extension(evidence, operand, place, value(place))?;
         output.set_bits(operand, 0, value(place));
     }
     let Some(exit) = exit else { return Ok(()) };
@@ -41,15 +42,19 @@ pub fn read(evidence: &Evidence, exit: Option<usize>, outputs: &mut [Output]) ->
                 address => (format!("the address {address:#x}"), format!("{found:#x}")),
             },
             Argument::Value(_) if subject.case.operands[operand].role.is_output() => {
+                abi::extension(evidence, operand, place, found)?;
                 output.set_bits(operand, 0, found);
                 continue;
             }
             Argument::Value(_) => {
-                let (given, found) = (step.input.bits(operand, 0), found & element.mask());
-                if is_same(element, given, found) || step.undefined >> operand & 1 == 1 {
+                let (given, bits) = (step.input.bits(operand, 0), found & element.mask());
+                if step.undefined >> operand & 1 == 1 {
+                    continue;
+                } else if is_same(element, given, bits) {
+                    abi::extension(evidence, operand, place, found)?;
                     continue;
                 }
-                (show_bits(element, given), show_bits(element, found))
+                (show_bits(element, given), show_bits(element, bits))
             }
         };
         let (name, exit) = (evidence.name(step, operand), &symbol.exits[exit].name);

@@ -1,48 +1,84 @@
 //! Says why a call crashed or never ended.
 
-use super::Evidence;
+use itertools::Itertools;
+
+use super::{Evidence, memory};
 use crate::guest::Stop;
 use crate::kind::{Fault, Kind};
 
+/// How far behind its last instruction code that runs on meets the trapping fill.
+const RUN_OFF: u64 = 8;
+
 pub fn explain(evidence: &Evidence, stop: &Stop) -> Fault {
     let &Stop::Trap { cause, detail, pc, address } = stop else {
-        let kind = if matches!(stop, Stop::Hang { .. }) { Kind::Timeout } else { Kind::Trap };
-        return Fault::new(kind, stop.to_string());
+        return match stop {
+            Stop::Hang { .. } => Fault::new(
+                Kind::Timeout,
+                format!("{stop}; if the code is only slow, raise --timeout"),
+            ),
+            _ => Fault::new(Kind::Trap, stop.to_string()),
+        };
     };
     let mut traps = evidence.platform.convention.traps.iter();
     let trap = traps.find(|it| it.cause == cause && it.detail.is_none_or(|it| it == detail));
     let means = trap.map_or("unknown trap", |trap| &trap.means);
     let address = trap.is_some_and(|trap| trap.has_address).then_some(address);
     let image = &evidence.patcher.image;
-    let place = image.locate(pc).unwrap_or_else(|| format!("{pc:#x}, outside the code"));
-
     let stray = address.filter(|&address| address != pc).and_then(|it| stray_access(evidence, it));
-    let Fault { kind, message } = stray.unwrap_or_else(|| Fault::new(Kind::Trap, means));
-    let mut lines = vec![format!("{message}, at {place}")];
-    lines.extend(image.instruction_at(pc).map(|text| format!("  instruction  {text}")));
-    lines.extend(address.map(|address| format!("  address      {address:#x}")));
-    lines.push(format!("  cause        {means}; code {cause}, detail {detail}"));
+    let Fault { kind, message } = match (image.locate(pc), stray) {
+        (Some(place), Some(Fault { kind, message })) => {
+            Fault::new(kind, format!("{message}, at {place}"))
+        }
+        (Some(place), None) => Fault::new(Kind::Trap, format!("{means}, at {place}")),
+        // A board that cannot stack its exception loses the place.
+        (None, Some(fault)) => fault,
+        (None, None) => run_off(evidence, pc).unwrap_or_else(|| {
+            Fault::new(Kind::Trap, format!("{means}, at {pc:#x}, which is outside the code"))
+        }),
+    };
+    let mut lines = vec![message];
+    lines.extend(image.instruction_at(pc).map(|text| format!("  executing {text}")));
+    lines.extend(address.map(|address| format!("  address   {address:#x}")));
+    lines.push(format!("  cause     {means}; code {cause}, detail {detail}"));
     Fault::new(kind, lines.join("\n"))
+}
+
+/// Code that ends in neither a jump nor a return.
+fn run_off(evidence: &Evidence, pc: u64) -> Option<Fault> {
+    let end = evidence.patcher.copies[evidence.laid.copy].steps.last()?.range.end;
+    let exits = evidence.last().subject.symbol.exits.iter().map(|exit| &exit.name).join(" or ");
+    (end..end + RUN_OFF).contains(&pc).then(|| match exits.is_empty() {
+        true => Fault::new(Kind::Trap, "runs off its end without returning"),
+        false => Fault::new(
+            Kind::Continuation,
+            format!("runs off its end without reaching its continuation {exits}"),
+        ),
+    })
 }
 
 /// An access that a guard refused. Any other bad address is an ordinary trap.
 fn stray_access(evidence: &Evidence, address: u64) -> Option<Fault> {
     let layout = &evidence.platform.layout;
     let guard = layout.guards.iter().find(|guard| guard.contains(&address))?;
+    if address.abs_diff(layout.nowhere()) < layout.page / 4
+        && let Some(fault) = foreign_hole(evidence)
+    {
+        return Some(fault);
+    }
     for (step, spans) in evidence.steps() {
         for (span, buffer) in spans.iter().zip(&step.subject.buffers) {
-            let (name, end) = (evidence.name(step, buffer.operand), span.address + span.bytes);
-            let message = if end + span.back == guard.start {
-                format!(
-                    "reads or writes past the end of {name}, at byte {} behind it",
-                    address - end
-                )
-            } else if span.address - span.front == guard.end {
-                format!("reads or writes before the start of {name}")
-            } else {
-                continue;
-            };
-            return Some(Fault::new(Kind::Memory, message));
+            let (start, end) = (span.address - span.front, span.address + span.bytes + span.back);
+            if end == guard.start || start == guard.end {
+                let offset = address as i64 - span.address as i64;
+                return Some(memory::outside(
+                    evidence,
+                    "reads or writes",
+                    step,
+                    buffer,
+                    span,
+                    offset,
+                ));
+            }
         }
     }
     Some(match guard.end == layout.stack.start {
@@ -52,4 +88,16 @@ fn stray_access(evidence: &Evidence, address: u64) -> Option<Fault> {
         }
         false => Fault::new(Kind::Memory, "reads or writes memory that is in none of its buffers"),
     })
+}
+
+/// The holes of the suite that a stencil uses, although its case does not fill them.
+fn foreign_hole(evidence: &Evidence) -> Option<Fault> {
+    let subject = evidence.last().subject;
+    let is_own = |name: &str| {
+        subject.symbol.holes.iter().any(|hole| hole.name == name)
+            || subject.continuations.iter().any(|continuation| continuation == name)
+    };
+    let names = subject.unit.holes().filter(|name| !is_own(name)).join(" or ");
+    let message = format!("reads or writes through {names}, which is not one of its holes");
+    (!names.is_empty()).then(|| Fault::new(Kind::Memory, message))
 }

@@ -1,0 +1,99 @@
+//! A default run must catch every fault in catalogue/. catalogue.h says how they are written.
+
+use itertools::Itertools;
+
+use crate::common::{Folder, checkout};
+use crate::run::{fixture, run};
+
+/// qemu-user, a board, and the other byte order.
+const TARGETS: &str = "arm64,armv7mthumb,mips";
+const FILES: [&str; 9] =
+    ["product", "reduce", "sort", "solve", "interpolate", "window", "scalar", "structure", "build"];
+
+struct Planted {
+    line: usize,
+    symbol: String,
+    kind: String,
+    description: String,
+    words: String,
+}
+
+fn read(file: &str) -> Vec<Planted> {
+    let path = checkout(&format!("tests/faults/catalogue/{file}.c"));
+    let (mut symbol, mut faults) = (String::new(), vec![]);
+    for (text, line) in std::fs::read_to_string(path).unwrap().lines().zip(1..) {
+        if let Some((head, _)) =
+            text.split_once('(').filter(|_| text.starts_with(char::is_lowercase))
+        {
+            symbol = head.rsplit(' ').next().unwrap().into();
+        }
+        let Some((_, arguments)) = text.split_once("FAULT(") else { continue };
+        let (kind, texts) = arguments.split_once("\")").unwrap().0.split_once(", \"").unwrap();
+        let (description, words) = texts.split_once("\", \"").unwrap_or((texts, ""));
+        let [kind, description, words] = [kind, description, words].map(String::from);
+        faults.push(Planted { line, symbol: symbol.clone(), kind, description, words });
+    }
+    faults
+}
+
+/// Each round plants one fault in every function of the file that has one left.
+fn misses(file: &str, options: &str) -> Vec<String> {
+    let (folder, source) = (Folder::new(), fixture(&format!("catalogue/{file}.c")));
+    let mut by_symbol = read(file).into_iter().into_group_map_by(|fault| fault.symbol.clone());
+    let mut missed = vec![];
+    loop {
+        let round = by_symbol.values_mut().filter_map(Vec::pop).sorted_by_key(|it| it.line);
+        let round = round.collect_vec();
+        if round.is_empty() {
+            return missed;
+        }
+        let lines = round.iter().map(|fault| format!("line=={}", fault.line)).join("||");
+        let symbols = round.iter().map(|fault| &fault.symbol).join(" ");
+        let plant = format!("'--cflag=-DPLANTED(line)=({lines})'");
+        let verdicts = run(&folder, &format!("{options} --source {source} {plant} {symbols}"));
+        for Planted { line, symbol, kind, description, words } in &round {
+            let own = verdicts.iter().filter(|it| it.symbol == *symbol).collect_vec();
+            assert!(!own.is_empty(), "{symbol} has no trial");
+            let wrong = own.iter().filter(|verdict| !verdict.is(kind, words));
+            missed.extend(wrong.map(|it| format!("{file}.c:{line} [{kind}] {description}: {it}")));
+        }
+    }
+}
+
+#[test]
+fn every_fault_is_caught_with_its_kind() {
+    let mut missed = FILES.iter().flat_map(|file| misses(file, &format!("--target {TARGETS}")));
+    let missed = missed.join("\n");
+    assert!(missed.is_empty(), "{missed}");
+}
+
+#[test]
+fn the_code_passes_without_its_faults() {
+    for file in FILES {
+        let source = fixture(&format!("catalogue/{file}.c"));
+        for verdict in run(&Folder::new(), &format!("--target {TARGETS} --source {source}")) {
+            verdict.must_be("pass", "");
+        }
+    }
+}
+
+#[test]
+fn the_catalogue_is_large_and_has_every_kind() {
+    let faults = FILES.into_iter().flat_map(read).collect_vec();
+    assert!(faults.len() >= 100, "{}", faults.len());
+    assert_eq!(
+        faults.iter().map(|fault| &fault.kind).sorted().dedup().join(" "),
+        "abi compile continuation memory relocation tail-call timeout trap undefined-symbol value"
+    );
+}
+
+/// Some misses are expected, such as stray reads on TriCore, so it prints them for a reader.
+#[test]
+#[ignore = "takes minutes"]
+fn survey_all_targets_with_ten_seeds() {
+    for (seed, file) in (1..=10).cartesian_product(FILES) {
+        for miss in misses(file, &format!("--target all --seed {seed} --timeout 0.1")) {
+            println!("seed {seed}: {}", miss.lines().next().unwrap());
+        }
+    }
+}

@@ -17,6 +17,9 @@ use crate::link;
 use crate::report::{self, Build, Report, Settings, Status, Trial};
 use crate::trial::{Chains, Oracle, Regressions, Span, Tally, stretches};
 
+/// Fewer inputs than this may all go unjudged by chance.
+const ENOUGH_TO_JUDGE: u64 = 50;
+
 /// Hears of a run's progress, from any thread.
 pub trait Observer: Sync {
     /// The code is built, and this many inputs are to run.
@@ -223,6 +226,11 @@ impl<'a> Run<'a> {
             trial.inputs = trial.inputs.min(caught.number.map_or(saved, |it| saved + it + 1));
             trial.failure = Some(self.failure(&running, caught, peers)?);
             trial.status = Status::Fail;
+        } else if tally.judged == 0 && tally.unjudged > 0 && tally.inputs >= ENOUGH_TO_JUDGE {
+            bail!(
+                "{}: the reference judges no output at all; are its bounds infinite?",
+                planned.name
+            );
         } else if tally.inputs > 0 {
             trial.status = Status::Pass;
             (trial.judged, trial.unjudged) = (tally.judged, tally.unjudged);

@@ -90,7 +90,10 @@ fn find<F: Clone>(
     name: &str,
     case: &Case,
 ) -> Result<F> {
-    let entry = entries.get(name).ok_or_else(|| anyhow!(case::unknown(what, name, entries.keys())));
+    let entry = entries.get(name).ok_or_else(|| {
+        let unknown = case::unknown(what, name, entries.keys());
+        anyhow!("{unknown}. One that you wrote in Rust runs only through your own `cargo test`")
+    });
     let fitting = entry.and_then(|Entry { function, signature }| {
         if let Some(signature) = signature {
             signature

@@ -3,7 +3,7 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, OnceLock};
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Result, anyhow};
 
 use crate::case::Case;
 use crate::generate::{self, Generator, Inputs};
@@ -58,7 +58,7 @@ impl Oracle {
         if expect.is_outside_contract() {
             return Ok(());
         }
-        expect.check_complete().with_context(|| format!("the reference of `{}`", self.case.name))
+        expect.check_complete()
     }
 
     /// Runs a suite's own Rust code. Its panic is a mistake in the suite, not in the code under test.

@@ -61,8 +61,8 @@ build: [{flags: [-ffp-contract=off, -w]}]";
 #[test]
 #[ignore = "started by the differential test"]
 fn program_runner() {
-    let anything = |input: &Input, expect: &mut Expect| {
-        (0..input.len("out")).for_each(|index| expect.unjudged("out", index));
+    let anything = |_: &Input, expect: &mut Expect| {
+        expect.satisfies("out", |_, _| Ok(0.0));
     };
     if std::env::var_os("STENCILCHECK_SUITE").is_some() {
         assert_eq!(Harness::new().reference("anything", anything).run(), ExitCode::SUCCESS);

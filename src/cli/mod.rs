@@ -4,7 +4,6 @@ mod compare;
 mod doctor;
 mod init;
 mod inspect;
-mod output;
 mod run;
 
 use std::path::PathBuf;
@@ -14,11 +13,13 @@ use anyhow::{Result, ensure};
 use clap::{CommandFactory, Parser};
 use itertools::Itertools;
 
-use self::output::{print, show};
 use crate::engine::{Options, Plan, Replay, ReplayOptions, Selection};
+use crate::exit::{self, print};
 use crate::reference::Registry;
-use crate::{exit, report};
+use crate::report::{self, Document};
 
+/// For a file or a pipe.
+const DEFAULT_COLUMNS: usize = 100;
 const EXIT_STATUS: &str = "\
 Exit status:
   0  All that was selected ran and conformed, known failures and skips aside
@@ -110,6 +111,7 @@ impl Command {
 
 /// Standard output holds names only, for scripts.
 fn list(plan: &Plan) -> Result<()> {
+    plan.check()?;
     print(&plan.trials.iter().map(|trial| trial.name.clone() + "\n").collect::<String>())?;
     let skips = plan.trials.iter().filter_map(|trial| trial.skip.as_ref());
     for (count, reason) in skips.sorted().dedup_with_count() {
@@ -127,4 +129,12 @@ fn matrix(selection: &Selection) -> Result<String> {
     let jobs = jobs.collect_vec();
     ensure!(!jobs.is_empty(), "--install can fetch none of these compilers; see --toolchain");
     Ok(format!("{}\n", serde_json::json!({"include": jobs})))
+}
+
+/// Fits a document to the terminal.
+fn show(document: &Document) -> Result<()> {
+    let mut size = libc::winsize { ws_row: 0, ws_col: 0, ws_xpixel: 0, ws_ypixel: 0 };
+    // SAFETY: the request fills in a `winsize`, or fails and leaves it alone.
+    unsafe { libc::ioctl(libc::STDOUT_FILENO, libc::TIOCGWINSZ, &mut size) };
+    print(&document.terminal(if size.ws_col > 0 { size.ws_col.into() } else { DEFAULT_COLUMNS }))
 }

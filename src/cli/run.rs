@@ -47,25 +47,30 @@ pub fn run(options: Options, registry: &Registry) -> Result<Report> {
 
 /// A plan that can run.
 pub fn plan(options: Options, registry: &Registry) -> Result<Plan> {
-    let plan = Plan::new(options, registry)?;
-    plan.check()?;
-    Ok(plan)
+    let bar = progress(options.selection.install)?;
+    let plan = Plan::new(options, registry);
+    bar.finish_and_clear();
+    plan.and_then(|plan| plan.check().map(|()| plan))
 }
 
 pub fn quietly(mut plan: Plan) -> Result<Report> {
-    let style = ProgressStyle::with_template("{bar:30} {percent:>3}%  {elapsed:>3}  {wide_msg}")?;
-    let bar = ProgressBar::no_length().with_style(style);
-    // An installation reports its own progress.
-    if !plan.may_install() {
-        bar.set_message("compiling");
-        bar.enable_steady_tick(TICK);
-    }
+    let bar = progress(plan.may_install())?;
     // As it was called, so that the command works for those who have not installed it.
     let program = std::env::args_os().next().unwrap_or("stencilcheck".into());
     let program = quote(Path::new(&program))?;
     let report = plan.run(&bar, &|file| format!("{program} replay {file}"));
     bar.finish_and_clear();
     report
+}
+
+/// Where an installation may report its own progress, the bar waits for the first trial.
+fn progress(may_install: bool) -> Result<ProgressBar> {
+    let style = ProgressStyle::with_template("{bar:30} {percent:>3}%  {elapsed:>3}  {wide_msg}")?;
+    let bar = ProgressBar::no_length().with_style(style).with_message("compiling");
+    if !may_install {
+        bar.enable_steady_tick(TICK);
+    }
+    Ok(bar)
 }
 
 impl Observer for ProgressBar {

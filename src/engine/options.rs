@@ -60,8 +60,8 @@ pub struct Options {
     /// The range of each array length and matrix dimension
     #[arg(long, value_name = "N|LO..HI", value_parser = size)]
     pub size: Option<RangeInclusive<usize>>,
-    /// Only inputs of this class, such as `ordinary`
-    #[arg(long = "class", value_name = "NAME", value_delimiter = ',')]
+    /// Only inputs of this class, such as ordinary, exact, wide or special
+    #[arg(long = "class", value_name = "NAME", value_delimiter = ',', hide_possible_values = true)]
     pub classes: Vec<Class>,
     /// CPU time after which a small call is a hang
     #[arg(long, value_name = "SECONDS", default_value = "0.5", value_parser = timeout)]

@@ -58,9 +58,6 @@ impl Plan {
         let suite = &lab.suite;
         let required: Vec<_> =
             options.require.iter().map(|it| requirement(it, suite)).try_collect()?;
-        if options.code.is_prebuilt(suite) && !options.code.cflags.is_empty() {
-            exit::remark("warning: --cflag has no effect, as all the code is prebuilt");
-        }
         // Only the code itself can say which of the symbols that it may lack it has.
         let has_optional = options.suite.is_some() && suite.cases.iter().any(|case| case.optional);
         if options.code.replaces_suite() || has_optional {
@@ -78,6 +75,10 @@ impl Plan {
 
     /// Refuses a selection that runs nothing, and sizes that do not fit. It needs no tool.
     pub fn check(&self) -> Result<()> {
+        let code = &self.options.code;
+        if code.is_prebuilt(&self.lab.suite) && !code.cflags.is_empty() {
+            exit::remark("warning: --cflag has no effect, as all the code is prebuilt");
+        }
         let live = self.trials.iter().filter(|trial| trial.skip.is_none()).collect_vec();
         let mut reasons = self.trials.iter().filter_map(|trial| trial.skip.as_ref()).unique();
         ensure!(!live.is_empty(), "nothing would run: {}", reasons.join("\n"));

@@ -6,6 +6,7 @@ use itertools::Itertools;
 
 use super::document::{Block, Cell, Document, Item, counted, some_of};
 use super::{Build, Report, Status, Trial};
+use crate::kind::Kind;
 
 impl Report {
     /// On a terminal, its last line is `N passed, N failed, N skipped`.
@@ -14,8 +15,15 @@ impl Report {
         if !self.trials.is_empty() {
             document.push(self.matrix());
         }
-        if self.count(Status::Pass) < self.trials.len() {
-            document.paragraph("F: failed, x: known failures, s: skipped".into());
+        let marks = [
+            (Status::Fail, "F: failed"),
+            (Status::Xfail, "x: known failures"),
+            (Status::Skip, "s: skipped"),
+        ];
+        let used = marks.iter().filter(|(status, _)| self.count(*status) > 0);
+        let legend = used.map(|(_, meaning)| meaning).join(", ");
+        if !legend.is_empty() {
+            document.paragraph(legend);
         }
         let maker = |build: &Build| {
             Item::keyed(format!("Built by {}", build.maker()), build.target.clone())
@@ -123,11 +131,14 @@ fn worst(statuses: &[Status]) -> Cell {
     Cell { text, status: Some(status) }
 }
 
-/// A failure by its kind and first line; anything else by its reason.
+/// A failure by its kind and the line that gives its cause; anything else by its reason.
 fn outcome(trial: &Trial) -> (String, Item) {
     match &trial.failure {
         Some(failure) if trial.status == Status::Fail => {
-            let detail = failure.message.lines().next().map(Into::into);
+            let mut lines = failure.message.lines();
+            let first = lines.next();
+            let diagnostic = lines.find(|it| failure.kind == Kind::Compile && it.contains("error"));
+            let detail = diagnostic.or(first).map(Into::into);
             (
                 failure.pattern(),
                 Item { text: failure.kind.to_string(), names: vec![trial.name()], detail },

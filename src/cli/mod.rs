@@ -133,8 +133,12 @@ fn matrix(selection: &Selection) -> Result<String> {
 
 /// Fits a document to the terminal.
 fn show(document: &Document) -> Result<()> {
+    print(&document.terminal(terminal_columns().unwrap_or(DEFAULT_COLUMNS)))
+}
+
+fn terminal_columns() -> Option<usize> {
     let mut size = libc::winsize { ws_row: 0, ws_col: 0, ws_xpixel: 0, ws_ypixel: 0 };
     // SAFETY: the request fills in a `winsize`, or fails and leaves it alone.
     unsafe { libc::ioctl(libc::STDOUT_FILENO, libc::TIOCGWINSZ, &mut size) };
-    print(&document.terminal(if size.ws_col > 0 { size.ws_col.into() } else { DEFAULT_COLUMNS }))
+    (size.ws_col > 0).then_some(size.ws_col.into())
 }

@@ -8,15 +8,17 @@ use anyhow::Result;
 use indicatif::{ProgressBar, ProgressStyle};
 use itertools::Itertools;
 
-use super::{print, show};
+use super::{print, show, terminal_columns};
 use crate::engine::{Observer, Options, Plan, quote};
 use crate::kind::Kind;
 use crate::reference::Registry;
-use crate::report::{Failure, Report, Status, Trial};
+use crate::report::{self, Failure, Report, Status, Trial};
 
 const FAIL: Style = AnsiColor::Red.on_default().bold();
 /// More messages than this would bury the first.
 const SHOWN_FAILURES: usize = 20;
+/// Where the text starts in the labelled lines of a message.
+const VALUE_INDENT: &str = "            ";
 const TICK: Duration = Duration::from_millis(200);
 
 /// Runs the trials and prints their failures and their summary.
@@ -33,7 +35,8 @@ pub fn run(options: Options, registry: &Registry) -> Result<Report> {
         Kind::TailCall => (*kind, None),
         _ => (*kind, Some(trial.symbol.as_str())),
     });
-    for (trial, Failure { kind, message, .. }) in distinct.by_ref().take(SHOWN_FAILURES) {
+    for (trial, failure) in distinct.by_ref().take(SHOWN_FAILURES) {
+        let (kind, message) = (failure.kind, fitted(failure));
         print(&format!("{FAIL}FAIL{FAIL:#} {} [{kind}]\n{message}\n\n", trial.name()))?;
     }
     if let more @ 1.. = distinct.count() {
@@ -43,6 +46,16 @@ pub fn run(options: Options, registry: &Registry) -> Result<Report> {
     }
     show(&report.summary())?;
     Ok(report)
+}
+
+/// A command to paste and a compiler's diagnostics stay as they are, as does all that is piped.
+fn fitted(Failure { kind, message, .. }: &Failure) -> String {
+    let columns = terminal_columns().filter(|_| *kind != Kind::Compile).unwrap_or(usize::MAX);
+    let fit = |line: &str| match line.trim_start().starts_with("replay ") {
+        true => vec![line.into()],
+        false => report::wrap("", VALUE_INDENT, line, columns),
+    };
+    message.lines().flat_map(fit).join("\n")
 }
 
 /// A plan that can run.

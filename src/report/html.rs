@@ -75,7 +75,8 @@ struct Row<'a> {
     inputs: u64,
     judged: u64,
     unjudged: u64,
-    error: f32,
+    /// Absent where the trial did not run to its end.
+    error: Option<f32>,
     errors: Histogram,
     stack: Option<u64>,
     seconds: f32,
@@ -106,7 +107,7 @@ impl<'a> Row<'a> {
             inputs: trial.inputs,
             judged: trial.judged,
             unjudged: trial.unjudged,
-            error: trial.worst_error,
+            error: trial.conformed().then_some(trial.worst_error),
             errors: trial.errors,
             stack: trial.peak_stack,
             seconds: trial.seconds,

@@ -12,7 +12,7 @@ mod summary;
 mod trial;
 
 pub use compare::{Comparison, Finding, Thresholds, Topic, compare};
-pub use document::{Document, some_of};
+pub use document::{Document, some_of, wrap};
 pub use histogram::Histogram;
 pub use merge::{Part, join, merge};
 pub use run::{Build, FORMAT, ObjectFile, Report, Settings, Shard, Tool};

@@ -106,7 +106,7 @@ impl Report {
             (distinct(|build| &build.not_defined), distinct(|build| &build.without_case));
         if !undefined.is_empty() {
             let cases = counted(undefined.len(), "case");
-            lines.push(format!("{cases} not run, as the code does not define the symbol."));
+            lines.push(format!("{cases} not run, as the code lacks {}.", some_of(&undefined)));
         }
         if !untested.is_empty() {
             let symbols = counted(untested.len(), "symbol");

@@ -47,13 +47,13 @@ fn comparison() {
 }
 
 #[test]
-fn a_wide_matrix_stays_within_100_columns_and_loses_no_family() {
+fn a_wide_matrix_stays_within_the_terminal_and_loses_no_family() {
     let families = (10..40).map(|index| format!("family{index}")).collect_vec();
     let names = iproduct!(["gcc", "clang-22"], &families);
     let trials =
         names.map(|(tools, family)| passed(&format!("armv7mthumb_fpv5::{tools}::{family}")));
-    let text = plain(&report(trials).summary());
-    assert!(text.lines().all(|line| line.chars().count() <= 100), "{text}");
+    let text = strip_str(&report(trials).summary().terminal(80)).to_string();
+    assert!(text.lines().all(|line| line.chars().count() <= 80), "{text}");
     assert!(families.iter().all(|family| text.contains(family)), "{text}");
     assert!(text.ends_with("\n60 passed, 0 failed, 0 skipped\n"), "{text}");
 }

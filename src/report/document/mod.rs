@@ -8,12 +8,15 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 use serde::Serialize;
 
+pub use terminal::wrap;
+
 use super::{Status, html};
 
 /// The terminal and Markdown show this much of a list; HTML shows all of it.
 const SHOWN_FAILURES: usize = 20;
 const SHOWN_ITEMS: usize = 6;
 const SHOWN_NAMES: usize = 3;
+const SHOWN_SYMBOLS: usize = 5;
 const SHOWN_DETAILS: usize = 2;
 const SHOWN_DETAIL_LINES: usize = 12;
 const SHOWN_CHARACTERS: usize = 300;
@@ -151,8 +154,8 @@ fn printable(text: &str) -> String {
 
 /// "a, b and 7 more".
 pub fn some_of(names: &[impl AsRef<str>]) -> String {
-    let shown = names.iter().take(SHOWN_ITEMS).map(AsRef::as_ref).join(", ");
-    [shown].into_iter().chain(more(names.len(), SHOWN_ITEMS)).join(" ")
+    let shown = names.iter().take(SHOWN_SYMBOLS).map(AsRef::as_ref).join(", ");
+    [shown].into_iter().chain(more(names.len(), SHOWN_SYMBOLS)).join(" ")
 }
 
 /// "1 trial", "2 trials".

@@ -40,7 +40,8 @@ fn paint(style: Style, text: &str) -> String {
     format!("{style}{text}{style:#}")
 }
 
-fn wrap(first_indent: &str, indent: &str, text: &str, columns: usize) -> Vec<String> {
+/// Breaks a line at spaces.
+pub fn wrap(first_indent: &str, indent: &str, text: &str, columns: usize) -> Vec<String> {
     let mut words = text.split(' ');
     let mut lines = vec![format!("{first_indent}{}", words.next().unwrap_or_default())];
     for word in words {

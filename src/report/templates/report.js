@@ -44,6 +44,7 @@ function matrixCell(cell, most) {
     const count = status === "pass" ? cell.length : `${withStatus(cell, status).length}/${cell.length} ${status}`;
     return el("td", {}, el(`button.${status}`, properties, count));
   }
+  if (cell.every((trial) => trial[shade.value] == null)) return el("td", {}, el(`button.${status}`, properties, "–"));
   const value = largest(cell, shade.value);
   const heat = shade.value === "error" ? value : Math.sqrt(value / (most || 1));
   const text = shade.value === "error" ? ratio(value) : number(value);
@@ -66,12 +67,18 @@ function matrix(shown) {
 
 function failures(shown) {
   const failed = [...withStatus(shown, "fail"), ...withStatus(shown, "xfail")];
-  return failed.length > 0 && section(`Failures (${number(failed.length)})`, list(failed, 5, (trial) =>
-    el("div.item", {}, badge(trial.status, trial.failure.kind), " ", link(trial), showFailure(trial))));
+  // The same words on other targets are one item.
+  const cause = ({ status, symbol, failure }) => [status, symbol, failure.message.split("\n")[0]].join();
+  const item = ([trial, ...alike]) => el("div.item", {},
+    badge(trial.status, trial.failure.kind), " ", link(trial),
+    alike.length > 0 && el("span.muted", {}, " and alike on", alike.map((other) => [" ", link(other, other.build)])),
+    showFailure(trial));
+  const causes = [...groupBy(failed, cause).values()];
+  return failed.length > 0 && section(`Failures (${number(failed.length)})`, list(causes, 5, item));
 }
 
 function errors(shown) {
-  const cases = [...groupBy(shown.filter((trial) => trial.inputs > 0), (trial) => trial.symbol)]
+  const cases = [...groupBy(shown.filter((trial) => trial.error != null), (trial) => trial.symbol)]
     .map(([symbol, trials]) => ({ symbol, trials, worst: largest(trials, "error") }));
   const inexact = cases.filter(({ worst }) => worst > 0).sort((a, b) => b.worst - a.worst);
   const row = ({ symbol, trials, worst }) => el("div.case", {},

@@ -15,7 +15,7 @@ function showFailure({ failure: { message, replay }, reason, status }) {
   const href = "./" + replay?.split("/").map(encodeURIComponent).join("/");
   return [
     status === "xfail" && el("p", {}, `Known failure: ${reason}`),
-    el("pre", {}, message),
+    el("pre.message", {}, message.split("\n").map((line) => el("span", {}, line + "\n"))),
     replay && el("p.muted", {}, "Saved input: ", el("a", { href }, replay)),
   ];
 }
@@ -45,7 +45,7 @@ function showTrial(trial) {
     trial.failure ? showFailure(trial) : trial.reason && el("p", {}, trial.reason),
     facts({
       Inputs: `${number(trial.inputs)} in ${ratio(trial.seconds)} s`,
-      Outputs: `${number(trial.judged)} judged, ${number(trial.unjudged)} unjudged`,
+      Outputs: trial.error != null && `${number(trial.judged)} judged, ${number(trial.unjudged)} unjudged`,
       "Worst error": trial.error && `${ratio(trial.error)} of the bound`,
       "Code size": bytes(trial.size),
       "With all it reaches": bytes(trial.total),

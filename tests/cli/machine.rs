@@ -2,6 +2,7 @@
 
 use std::fs::{self, File};
 use std::os::unix::fs::{PermissionsExt, symlink};
+use std::os::unix::process::CommandExt;
 use std::process::{Child, Stdio};
 use std::time::Duration;
 
@@ -43,8 +44,16 @@ impl Stuck {
         let mut command = folder.command(
             "run --target x86,armv7mthumb,arm64 --source hang.c --cases 9 -j 1 --timeout 2 --out out",
         );
-        let run = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+        let heed_interrupts = || {
+            // SAFETY: it installs no handler. A shell's background job starts with SIGINT ignored.
+            unsafe { libc::signal(libc::SIGINT, libc::SIG_DFL) };
+            Ok(())
+        };
+        // SAFETY: `signal` is async-signal-safe.
+        unsafe { command.pre_exec(heed_interrupts) };
+        let mut run = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
         eventually(|| {
+            assert_eq!(run.try_wait().unwrap(), None);
             let ids = fs::read_dir("/proc").unwrap();
             let ids = ids.filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok());
             let children = ids.filter_map(Process::find).filter(|it| it.parent == run.id());

@@ -87,8 +87,9 @@ impl Code {
 }
 
 fn for_target(pattern: &Path, target: &str) -> Result<PathBuf> {
-    let path = pattern.to_str().map_or(pattern.into(), |it| it.replace("{target}", target).into());
-    let path: PathBuf = path;
+    // A saved input names it, in text.
+    let text = pattern.to_str().with_context(|| format!("{pattern:?} is not UTF-8; rename it"))?;
+    let path = PathBuf::from(text.replace("{target}", target));
     let advice = match path == pattern {
         true => "correct the path".into(),
         false => format!("supply it, or name targets other than {target} with --target"),

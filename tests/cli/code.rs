@@ -7,7 +7,10 @@ fn only_what_is_defined_runs_and_the_summary_tells_the_rest() {
     let folder = routines();
     folder.write("extra.c", "int aux_arr_summ_int(void) { return 0; }");
     let outcome = quick(&folder, "--source sum.c --source extra.c");
-    outcome.exits(0).says("cases not run, as the code lacks abs_float, ").says("1 symbol without a case: aux_arr_summ_int.");
+    outcome
+        .exits(0)
+        .says("cases not run, as the code lacks abs_float, ")
+        .says("1 symbol without a case: aux_arr_summ_int.");
     assert_eq!(verdicts(&folder, "out"), ["aux_arr_sum_int pass"]);
     quick(&folder, "--source extra.c")
         .exits(2)

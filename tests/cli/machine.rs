@@ -19,6 +19,12 @@ struct Process {
 }
 
 impl Process {
+    fn children(parent: &Child) -> impl Iterator<Item = Self> {
+        let entries = fs::read_dir("/proc").unwrap();
+        let ids = entries.filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok());
+        ids.filter_map(Self::find).filter(|it| it.parent == parent.id())
+    }
+
     /// `None` once it has ended.
     fn find(id: i32) -> Option<Self> {
         let stat = fs::read_to_string(format!("/proc/{id}/stat")).ok()?;
@@ -52,17 +58,19 @@ impl Stuck {
         // SAFETY: `signal` is async-signal-safe.
         unsafe { command.pre_exec(heed_interrupts) };
         let mut run = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
-        eventually(|| {
-            assert_eq!(run.try_wait().unwrap(), None);
-            let ids = fs::read_dir("/proc").unwrap();
-            let ids = ids.filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok());
-            let children = ids.filter_map(Process::find).filter(|it| it.parent == run.id());
-            let (mut busy, idle): (Vec<_>, _) = children.partition(|it| it.name == "qemu-aarch64");
-            Some((busy.pop().filter(|busy| busy.ticks > 5)?, idle))
-        })
-        .map(|(busy, idle)| Self { run, busy, idle })
-        .expect("an emulator spins")
+        let busy = busy_emulator(&mut run);
+        let idle = Process::children(&run).filter(|it| it.id != busy.id).collect();
+        Self { run, busy, idle }
     }
+}
+
+/// Waits until the emulator of arm64 is well past its start.
+fn busy_emulator(run: &mut Child) -> Process {
+    let busy = eventually(|| {
+        assert_eq!(run.try_wait().unwrap(), None);
+        Process::children(run).find(|it| it.name == "qemu-aarch64" && it.ticks > 5)
+    });
+    busy.unwrap()
 }
 
 impl Drop for Stuck {
@@ -112,6 +120,16 @@ fn killing_an_emulator_does_not_turn_a_hang_into_a_pass() {
     assert_eq!(stuck.run.wait().unwrap().code(), Some(1));
     let (hang, pass) = ("aux_arr_sum_int fail timeout", "aux_arr_sum_int pass");
     assert_eq!(verdicts(&folder, "out"), [hang, pass, pass]);
+}
+
+#[test]
+fn killing_an_emulator_neither_blames_the_code_nor_loses_an_input() {
+    let folder = routines();
+    let line = "run --target arm64 --source sum.c --cases 1000000 -j 1 --out out";
+    let mut run = folder.command(line).stdout(Stdio::null()).spawn().unwrap();
+    signal(busy_emulator(&mut run).id, libc::SIGKILL);
+    assert!(run.wait().unwrap().success(), "{:?}", folder.trials("out")[0]["failure"]);
+    assert!(folder.trials("out")[0]["inputs"].as_u64() >= Some(1_000_000));
 }
 
 #[test]

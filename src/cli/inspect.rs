@@ -34,21 +34,22 @@ impl Arguments {
     /// Returns whether the symbol links on every target.
     pub fn run(self, registry: &Registry) -> Result<bool> {
         let Self { symbol, suite, code, selection } = self;
-        let mut plan =
-            Plan::new(Options { suite, code, selection, ..Options::default() }, registry)?;
-        let symbols = plan.trials.iter().filter_map(|trial| Some(trial.name.rsplit_once("::")?.1));
+        // As it is required, each target says why it lacks the symbol, such as a compile error.
+        let require = vec![globset::escape(&symbol)];
+        let options = Options { suite, require, code, selection, ..Options::default() };
+        let cases = options.load_suite()?.cases;
+        let names = cases.iter().flat_map(|case| &case.symbols).map(|it| it.name.as_str());
         let likeness = |name: &&str| strsim::jaro_winkler(name, &symbol);
-        let nearest =
-            symbols.max_by(|a, b| likeness(a).total_cmp(&likeness(b))).unwrap_or_default();
+        let nearest = names.max_by(|a, b| likeness(a).total_cmp(&likeness(b))).unwrap_or_default();
         ensure!(
             nearest == symbol,
-            "no symbol `{symbol}` is both defined and has a case; the nearest is `{nearest}`, and \
-             `stencilcheck list` names them all"
+            "no case tests `{symbol}`; the nearest is `{nearest}`, and `stencilcheck list` names \
+             them all"
         );
+        let mut plan = Plan::new(options, registry)?;
         plan.trials.retain(|trial| trial.name.ends_with(&format!("::{symbol}")));
         plan.check()?;
         let subjects = plan.subjects()?;
-        ensure!(!subjects.is_empty(), "`{symbol}` is no stencil or routine, so it has no code");
         let mut text = String::new();
         for (trial, subject) in &subjects {
             writeln!(text, "{BOLD}{}{BOLD:#}", trial.name)?;

@@ -16,6 +16,8 @@ fn inspect_marks_the_holes_on_every_target() {
         let marks = ["<- hole ref_out", "<- hole result_int_ref", " bytes"];
         assert!(marks.iter().all(|mark| listing.contains(mark)), "{listing}");
     }
+    folder.write("broken.c", "#error unfinished");
+    folder.run("inspect sum_intarr --target x86 --source broken.c").exits(1).says("unfinished");
     folder.run("inspect sum_intar").exits(2).says("the nearest is `sum_intarr`");
 }
 

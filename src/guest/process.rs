@@ -77,7 +77,12 @@ impl Process {
         let mut poll = libc::pollfd { fd: stdout.as_raw_fd(), events: libc::POLLIN, revents: 0 };
         // SAFETY: `poll` is one valid entry.
         let ready = unsafe { libc::poll(&mut poll, 1, timeout.as_millis() as i32) } == 1;
-        ready && matches!(stdout.read(&mut [0; 64]), Ok(1..))
+        let rang = ready && matches!(stdout.read(&mut [0; 64]), Ok(1..));
+        if ready && !rang {
+            // The pipe closes a moment before a dying emulator can be reaped.
+            std::thread::sleep(timeout);
+        }
+        rang
     }
 
     pub fn resume(&self) {

@@ -39,6 +39,8 @@ static void attach(void) {
     /* SIGBUS is 7 or 10. */
     static const unsigned char faults[] = {SIGILL, SIGTRAP, SIGFPE, SIGSEGV, 7, 10};
     long ram = (long)agent_ram, set = agent_linux.sigset_bytes;
+    /* The mapping replaces whatever was there, and the emulator chooses where this stack is. */
+    require((uintptr_t)&set - (uintptr_t)ram >= (uintptr_t)agent_ram_end - (uintptr_t)ram);
     require(agent_syscall(ram, (long)agent_ram_end - ram, PROT_ALL, MAP_SHARED_FIXED, RAM_FD,
                           agent_linux.mmap) == ram);
     require(!agent_syscall((long)agent_sigaltstack, 0, 0, 0, 0, agent_linux.sigaltstack));

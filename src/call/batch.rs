@@ -15,6 +15,7 @@ use crate::kind::Fault;
 pub const PAINT: u8 = 0xfd;
 /// The caller's frame, above the stack pointer. Its size leaves the least usual alignment.
 const CALLER_FRAME: u64 = 1024 + 16;
+const SHORT_BUFFER: u64 = 512;
 /// More than any frame and any stack operands take.
 const CALL_BYTES: u64 = 2048;
 /// The last word of a frame holds this until the call returns.
@@ -52,8 +53,9 @@ pub struct Writer<'w, 'a> {
     pub pages: Pages<'a>,
     /// Whether one copy may serve many calls.
     pub shares_copies: bool,
-    /// How many more copies may be made just to put a new shape against a guard.
-    pub spare_copies: &'w mut usize,
+    /// How many more copies may be made just to put a new shape against a guard: for short
+    /// buffers, and for the rarer long ones, which the short would otherwise crowd out.
+    pub spare_copies: &'w mut [usize; 2],
 }
 
 impl Writer<'_, '_> {
@@ -133,13 +135,16 @@ impl Writer<'_, '_> {
         }
         // A hole's address depends on the shape only where the buffer ends at a guard.
         if call.placement.buffers == Side::GuardAfter && call.placement.code.is_none() {
-            if *self.spare_copies == 0 {
+            let is_long =
+                self.batch.spans[first_span..].iter().any(|span| span.bytes > SHORT_BUFFER);
+            let spare = &mut self.spare_copies[usize::from(is_long)];
+            if *spare == 0 {
                 call.placement.buffers = Side::GuardBefore;
                 self.batch.spans.truncate(first_span);
                 self.script.free_from(first_byte);
                 return self.place(call);
             }
-            *self.spare_copies -= 1;
+            *spare -= 1;
         }
         let copy = self.patcher.copy(call, &key.0)?;
         self.patcher.remember(key, copy);

@@ -45,7 +45,7 @@ pub struct Session<'a> {
     is_suspect: bool,
     /// Matches what the machine holds, or what the last one held when it was lost.
     patcher: Option<Patcher<'a>>,
-    spare_copies: usize,
+    spare_copies: [usize; 2],
     batch: Batch,
     outputs: Vec<Output>,
 }
@@ -70,7 +70,7 @@ impl<'a> Session<'a> {
             machine: None,
             is_suspect: false,
             patcher: None,
-            spare_copies: 0,
+            spare_copies: [0; 2],
             batch: Batch::default(),
             outputs: vec![],
         }
@@ -231,7 +231,7 @@ impl<'a> Session<'a> {
             Some(patcher) => patcher,
             None => match Patcher::new(platform, &self.subjects, stage) {
                 Ok(patcher) => {
-                    self.spare_copies = FIRST_SPARE_COPIES;
+                    self.spare_copies = [FIRST_SPARE_COPIES; 2];
                     patcher
                 }
                 Err(fault) => return Ok(Err(fault)),
@@ -242,7 +242,7 @@ impl<'a> Session<'a> {
         self.batch.calls.clear();
         self.batch.spans.clear();
         self.batch.caller_frame = 0;
-        self.spare_copies += calls.len() / CALLS_PER_SPARE_COPY;
+        self.spare_copies = self.spare_copies.map(|it| it + calls.len() / CALLS_PER_SPARE_COPY);
         let mut writer = Writer {
             platform,
             poison: &self.poison,

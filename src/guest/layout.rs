@@ -10,9 +10,10 @@ const MIB: u64 = 1 << 20;
 /// The agent copies aligned blocks of this many bytes.
 pub const BLOCK: u64 = 32;
 
-/// Under qemu-user, all of it lies below 2 GiB and within one MIPS jump region.
-const USER_AGENT: u64 = 0x2000_0000;
-const USER_RAM: Range<u64> = 0x2010_0000..0x3800_0000;
+/// Under qemu-user, all code lies within one MIPS jump region, and all RAM below 0x2aaa_a000,
+/// where QEMU 10 puts the stack of a riscv32 or MIPS process.
+const USER_AGENT: u64 = 0x1000_0000;
+const USER_RAM: Range<u64> = 0x1010_0000..0x2800_0000;
 /// An Armv7-M MPU has eight regions, and eight guards enclose seven windows.
 const BOARD_WINDOWS: u64 = 7;
 const USER_WINDOWS: u64 = 16;

@@ -158,6 +158,9 @@ fn check(settings: &str, calling: &[&str]) {
     let (calls, false_alarms): (Vec<_>, _) =
         failures(&folder).into_iter().partition(is_true_failure);
     assert!(false_alarms.is_empty(), "{false_alarms:#?}");
+    for trial in folder.trials("out").iter().filter(|trial| trial["status"] == "skip") {
+        assert!(trial["target"] == "tricore" && trial["family"] == "wide", "{trial}");
+    }
     for (target, count) in calls.iter().counts_by(|failure| failure.split(' ').next().unwrap()) {
         assert!(count < SIGNATURES, "no stencil jumps on {target}");
     }

@@ -60,7 +60,10 @@ fn run_off(evidence: &Evidence, pc: u64) -> Option<Fault> {
 fn stray_access(evidence: &Evidence, address: u64) -> Option<Fault> {
     let layout = &evidence.platform.layout;
     let guard = layout.guards.iter().find(|guard| guard.contains(&address))?;
-    if address.abs_diff(layout.nowhere()) < layout.page / 4
+    // s390x reports only the page.
+    let is_rounded = address == guard.start;
+    if guard.contains(&layout.nowhere())
+        && (is_rounded || address.abs_diff(layout.nowhere()) < layout.page / 4)
         && let Some(fault) = foreign_hole(evidence)
     {
         return Some(fault);
@@ -69,6 +72,7 @@ fn stray_access(evidence: &Evidence, address: u64) -> Option<Fault> {
         for (span, buffer) in spans.iter().zip(&step.subject.buffers) {
             let (start, end) = (span.address - span.front, span.address + span.bytes + span.back);
             if end == guard.start || start == guard.end {
+                let address = if is_rounded && start == guard.end { start - 1 } else { address };
                 let offset = address as i64 - span.address as i64;
                 return Some(memory::outside(
                     evidence,

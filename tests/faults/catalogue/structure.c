@@ -106,7 +106,9 @@ void gt_int_int(int a, int b) {
 }
 
 int aux_arr_sum_int(const int *a, int n) {
-    if (FAULT(abi, "writes above its frame", "caller's frame"))
-        ((volatile int *)__builtin_frame_address(0))[160] = n;
+    if (FAULT(abi, "indexes far past a local array", "caller's frame")) {
+        volatile int lanes[4], *volatile lane = lanes;
+        lane[160] = n;
+    }
     return total((const element *)a, n);
 }

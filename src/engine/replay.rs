@@ -1,6 +1,5 @@
 //! Runs one saved input again, by itself or under a debugger.
 
-use std::io::{Write, stdout};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -12,6 +11,7 @@ use super::column::Column;
 use super::failure::{describe, labelled, quote};
 use super::{Options, Plan, Selection};
 use crate::build::Code;
+use crate::exit::print;
 use crate::paths;
 use crate::reference::Registry;
 use crate::trial::{Saved, Scenario};
@@ -99,13 +99,17 @@ impl Replay {
         let mut conforms = true;
         for column in &self.plan.columns {
             let name = format!("{}::{symbols}", column.name());
+            ensure!(
+                scenario.is_judged(lab, column.pair.target.flushes_subnormals)?,
+                "{name}: the input is outside the contract where subnormals may be flushed"
+            );
             match scenario.failure(lab, column.built())? {
                 Some(finding) => {
                     let story = describe(&finding, scenario.program.steps.len() > 1);
-                    writeln!(stdout(), "FAIL {name} [{}]\n{story}", finding.fault.kind)?;
+                    print(&format!("FAIL {name} [{}]\n{story}\n", finding.fault.kind))?;
                     conforms = false;
                 }
-                None => writeln!(stdout(), "pass {name}")?,
+                None => print(&format!("pass {name}\n"))?,
             }
         }
         // The file may lead to another checkout than the one that the user has just edited.
@@ -116,7 +120,7 @@ impl Replay {
             (false, Some(suite)) => format!("the suite in {}", suite.display()),
             (false, None) => "the built-in suite".into(),
         };
-        writeln!(stdout(), "{}", labelled("code", &tested))?;
+        print(&format!("{}\n", labelled("code", &tested)))?;
         if self.gdb {
             self.debug(&self.plan.columns[0])?;
         }
@@ -140,7 +144,7 @@ impl Replay {
         let is_tricore = column.pair.target.isa.name == "tricore";
         let gdb = if is_tricore { "tricore-elf-gdb" } else { "gdb-multiarch" };
         let command = format!("{gdb} -x {}", quote(&file("gdbinit"))?);
-        writeln!(stdout(), "\nWaiting for a debugger. In another terminal, run:\n  {command}")?;
+        print(&format!("\nWaiting for a debugger. In another terminal, run:\n  {command}\n"))?;
         rig.platform.await_debugger(&file("socket"))?;
         self.scenario.failure(lab, rig).map(drop)
     }

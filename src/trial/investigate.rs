@@ -6,12 +6,13 @@ use anyhow::{Context, Result};
 use itertools::Itertools;
 
 use super::chains::is_well_typed;
-use super::program::{Broken, Program, Runner};
+use super::program::{Broken, Program, Runner, Step};
 use super::{Caught, Lab, Tally};
 use crate::build::Rig;
 use crate::call::{Patience, Placement};
 use crate::generate::{self, Budget, InputTree};
 use crate::input::Input;
+use crate::judge::Expect;
 use crate::kind::{Fault, Kind};
 
 /// While searching, a call that takes this long is taken for a hang. The result is then confirmed.
@@ -59,6 +60,15 @@ impl Scenario {
     pub fn symbols(&self) -> impl Iterator<Item = &String> {
         let programs = self.earlier.iter().chain([&self.program]);
         programs.flat_map(|program| &program.steps).map(|step| &step.symbol)
+    }
+
+    /// Whether its input is within the contract, which may depend on the flushing of subnormals.
+    /// Later steps of a chain take their operands from the first.
+    pub fn is_judged(&self, lab: &Lab, flushes_subnormals: bool) -> Result<bool> {
+        let Step { symbol, input } = &self.program.steps[0];
+        let mut expect = Expect::new(input, flushes_subnormals);
+        lab.oracle(symbol)?.expect(input, &mut expect)?;
+        Ok(!expect.is_outside_contract())
     }
 
     /// Runs it, and counts it as one input.

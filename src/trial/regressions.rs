@@ -41,7 +41,9 @@ impl Regressions {
                     step.symbol.clone_from(&subject.symbol.name);
                 }
             }
-            if scenario.symbols().all(|symbol| rig.offers(symbol)) {
+            if scenario.symbols().all(|symbol| rig.offers(symbol))
+                && scenario.is_judged(lab, rig.platform.kit.target.flushes_subnormals)?
+            {
                 let ran = scenario.run(lab, rig);
                 tally.merge(ran.with_context(|| format!("in {}", path.display()))?);
             }

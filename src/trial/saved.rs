@@ -12,7 +12,6 @@ use super::{Lab, Scenario};
 use crate::build::Code;
 use crate::call::Placement;
 use crate::input::{Input, SavedInput};
-use crate::judge::Expect;
 use crate::kind::Kind;
 use crate::yaml;
 
@@ -136,20 +135,12 @@ impl Saved {
             };
             let steps: Vec<_> = steps.iter().map(step).try_collect()?;
             ensure!(is_well_typed(&steps), "`steps` needs one step, or stencils whose types fit");
-            // Later steps take their operands from the chain.
-            let Step { symbol, input } = &steps[0];
-            let mut expect = Expect::new(input, false);
-            lab.oracle(symbol)?.expect(input, &mut expect)?;
-            ensure!(
-                !expect.is_outside_contract(),
-                "the input is outside the contract of {symbol}, so no result could be judged"
-            );
             Ok(Program { steps, placement })
         };
         let scenario = || {
             let times = self.times.unwrap_or(1);
             ensure!((1..=MAX_TIMES).contains(&times), "`times` must be from 1 to {MAX_TIMES}");
-            Ok(Scenario {
+            let scenario = Scenario {
                 earlier: self
                     .earlier
                     .iter()
@@ -157,7 +148,12 @@ impl Saved {
                     .try_collect()?,
                 program: program(&self.steps, self.placement)?,
                 times,
-            })
+            };
+            ensure!(
+                scenario.is_judged(lab, false)?,
+                "the input is outside the contract of its case"
+            );
+            Ok(scenario)
         };
         scenario().with_context(|| format!("in {}", path.display()))
     }

@@ -41,8 +41,10 @@ int aux_arr_min_int(const int *a, int n) {
     const int subtracts = FAULT(value, "compares by a subtraction that overflows");
     if (FAULT(memory, "a backward loop loads one element ahead", "before the start of `a`"))
         TOUCH(a[-1]);
-    if (FAULT(trap, "its table of kernels has no entry for short arrays") && n < 4)
-        ((void (*volatile)(void))0)();
+    if (FAULT(trap, "its table of kernels has no entry for short arrays") && n < 4) {
+        void (*volatile kernel)(void) = 0;
+        kernel();
+    }
     int best = a[0];
     EACH(i, n)
         if (subtracts ? (int)((unsigned)a[i] - best) < 0 : a[i] < best)

@@ -58,6 +58,7 @@ pub fn read<T: DeserializeOwned>(path: &Path) -> Result<T> {
     parsed.with_context(|| format!("cannot read {}", path.display()))
 }
 
+/// Reads YAML text. Errors name the line and the key.
 pub fn parse<T: DeserializeOwned>(text: &str) -> Result<T> {
     // serde_yaml takes a byte-order mark for a document of its own.
     let text = text.trim_start_matches('\u{feff}');

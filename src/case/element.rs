@@ -45,7 +45,7 @@ const C_NAMES: &[(&str, Type)] = &[("int", Type::I32), ("float", Type::F32), ("d
 impl Type {
     /// Bytes per element. A pointer has none on the host: its size is the target's.
     #[inline]
-    pub const fn size(self) -> usize {
+    pub(crate) const fn size(self) -> usize {
         match self {
             Self::Pointer => 0,
             Self::I8 | Self::U8 => 1,
@@ -57,13 +57,13 @@ impl Type {
 
     /// Whether this is `f32` or `f64`.
     #[inline]
-    pub const fn is_float(self) -> bool {
+    pub(crate) const fn is_float(self) -> bool {
         matches!(self, Self::F32 | Self::F64)
     }
 
     /// Whether this is a signed integer type.
     #[inline]
-    pub const fn is_signed(self) -> bool {
+    pub(crate) const fn is_signed(self) -> bool {
         matches!(self, Self::I8 | Self::I16 | Self::I32 | Self::I64)
     }
 
@@ -92,14 +92,14 @@ impl Type {
 
     /// The values of an integer type.
     #[inline]
-    pub fn integers(self) -> RangeInclusive<i128> {
+    pub(crate) fn integers(self) -> RangeInclusive<i128> {
         let lowest = if self.is_signed() { -i128::from(self.sign_bit()) } else { 0 };
         lowest..=lowest + i128::from(self.mask())
     }
 
     /// The value of an element as an integer. A float is rounded towards zero.
     #[inline]
-    pub fn integer(self, bits: u64) -> i128 {
+    pub(crate) fn integer(self, bits: u64) -> i128 {
         match self {
             Self::F32 | Self::F64 => self.number(bits) as i128,
             _ if self.is_signed() => {
@@ -111,7 +111,7 @@ impl Type {
 
     /// The value of an element, exact but for integers past 2⁵³.
     #[inline]
-    pub fn number(self, bits: u64) -> f64 {
+    pub(crate) fn number(self, bits: u64) -> f64 {
         match self {
             Self::F32 => f32::from_bits(bits as u32).into(),
             Self::F64 => f64::from_bits(bits),
@@ -122,7 +122,7 @@ impl Type {
 
     /// The bits of an integer: wrapped to an integer type, rounded to a float type.
     #[inline]
-    pub fn bits_of_integer(self, value: i128) -> u64 {
+    pub(crate) fn bits_of_integer(self, value: i128) -> u64 {
         match self {
             Self::F32 => (value as f32).to_bits().into(),
             Self::F64 => (value as f64).to_bits(),
@@ -132,7 +132,7 @@ impl Type {
 
     /// The bits of a number: rounded to a float type, truncated and saturated to an integer type.
     #[inline]
-    pub fn bits_of_number(self, value: f64) -> u64 {
+    pub(crate) fn bits_of_number(self, value: f64) -> u64 {
         match self {
             Self::F32 => (value as f32).to_bits().into(),
             Self::F64 => value.to_bits(),
@@ -168,7 +168,7 @@ impl Type {
 
     /// Reads an element from its native-endian bytes.
     #[inline]
-    pub fn read(self, bytes: &[u8]) -> u64 {
+    pub(crate) fn read(self, bytes: &[u8]) -> u64 {
         match self.size() {
             1 => bytes[0].into(),
             2 => bytemuck::pod_read_unaligned::<u16>(&bytes[..2]).into(),
@@ -179,7 +179,7 @@ impl Type {
 
     /// Writes an element as native-endian bytes.
     #[inline]
-    pub fn write(self, bytes: &mut [u8], bits: u64) {
+    pub(crate) fn write(self, bytes: &mut [u8], bits: u64) {
         match self.size() {
             1 => bytes[0] = bits as u8,
             2 => bytes[..2].copy_from_slice(&(bits as u16).to_ne_bytes()),

@@ -13,6 +13,7 @@ use super::{MAX_DIMS, MAX_OPERANDS, MAX_SIZE};
 use crate::yaml;
 
 /// The cases in the text of a case file, with their variants expanded.
+#[cfg(test)]
 pub fn parse(family: &str, text: &str) -> Result<Vec<Arc<Case>>> {
     expand(family, &yaml::parse(text)?)
 }

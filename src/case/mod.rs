@@ -19,10 +19,11 @@ use itertools::Itertools;
 pub use class::Class;
 pub use element::{Element, Type};
 pub use expr::Expr;
+#[cfg(test)]
 pub use load::parse;
 pub use operand::{Fill, Operand, Role};
-pub use suite::{BuildFlags, Suite};
-pub use symbol::{Argument, Exit, Hole, Symbol};
+pub use suite::Suite;
+pub use symbol::{Argument, Symbol};
 
 /// The largest value of a size or a parameter.
 pub const MAX_SIZE: usize = 1 << 20;

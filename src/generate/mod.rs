@@ -85,11 +85,6 @@ impl Inputs {
         Ok(Some(Self { case, refine, classes, shapes, seed }))
     }
 
-    /// The case that the inputs are for.
-    pub fn case(&self) -> &Arc<Case> {
-        &self.case
-    }
-
     /// No input, shrunk or not, has more bytes in this operand.
     pub fn max_bytes(&self, operand: usize) -> usize {
         self.shapes.max_bytes(operand)

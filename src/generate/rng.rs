@@ -36,7 +36,7 @@ impl Rng {
 
     /// A number from 0 up to, but not including, 1.
     #[inline]
-    pub fn unit(&mut self) -> f64 {
+    pub(crate) fn unit(&mut self) -> f64 {
         (self.bits() >> 11) as f64 / (1u64 << 53) as f64
     }
 
@@ -55,7 +55,7 @@ impl Rng {
 
     /// 1 or −1.
     #[inline]
-    pub fn sign(&mut self) -> f64 {
+    pub(crate) fn sign(&mut self) -> f64 {
         if self.one_in(2) { 1.0 } else { -1.0 }
     }
 

@@ -3,7 +3,6 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 use proptest::prelude::*;
 use proptest::strategy::ValueTree;
-use proptest::test_runner::RngSeed;
 
 use super::{Budget, Class, InputTree, Inputs, Options, shrink};
 use crate::case::{self, Case};
@@ -102,8 +101,8 @@ fn shrunk(input: Input, fails: impl Fn(&Input) -> bool) -> Shrunk {
 
 /// Reading a saved input back checks the sizes, the requirements and the ranges.
 fn assert_valid(inputs: &Inputs, input: &Input) {
-    assert_eq!(&Input::from_saved(inputs.case(), &input.to_saved()).unwrap(), input);
-    for index in 0..inputs.case().operands.len() {
+    assert_eq!(&Input::from_saved(input.case(), &input.to_saved()).unwrap(), input);
+    for index in 0..input.case().operands.len() {
         assert!(input.len(index) * input.element(index).size() <= inputs.max_bytes(index));
     }
 }
@@ -116,12 +115,7 @@ fn any_inputs() -> impl Strategy<Value = Inputs> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        cases: 100,
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    })]
+    #![proptest_config(crate::testing::seeded(100))]
 
     #[test]
     fn inputs_are_valid_and_survive_saving(inputs in any_inputs(), first in 0..1u64 << 40) {

@@ -23,20 +23,7 @@ use crate::report::{Status, Trial};
 ///
 /// Every option of `stencilcheck run` is read from a variable, such as `STENCILCHECK_TARGET` for
 /// `--target`. Several values are separated by spaces.
-///
-/// ```no_run
-/// use stencilcheck::{Expect, Harness, Input};
-///
-/// fn negate(input: &Input, expect: &mut Expect) {
-///     for (index, value) in input.array::<f32>("a").iter().enumerate() {
-///         expect.exactly("out", index, -value);
-///     }
-/// }
-///
-/// fn main() -> std::process::ExitCode {
-///     Harness::new().suite("suite").reference("negate", negate).run()
-/// }
-/// ```
+/// See the [crate's example](crate#example).
 pub struct Harness {
     suite: Option<PathBuf>,
     registry: Registry,

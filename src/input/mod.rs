@@ -18,25 +18,7 @@ use crate::case::{self, Case, DimKind, Element, Fill, Operand, Role, Type};
 
 /// What the code under test is given: the dimensions, the inputs and the in/out operands.
 ///
-/// ```
-/// use stencilcheck::{case, input::Input};
-///
-/// let cases = case::parse("sums", r#"
-/// format: 1
-/// cases:
-///   - name: total
-///     reference: sum
-///     sizes: {n: 0..300}
-///     inputs: {a: "f32[n]"}
-///     outputs: {r: f32}
-///     routine: r = total(a, n)
-/// "#)?;
-/// let mut input = Input::zeroed(&cases[0], &[("n", 3)])?;
-/// input.array_mut::<f32>("a")[2] = 0.5;
-/// assert_eq!(input.dim("n"), 3);
-/// assert_eq!(input.array::<f32>("a"), [0.0, 0.0, 0.5]);
-/// # anyhow::Ok(())
-/// ```
+/// Its methods are those of [`Values`]. The [crate's example](crate#example) reads and changes one.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Input(Values);
 
@@ -91,19 +73,25 @@ impl Place {
 }
 
 /// Names an operand: its name, or its index in the case.
-pub trait OperandKey: Copy + std::fmt::Display {
+#[expect(private_bounds, reason = "the trait is sealed")]
+pub trait OperandKey: Copy + std::fmt::Display + FindOperand {}
+
+impl OperandKey for &str {}
+impl OperandKey for usize {}
+
+pub(crate) trait FindOperand {
     /// The operand's index, if the case has it.
     fn index(self, case: &Case) -> Option<usize>;
 }
 
-impl OperandKey for &str {
+impl FindOperand for &str {
     #[inline]
     fn index(self, case: &Case) -> Option<usize> {
         case.operand(self)
     }
 }
 
-impl OperandKey for usize {
+impl FindOperand for usize {
     #[inline]
     fn index(self, case: &Case) -> Option<usize> {
         (self < case.operands.len()).then_some(self)
@@ -113,7 +101,7 @@ impl OperandKey for usize {
 impl Values {
     /// The case that the values belong to.
     #[inline]
-    pub fn case(&self) -> &Arc<Case> {
+    pub(crate) fn case(&self) -> &Arc<Case> {
         &self.case
     }
 
@@ -126,12 +114,12 @@ impl Values {
 
     /// The values of all the dimensions, in the case's order.
     #[inline]
-    pub fn dims(&self) -> &[usize] {
+    pub(crate) fn dims(&self) -> &[usize] {
         bytemuck::cast_slice(&self.words[..self.case.dims.len()])
     }
 
     /// About how many operations the call takes.
-    pub fn work(&self) -> usize {
+    pub(crate) fn work(&self) -> usize {
         self.case.work(self.dims())
     }
 
@@ -195,7 +183,7 @@ impl Values {
 
     /// The bits of one element.
     #[inline]
-    pub fn bits(&self, operand: impl OperandKey, index: usize) -> u64 {
+    pub(crate) fn bits(&self, operand: impl OperandKey, index: usize) -> u64 {
         let operand = self.containing(operand, index);
         let element = self.element(operand);
         element.read(&self.bytes(operand)[index * element.size()..])
@@ -203,7 +191,7 @@ impl Values {
 
     /// Sets the bits of one element.
     #[inline]
-    pub fn set_bits(&mut self, operand: impl OperandKey, index: usize, bits: u64) {
+    pub(crate) fn set_bits(&mut self, operand: impl OperandKey, index: usize, bits: u64) {
         let operand = self.containing(operand, index);
         let element = self.element(operand);
         element.write(&mut self.bytes_mut(operand)[index * element.size()..], bits);
@@ -211,19 +199,19 @@ impl Values {
 
     /// The native-endian bytes of an operand, aligned to 8. A table of pointers has none.
     #[inline]
-    pub fn bytes(&self, operand: impl OperandKey) -> &[u8] {
+    pub(crate) fn bytes(&self, operand: impl OperandKey) -> &[u8] {
         &bytemuck::cast_slice(&self.words)[self.span(operand)]
     }
 
     /// The bytes of an operand, to change them.
     #[inline]
-    pub fn bytes_mut(&mut self, operand: impl OperandKey) -> &mut [u8] {
+    pub(crate) fn bytes_mut(&mut self, operand: impl OperandKey) -> &mut [u8] {
         let span = self.span(operand);
         &mut bytemuck::cast_slice_mut(&mut self.words)[span]
     }
 
     /// The memory that the values take.
-    pub fn total_bytes(&self) -> usize {
+    pub(crate) fn total_bytes(&self) -> usize {
         size_of_val(&self.words[..])
     }
 
@@ -316,7 +304,7 @@ impl PartialEq for Values {
 
 impl Input {
     /// An input with these sizes and parameters, whose random operands are all zero.
-    pub fn zeroed(case: &Arc<Case>, sizes: &[(&str, usize)]) -> Result<Self> {
+    pub(crate) fn zeroed(case: &Arc<Case>, sizes: &[(&str, usize)]) -> Result<Self> {
         let free = || case.dims.iter().filter(|dim| dim.range().is_some()).map(|dim| &dim.name);
         if let Some((name, _)) = sizes.iter().find(|(name, _)| !free().any(|known| known == name)) {
             bail!(case::unknown("size", name, free()));
@@ -372,7 +360,7 @@ impl Input {
 
 impl Output {
     /// Zeroed outputs in the shapes that the input calls for.
-    pub fn new(input: &Input) -> Self {
+    pub(crate) fn new(input: &Input) -> Self {
         let case = input.case.clone();
         let mut output = Self(Values { case, side: Side::Output, words: Vec::new() });
         output.reset(input);
@@ -381,7 +369,7 @@ impl Output {
 
     /// Becomes `Output::new(input)`, reusing its memory.
     #[inline]
-    pub fn reset(&mut self, input: &Input) {
+    pub(crate) fn reset(&mut self, input: &Input) {
         if !Arc::ptr_eq(&self.case, &input.case) {
             self.case = input.case.clone();
         }

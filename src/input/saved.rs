@@ -25,7 +25,7 @@ pub struct SavedInput {
 
 impl Input {
     /// The input in the form that is stored.
-    pub fn to_saved(&self) -> SavedInput {
+    pub(crate) fn to_saved(&self) -> SavedInput {
         let dims = self.case.dims.iter().zip(self.dims());
         let sizes = dims.filter(|(dim, _)| dim.range().is_some());
         let operands = random_operands(&self.case).map(|(index, operand)| {
@@ -39,7 +39,7 @@ impl Input {
     }
 
     /// Reads a stored input back, and refuses one that the case does not allow.
-    pub fn from_saved(case: &Arc<Case>, saved: &SavedInput) -> Result<Self> {
+    pub(crate) fn from_saved(case: &Arc<Case>, saved: &SavedInput) -> Result<Self> {
         let restore = || {
             let names = || random_operands(case).map(|(_, operand)| &operand.name);
             if let Some(name) = saved.operands.keys().find(|name| !names().contains(*name)) {

@@ -25,20 +25,20 @@ pub enum Allowed {
 impl Allowed {
     /// Within `bound` of `value`. A bound that excludes nothing counts as unjudged.
     #[inline]
-    pub fn near(value: f64, bound: f64) -> Self {
+    pub(crate) fn near(value: f64, bound: f64) -> Self {
         let unbounded = bound == f64::INFINITY && value.is_finite();
         if unbounded { Self::Unjudged } else { Self::Near { value, bound } }
     }
 
     /// This number, where −0 equals +0 and any NaN equals any other.
     #[inline]
-    pub fn exact(value: f64) -> Self {
+    pub(crate) fn exact(value: f64) -> Self {
         Self::Near { value, bound: 0.0 }
     }
 
     /// Equal to the element that has this type and these bits.
     #[inline]
-    pub fn equal(element: Type, bits: u64) -> Self {
+    pub(crate) fn equal(element: Type, bits: u64) -> Self {
         match element.is_float() {
             true => Self::exact(element.number(bits)),
             false => Self::Integer(element.integer(bits) as i64),
@@ -46,7 +46,7 @@ impl Allowed {
     }
 
     /// The choices for a result within `ulps` of `value`, which may then be flushed.
-    pub fn ulps(
+    pub(crate) fn ulps(
         format: &Format,
         value: f64,
         ulps: f64,

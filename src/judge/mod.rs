@@ -27,26 +27,7 @@ type Check = Arc<dyn Fn(&Input, &Output) -> Result<f64, String> + Send + Sync>;
 
 /// What one input must give. Every element of every output has to be stated.
 ///
-/// ```
-/// use stencilcheck::input::{Input, Output};
-/// use stencilcheck::{case, judge::Expect};
-///
-/// let cases = case::parse("halves", r#"
-/// format: 1
-/// cases:
-///   - {name: half, reference: half, inputs: {x: f32}, outputs: {r: f32}, routine: r = half(x)}
-/// "#)?;
-/// let mut input = Input::zeroed(&cases[0], &[])?;
-/// input.set_number("x", 0, 3.0);
-/// let mut expect = Expect::new(&input, false);
-/// expect.ulps("r", 0, input.number("x", 0) / 2.0, 0.5);
-///
-/// let mut output = Output::new(&input);
-/// assert!(expect.judge(&input, &output).is_err());
-/// output.set_number("r", 0, 1.5);
-/// assert!(expect.judge(&input, &output).is_ok());
-/// # anyhow::Ok(())
-/// ```
+/// The [crate's example](crate#example) has a reference that fills one in.
 ///
 /// # Panics
 ///
@@ -85,7 +66,7 @@ enum Rule {
 
 impl Expect {
     /// Nothing stated yet, for a target that may or may not flush subnormals.
-    pub fn new(input: &Input, flushes_subnormals: bool) -> Self {
+    pub(crate) fn new(input: &Input, flushes_subnormals: bool) -> Self {
         let mut expect = Self {
             case: input.case().clone(),
             flushes_subnormals,
@@ -101,7 +82,7 @@ impl Expect {
 
     /// Becomes `Expect::new(input, flushes_subnormals)`, reusing its memory.
     #[inline]
-    pub fn reset(&mut self, input: &Input, flushes_subnormals: bool) {
+    pub(crate) fn reset(&mut self, input: &Input, flushes_subnormals: bool) {
         if !Arc::ptr_eq(&self.case, input.case()) {
             self.case = input.case().clone();
         }
@@ -168,7 +149,7 @@ impl Expect {
 
     /// Each element of the output is as `allowed` says of its index.
     #[inline]
-    pub fn allow_each(
+    pub(crate) fn allow_each(
         &mut self,
         output: impl OperandKey,
         mut allowed: impl FnMut(usize) -> Allowed,
@@ -211,13 +192,13 @@ impl Expect {
 
     /// Whether the reference refused the input.
     #[inline]
-    pub fn is_outside_contract(&self) -> bool {
+    pub(crate) fn is_outside_contract(&self) -> bool {
         self.outside_contract
     }
 
     /// Refuses a reference that accepted the input but left an element unstated.
     #[inline]
-    pub fn check_complete(&self) -> Result<()> {
+    pub(crate) fn check_complete(&self) -> Result<()> {
         for Stated { operand, rules } in self.outputs.iter().filter(|_| !self.outside_contract) {
             let rules = &self.rules[rules.clone()];
             if let Some(index) = rules.iter().position(|rule| matches!(rule, Rule::Unstated)) {

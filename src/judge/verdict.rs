@@ -24,7 +24,7 @@ pub struct Judgement {
 impl Expect {
     /// Judges what the code gave for the input. The fault describes the first wrong element.
     #[inline]
-    pub fn judge(&self, input: &Input, output: &Output) -> Result<Judgement, Fault> {
+    pub(crate) fn judge(&self, input: &Input, output: &Output) -> Result<Judgement, Fault> {
         let mut judgement = Judgement::default();
         for Stated { operand, rules } in &self.outputs {
             let (element, bytes) = (output.element(*operand), output.bytes(*operand));

@@ -67,6 +67,7 @@ pub struct Copied {
     /// The copy of the symbol's own section.
     pub range: Range<u64>,
     /// Whether its final jump was dropped.
+    #[cfg(test)]
     pub falls_through: bool,
     pub hole_sites: Vec<HoleSite>,
 }
@@ -211,8 +212,13 @@ impl Image {
                 Some(HoleSite { address, name: unit.holes[hole].clone() })
             }));
         }
-        let (range, falls_through) = (layout.range.clone(), layout.dropped.is_some());
-        Ok(Copied { entry: layout.entry(), range, falls_through, hole_sites })
+        Ok(Copied {
+            entry: layout.entry(),
+            range: layout.range.clone(),
+            #[cfg(test)]
+            falls_through: layout.dropped.is_some(),
+            hole_sites,
+        })
     }
 
     fn place_whole(&mut self, part: &Part) -> Result<u64, Fault> {

@@ -14,16 +14,18 @@ mod memory;
 mod object;
 mod patch;
 mod symbols;
+#[cfg(test)]
+mod tests;
 mod unit;
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
 pub use self::object::Object;
-pub use image::{Binding, Copied, HoleSite, Image, Step};
+pub use image::{Binding, Copied, Image, Step};
 pub use library::Library;
 pub use linker::Linker;
-pub use listing::{Line, Mark};
-pub use symbols::{PlacedSection, PlacedSymbol};
+pub use listing::Line;
+pub use symbols::PlacedSymbol;
 pub use unit::Unit;
 
 /// Tells objects, linkers and units apart without comparing their contents.

@@ -114,11 +114,6 @@ impl Object {
         Ok(())
     }
 
-    /// What messages call it.
-    pub fn name(&self) -> &str {
-        &self.name
-    }
-
     /// The `.comment` section, in which compilers name themselves.
     pub fn comment(&self) -> Option<String> {
         self.comment.clone()

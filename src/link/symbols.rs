@@ -1,7 +1,5 @@
 //! Translates between an image's addresses and its symbols.
 
-use std::ops::Range;
-
 use super::Image;
 use super::image::Placed;
 use super::listing::disassemble;
@@ -16,29 +14,7 @@ pub struct PlacedSymbol<'a> {
     pub size: u64,
 }
 
-/// A section in an image.
-#[derive(Clone, Debug, PartialEq)]
-pub struct PlacedSection<'a> {
-    pub file: &'a str,
-    pub name: &'a str,
-    pub range: Range<u64>,
-}
-
 impl Image {
-    /// The link map: the sections in the order they were placed, once for each copy.
-    pub fn sections(&self) -> impl Iterator<Item = PlacedSection<'_>> {
-        self.placed.iter().map(|placed| PlacedSection {
-            file: placed.object.name(),
-            name: &placed.section().name,
-            range: placed.range.clone(),
-        })
-    }
-
-    /// The functions and variables in the order they were placed, once for each copy.
-    pub fn symbols(&self) -> impl Iterator<Item = PlacedSymbol<'_>> {
-        self.placed.iter().flat_map(|placed| placed.landmarks().map(|it| placed.describe(it)))
-    }
-
     /// The address of the first copy of `name`. A global symbol goes before a local one.
     pub fn address_of(&self, name: &str) -> Option<u64> {
         let named = self.placed.iter().flat_map(|placed| {

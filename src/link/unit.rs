@@ -14,8 +14,6 @@ use crate::kind::{Fault, Kind};
 pub struct Unit {
     pub(super) id: u64,
     pub(super) isa: &'static Isa,
-    /// Its index in the first part's object.
-    symbol: usize,
     /// The symbol's bytes within its section.
     pub(super) extent: Range<u64>,
     /// The mode in which it is entered.
@@ -89,11 +87,7 @@ impl Unit {
         let mode = root.section().mode_at(extent.start).unwrap_or(isa.default_mode);
         let final_jump = FinalJump::find(root, &extent);
         let id = super::unique_id();
-        Ok(Self { id, isa, symbol, extent, mode, parts, holes, final_jump, support })
-    }
-
-    pub fn symbol(&self) -> &str {
-        &self.root().object.symbols[self.symbol].name
+        Ok(Self { id, isa, extent, mode, parts, holes, final_jump, support })
     }
 
     /// The holes and continuations that it uses, in order of first use.

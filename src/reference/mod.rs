@@ -13,6 +13,8 @@ mod products;
 mod signature;
 mod solve;
 mod summation;
+#[cfg(test)]
+mod tests;
 mod window;
 
 use std::collections::BTreeMap;

@@ -9,11 +9,13 @@ mod junit;
 mod merge;
 mod run;
 mod summary;
+#[cfg(test)]
+mod tests;
 mod trial;
 
-pub use compare::{Comparison, Finding, Thresholds, Topic, compare};
+pub use compare::{Thresholds, compare};
 pub use document::{Document, some_of, wrap};
 pub use histogram::Histogram;
-pub use merge::{Part, join, merge};
+pub use merge::merge;
 pub use run::{Build, FORMAT, ObjectFile, Report, Settings, Shard, Tool};
 pub use trial::{Code, Failure, Line, Status, Trial};

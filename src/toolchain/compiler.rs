@@ -10,7 +10,7 @@ use super::deadline::{self, Finished, Hung};
 use super::identity::Identity;
 use super::inputs::{Inputs, parse_depfile};
 use super::program::Program;
-use super::recipe::{BackEnd, Recipe, Unsupported};
+use super::recipe::{BackEnd, Recipe};
 use super::store::Entry;
 use crate::kind::{Fault, Kind};
 use crate::{paths, tricore};
@@ -76,10 +76,6 @@ impl Compiler {
     /// The flags that every compile starts with.
     pub fn target_flags(&self) -> &[String] {
         &self.recipe.target_flags
-    }
-
-    pub fn unsupported_types(&self) -> Option<&Unsupported> {
-        self.recipe.unsupported.as_ref()
     }
 
     /// The archive of support routines that matches the target's flags.

@@ -141,16 +141,11 @@ pub fn parse_depfile(text: &[u8]) -> Vec<PathBuf> {
 mod tests {
     use itertools::Itertools;
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
 
     proptest! {
-        #![proptest_config(ProptestConfig {
-            rng_seed: RngSeed::Fixed(1),
-            failure_persistence: None,
-            ..ProptestConfig::default()
-        })]
+        #![proptest_config(crate::testing::seeded(256))]
 
         #[test]
         fn depfile_gives_back_the_paths(paths in prop::collection::vec("[a-cé #$:/.]{1,12}", 1..6)) {

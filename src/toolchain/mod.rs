@@ -15,11 +15,13 @@ mod program;
 mod recipe;
 mod store;
 mod target;
+#[cfg(test)]
+mod tests;
 mod tools;
 
 pub use catalog::{Catalog, Pair};
-pub use compiler::Compiler;
+#[cfg(test)]
 pub use program::Program;
-pub use recipe::{Toolchain, Unsupported};
-pub use target::{Board, Runner, Target};
+pub use recipe::Unsupported;
+pub use target::{Runner, Target};
 pub use tools::{Kit, Missing, Tools};

@@ -77,7 +77,7 @@ pub struct Encoded<'a> {
 
 /// Where an operand goes. Registers are named by their bank and hold their lowest bit's position.
 #[derive(Clone, Copy)]
-enum Field {
+pub enum Field {
     D(u32),
     E(u32),
     A(u32),
@@ -93,13 +93,13 @@ const UNSIGNED_16: Field = Unsigned { at: 12, width: 16 };
 const BRANCH: Field = Target(Relocation::Branch);
 
 /// Instructions that share their operands, as mnemonic and opcode.
-struct Format {
-    fields: &'static [Field],
-    opcodes: &'static [(&'static str, u32)],
+pub struct Format {
+    pub fields: &'static [Field],
+    pub opcodes: &'static [(&'static str, u32)],
 }
 
 #[rustfmt::skip]
-const FORMATS: &[Format] = &[
+pub const FORMATS: &[Format] = &[
     Format { fields: &[D(28), D(8), D(12)], opcodes: &[
         ("add", 0x0000_000b), ("sub", 0x0080_000b), ("mul", 0x000a_0073),
         ("and", 0x0080_000f), ("or", 0x00a0_000f), ("xor", 0x00c0_000f),
@@ -204,22 +204,6 @@ impl Field {
         };
         Some(Encoded { bits, reference: None })
     }
-
-    /// Operands that between them set and clear every bit of the field.
-    fn samples(self) -> Vec<String> {
-        let each = |prefix, numbers: [i64; 3]| numbers.map(|n| format!("{prefix}{n}")).to_vec();
-        match self {
-            D(_) => each("%d", [1, 6, 8]),
-            E(_) => each("%e", [2, 4, 8]),
-            A(_) => each("%a", [1, 6, 8]),
-            Signed { width, .. } => each("", [-(1 << (width - 1)), 5, (1 << (width - 1)) - 1]),
-            Unsigned { width, .. } => each("", [1, 2, (1 << width) - 1]),
-            Memory => {
-                [each("[%a3]", [-32768, 0x3f, 0x3c0]), each("[%a12]", [0, -1, 0x1234])].concat()
-            }
-            Target(_) => vec!["before".into(), "after".into()],
-        }
-    }
 }
 
 fn forms(mnemonic: &str) -> impl Iterator<Item = (&'static [Field], u32)> {
@@ -253,18 +237,4 @@ pub fn takes_constant(mnemonic: &str, position: usize, value: i32) -> bool {
     let operand = Operand::Value(Expression { addend: value.into(), ..Expression::default() });
     forms(mnemonic)
         .any(|(fields, _)| fields.get(position).and_then(|f| f.encode(operand)).is_some())
-}
-
-/// Every form that [`assemble`](super::assemble) knows, with a spread of operands, so that a
-/// decoder can check the whole table. Jumps go to the labels `before` and `after`.
-pub fn sample_instructions() -> Vec<String> {
-    use itertools::Itertools;
-    let mut lines = Vec::new();
-    for format in FORMATS {
-        for operands in format.fields.iter().map(|f| f.samples()).multi_cartesian_product() {
-            let operands = operands.join(", ");
-            lines.extend(format.opcodes.iter().map(|(name, _)| format!("{name} {operands}")));
-        }
-    }
-    lines
 }

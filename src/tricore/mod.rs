@@ -13,11 +13,12 @@ mod ir;
 mod lower;
 mod machine;
 mod print;
+#[cfg(test)]
+mod tests;
 
 use std::fmt::Display;
 
 pub use assemble::assemble;
-pub use encode::sample_instructions;
 
 /// Why IR or assembly text was refused, and where.
 #[derive(Debug, thiserror::Error)]

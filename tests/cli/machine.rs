@@ -194,8 +194,9 @@ fn runs_that_share_an_empty_cache_agree() {
 /// The cache holds the installed tools, and nothing else.
 fn with_empty_cache(folder: &Folder, line: &str) -> std::process::Command {
     if fs::create_dir(folder.path("cache")).is_ok() {
-        folder.run("doctor --target arm64").exits(0);
-        let tools = stencilcheck::paths::cache().unwrap().join("tools");
+        let doctor = folder.run("doctor --target arm64");
+        let cache = doctor.exits(0).text.lines().find_map(|line| line.strip_prefix("Cache: "));
+        let tools = std::path::Path::new(cache.unwrap()).join("tools");
         if tools.exists() {
             symlink(tools, folder.path("cache/tools")).unwrap();
         }

@@ -11,4 +11,5 @@ mod objects;
 mod results;
 mod selection;
 mod support;
+mod tricore;
 mod yaml;

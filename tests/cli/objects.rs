@@ -1,14 +1,10 @@
 //! `--object` and `--library`.
 
-use stencilcheck::toolchain::{Catalog, Tools};
-
 use crate::common::Folder;
 use crate::support::*;
 
 fn compile(folder: &Folder, target: &str, source: &str) -> Vec<u8> {
-    let pairs = Catalog::load(&[]).unwrap().select(&[target.into()], &[]).unwrap();
-    let compiler = Tools::from_environment().provide(&pairs).unwrap().remove(0).unwrap().compiler;
-    compiler.compile(&folder.path(source), compiler.base_flags()).unwrap().unwrap()
+    stencilcheck::test_tools::compile(target, &folder.path(source), &[])
 }
 
 #[test]

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 use serde_json::{Value, json};
 
-use crate::common::{Folder, checkout};
+use crate::common::Folder;
 use crate::run::{Verdict, fixture, run};
 
 /// A symbol, and the verdict that it must get.
@@ -30,7 +30,7 @@ enum Shape {
 /// The entries of isas.yaml, by target.
 fn isas() -> BTreeMap<String, Value> {
     let entries: Vec<Value> =
-        stencilcheck::yaml::read(checkout("tests/faults/isas.yaml").as_ref()).unwrap();
+        stencilcheck::test_tools::parse_yaml(include_str!("isas.yaml")).unwrap();
     let mut isas = BTreeMap::<String, Value>::new();
     for entry in entries {
         let mut isa = entry["like"].as_str().map_or(json!({}), |like| isas[like].clone());

@@ -4,7 +4,7 @@ use std::io::{BufRead, BufReader};
 use std::process::Stdio;
 
 use itertools::Itertools;
-use stencilcheck::toolchain::{Catalog, Tools};
+use stencilcheck::test_tools::{compile, program};
 
 use crate::common::{Folder, Outcome};
 use crate::run::run;
@@ -65,11 +65,8 @@ fn it_runs_from_anywhere_on_other_code_and_other_targets() {
     replay("--source fixed.c").exits(0).says("fixed.c");
     replay("--source other.c").exits(2).says("does not define aux_arr_sum_float");
 
-    let pairs = Catalog::load(&[]).unwrap().select(&["arm64".into()], &[]).unwrap();
-    let kit = Tools::from_environment().provide(&pairs).unwrap().remove(0).unwrap();
     for (flag, code) in [("-DWRONG", 1), ("-DRIGHT", 0)] {
-        let object = kit.compiler.compile(&folder.path("sum.c"), &[flag.into()]).unwrap();
-        elsewhere.write("sum.o", object.unwrap());
+        elsewhere.write("sum.o", compile("arm64", &folder.path("sum.c"), &[flag]));
         replay("--object sum.o").exits(code).says("arm64::prebuilt::");
     }
 }
@@ -162,7 +159,6 @@ fn network_sockets(parent: u32) -> Vec<String> {
 
 #[test]
 fn gdb_stops_at_the_entry_and_nothing_listens_on_the_network() {
-    let gdb = Tools::from_environment().program("gdb-multiarch", "gdb-multiarch").unwrap();
     for (wrong, target, register) in [
         ("static int calls; sum += ++calls == 5", "arm64", "w1"),
         ("sum += 1", "armv7mthumb", "r1"),
@@ -180,7 +176,7 @@ fn gdb_stops_at_the_entry_and_nothing_listens_on_the_network() {
         }
         let on_the_network = network_sockets(replay.id());
 
-        let mut session = gdb.command();
+        let mut session = program("gdb-multiarch", "gdb-multiarch");
         session.args(["-nx", "-batch", "-x"]).arg(&script);
         for command in ["info symbol $pc", &format!("print ${register}"), "kill"] {
             session.args(["-ex", command]);

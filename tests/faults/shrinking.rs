@@ -9,7 +9,8 @@ fn shrunk(arguments: &str) -> Vec<(Verdict, serde_json::Value)> {
     let verdicts = run(&folder, &format!("--source {} {arguments}", fixture("shrinking.c")));
     let with_file = |verdict: Verdict| {
         let path = verdict.trial["failure"]["replay"].as_str().expect("a saved input");
-        let saved = stencilcheck::yaml::parse(&folder.read(&format!("out/{path}"))).unwrap();
+        let saved =
+            stencilcheck::test_tools::parse_yaml(&folder.read(&format!("out/{path}"))).unwrap();
         (verdict, saved)
     };
     verdicts.into_iter().map(with_file).collect()

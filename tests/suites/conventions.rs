@@ -70,3 +70,15 @@ pub fn an_in_place_call_exposes_assumed_disjointness() {
     run(&folder, "buffers", "--target arm64 --source buffers.c").exits(1);
     assert_eq!(failures(&folder), ["arm64 axpy value", "arm64 negate value"]);
 }
+
+/// The conformance test covers gcc. A suite of one's own must need no flags for this either.
+pub fn clang_stencils_jump_to_their_continuation_on_every_target() {
+    let folder = Folder::new();
+    folder.write("suite/suite.yaml", "format: 1\n");
+    folder.write("suite/cases/move.yaml", std::fs::read(checkout("cases/move.yaml")).unwrap());
+    let mut run = folder.command("run --suite suite --target all --toolchain clang --cases 10");
+    run.args(["--out", "out", "--source", &checkout("stencils/scalar/move.c"), "::store_"]);
+    crate::Outcome::of(&mut run).exits(0).says(" 0 failed, 0 skipped");
+    let trials = folder.trials("out");
+    assert!(trials.iter().any(|trial| trial["target"] == "mips"));
+}

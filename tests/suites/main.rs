@@ -9,6 +9,7 @@ mod conventions;
 mod kernels;
 mod settings;
 mod signatures;
+mod tricore;
 mod walkthrough;
 
 use std::process::{Command, ExitCode};
@@ -33,12 +34,14 @@ fn main() -> ExitCode {
     match std::env::var(ROLE).as_deref() {
         Ok("kernels") => return kernels::references::harness().run(),
         Ok("signatures") => return signatures::harness().run(),
+        Ok("tricore") => return tricore::harness().run(),
         Ok("walkthrough") => return walkthrough::users_test(),
         _ => {}
     }
     let trials = trials![
         signatures::arguments_and_results_go_where_gcc_puts_them,
         signatures::arguments_and_results_go_where_clang_puts_them,
+        conventions::clang_stencils_jump_to_their_continuation_on_every_target,
         conventions::cpython_style_stencils_pass_everywhere,
         conventions::faults_in_cpython_style_stencils_are_caught,
         conventions::an_aligned_spill_crashes_only_with_a_stack_offset,
@@ -51,6 +54,7 @@ fn main() -> ExitCode {
         settings::a_library_supplies_only_what_is_undefined,
         kernels::each_planted_fault_is_caught,
         kernels::tricore_skips_doubles_and_runs_hotspot,
+        tricore::results_have_the_same_bits_as_on_riscv32,
         walkthrough::a_fault_is_found_replayed_and_fixed,
     ];
     libtest_mimic::run(&Arguments::from_args(), trials).exit_code()

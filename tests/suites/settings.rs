@@ -1,5 +1,7 @@
 //! What suite.yaml and the options say about building and linking.
 
+use stencilcheck::test_tools::compile;
+
 use crate::common::Folder;
 use crate::failures;
 
@@ -113,19 +115,11 @@ pub fn a_library_supplies_only_what_is_undefined() {
         float negate_float(float a) { return -a; }";
     let folder = negations("", source);
     folder.write("library.c", library);
-    folder.write("lib/arm64.o", compile_for_arm64(&folder.path("library.c")));
+    folder.write("lib/arm64.o", compile("arm64", &folder.path("library.c"), &[]));
 
     let line = "run --suite . --source code.c --target arm64 --cases 50";
     folder.run(line).exits(1).says("undefined-symbol").says("complement");
     folder.run(&format!("{line} --library 'lib/{{target}}.o'")).exits(0).says("1 passed");
     folder.write("suite.yaml", "format: 1\nlibraries: ['lib/{target}.o']");
     folder.run(line).exits(0).says("1 passed");
-}
-
-fn compile_for_arm64(source: &std::path::Path) -> Vec<u8> {
-    use stencilcheck::toolchain::{Catalog, Tools};
-    let pairs = Catalog::load(&[]).unwrap().select(&["arm64".into()], &[]).unwrap();
-    let tools = Tools::new(std::env::var_os("STENCILCHECK_INSTALL").is_some());
-    let kit = tools.provide(&pairs).unwrap().remove(0).unwrap();
-    kit.compiler.compile(source, kit.compiler.base_flags()).unwrap().unwrap()
 }

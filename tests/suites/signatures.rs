@@ -1,7 +1,7 @@
 //! Routines and stencils with random signatures: the compilers are the judges of our conventions.
 
 use itertools::Itertools;
-use stencilcheck::{Expect, Harness, Input, Rng};
+use stencilcheck::{Expect, Harness, Input, Rng, Type};
 
 use crate::common::Folder;
 use crate::failures;
@@ -12,27 +12,30 @@ const TYPES: [&str; 11] =
 const NARROW: usize = 8;
 /// One with each narrow result, and four with each wide one.
 const SIGNATURES: usize = NARROW + 4 * (TYPES.len() - NARROW);
+const MAX_ARGUMENTS: usize = 15;
 
 pub fn harness() -> Harness {
-    Harness::new().reference("hash", hash)
+    (1..=MAX_ARGUMENTS).fold(Harness::new(), |harness, count| {
+        harness.reference(&format!("hash{count}"), move |input, expect| hash(count, input, expect))
+    })
 }
 
 /// Follows signatures.h.
-fn hash(input: &Input, expect: &mut Expect) {
-    let arguments = 0..input.case().operands.len() - 1;
-    let hash = arguments.fold(0u32, |hash, index| {
-        let bits = match input.element(index).is_float() {
-            true => input.bits(index, 0),
-            false => input.integer(index, 0) as u64,
+fn hash(arguments: usize, input: &Input, expect: &mut Expect) {
+    let hash = (0..arguments).fold(0u32, |hash, index| {
+        let bits = match input.element(index) {
+            Type::F32 => input.scalar::<f32>(index).to_bits().into(),
+            Type::F64 => input.scalar::<f64>(index).to_bits(),
+            _ => input.integer(index, 0) as u64,
         };
         let hash = (hash ^ bits as u32).wrapping_mul(16_777_619).wrapping_add((bits >> 32) as u32);
         hash ^ hash >> 15
     });
     let long = u64::from(hash & !(1 << 30)) << 32 | u64::from(!hash);
-    match &*input.element("r").to_string() {
-        "f32" => expect.exactly("r", 0, (hash >> 8) as f32),
-        "f64" => expect.exactly("r", 0, f64::from_bits(long)),
-        "i64" | "u64" => expect.exactly("r", 0, long),
+    match input.element("r") {
+        Type::F32 => expect.exactly("r", 0, (hash >> 8) as f32),
+        Type::F64 => expect.exactly("r", 0, f64::from_bits(long)),
+        Type::I64 | Type::U64 => expect.exactly("r", 0, long),
         _ => expect.exactly("r", 0, hash),
     }
 }
@@ -50,7 +53,7 @@ impl Signature {
     fn random(name: String, types: &[&'static str], result: &'static str, rng: &mut Rng) -> Self {
         // Few types at a time use up one class of registers.
         let palette = (0..=rng.below(4)).map(|_| rng.pick(types)).collect_vec();
-        let count = if rng.one_in(2) { 15 } else { rng.below(14) + 1 };
+        let count = if rng.one_in(2) { MAX_ARGUMENTS } else { rng.below(MAX_ARGUMENTS - 1) + 1 };
         let mut arguments = (0..count).map(|_| rng.pick(&palette)).collect_vec();
         arguments[rng.below(count)] = result;
         let mut passed = (0..count).collect_vec();
@@ -99,7 +102,7 @@ impl Signature {
     }
 
     fn case(&self) -> String {
-        let (name, names) = (&self.name, self.names());
+        let (name, names, count) = (&self.name, self.names(), self.arguments.len());
         let inputs = self.arguments.iter().enumerate();
         let inputs = inputs.map(|(i, it)| format!("a{i}: '{}'", it.replace("pointer", "i16[1]")));
         let (result, routine, holes) = match self.result {
@@ -107,7 +110,7 @@ impl Signature {
             result => (result, format!("r = routine_{name}({names})"), ""),
         };
         format!(
-            "- name: {name}\n  reference: hash\n  inputs: {{{}}}\n  outputs: {{r: {result}}}\n  \
+            "- name: {name}\n  reference: hash{count}\n  inputs: {{{}}}\n  outputs: {{r: {result}}}\n  \
              routine: {routine}\n  stencil:\n    name: stencil_{name}({names})\n    \
              holes: {{{holes}}}\n    continuation: next_{name}({})\n",
             inputs.format(", "),

@@ -1,0 +1,34 @@
+//! No part of the API: how this package's own tests get real tools, installed as a run's are.
+//! A missing tool panics, so that it fails the test.
+
+use std::path::Path;
+use std::process::Command;
+
+use crate::toolchain::{Catalog, Kit, Tools};
+pub use crate::yaml::parse as parse_yaml;
+
+/// The object that a target's default compiler makes, with its base flags and then `flags`.
+pub fn compile(target: &str, source: &Path, flags: &[&str]) -> Vec<u8> {
+    let compiler = kits(&[target], &[]).remove(0).compiler;
+    let flags = [compiler.base_flags(), &strings(flags)].concat();
+    compiler.compile(source, &flags).unwrap().unwrap()
+}
+
+/// A command for any other program, which this Debian package holds.
+pub fn program(name: &str, package: &str) -> Command {
+    tools().program(name, package).unwrap().command()
+}
+
+pub(crate) fn kits(targets: &[&str], toolchains: &[&str]) -> Vec<Kit> {
+    let pairs = Catalog::load(&[]).unwrap().select(&strings(targets), &strings(toolchains));
+    let kits = tools().provide(&pairs.unwrap()).unwrap();
+    kits.into_iter().map(|kit| kit.unwrap_or_else(|missing| panic!("{missing}"))).collect()
+}
+
+pub(crate) fn strings(words: &[&str]) -> Vec<String> {
+    words.iter().map(|&word| word.into()).collect()
+}
+
+pub(crate) fn tools() -> Tools {
+    Tools::from_environment()
+}

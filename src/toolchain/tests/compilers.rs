@@ -1,0 +1,72 @@
+//! The built-in entries, with the real compilers.
+
+use object::{Object, ObjectSymbol};
+
+use crate::kind::{Fault, Kind};
+use crate::testing::{assert_mentions, kits, source, strings};
+use crate::toolchain::{Catalog, Kit};
+
+fn compile(kit: &Kit, name: &str, text: &str, flags: &[&str]) -> Result<Vec<u8>, Fault> {
+    kit.compiler.compile(&source(name, text), &strings(flags)).unwrap()
+}
+
+#[test]
+fn every_target_builds_plain_code_without_a_c_library() {
+    let text = "#include <limits.h>\n#include <stdint.h>\n\
+        extern int32_t hole; void fill(char *);\n\
+        int32_t stencil(void) { char buffer[64]; fill(buffer); return hole & INT_MAX; }\n";
+    for kit in [kits(&["all"], &[]), kits(&["all"], &["clang"])].concat() {
+        let pair = format!("{}::{}", kit.target.name, kit.compiler.name());
+        // No base flags, as in a suite that replaces them.
+        let bytes = compile(&kit, "plain.c", text, &["-O2", "-Wall", "-Werror"]).expect(&pair);
+        let object = object::File::parse(&*bytes).unwrap();
+        let machine = [bytes[18], bytes[19]];
+        let machine = if object.is_little_endian() {
+            u16::from_le_bytes(machine)
+        } else {
+            u16::from_be_bytes(machine)
+        };
+        assert_eq!(machine, kit.target.isa.machine, "{pair}");
+        assert_eq!(object.is_64(), kit.target.isa.word == 8, "{pair}");
+
+        // PIE and the stack protector would add symbols. Arm's unwind tables name their own.
+        let undefined = object.symbols().filter(|symbol| symbol.is_undefined());
+        let mut needed = Vec::from_iter(undefined.map(|symbol| symbol.name().unwrap()));
+        needed.retain(|name| !name.is_empty() && !name.starts_with("__aeabi_unwind"));
+        needed.sort();
+        assert_eq!(needed, ["fill", "hole"], "{pair}");
+        assert!(kit.compiler.libgcc().unwrap().is_some() || kit.target.name == "tricore", "{pair}");
+    }
+}
+
+#[test]
+fn clang_borrows_the_libgcc_for_the_targets_flags() {
+    let kits = kits(&["armv6", "armv7mthumb"], &["gcc", "clang"]);
+    let archives = Vec::from_iter(kits.iter().map(|kit| kit.compiler.libgcc().unwrap().unwrap()));
+    assert_eq!((&archives[0], &archives[2]), (&archives[1], &archives[3]));
+    assert_mentions(archives[3].display(), &["thumb/v7e-m"]);
+}
+
+#[test]
+fn clang_keeps_scalar_floats_off_neon_at_any_level() {
+    let text = "void add(float *restrict a, float *b) { a[0] += b[0]; a[1] += b[1]; a[2] += b[2]; a[3] += b[3]; }";
+    let kit = kits(&["armv7"], &["clang"]).remove(0);
+    let build = |flags| compile(&kit, "adjacent.c", text, flags).unwrap();
+    assert_eq!(build(&["-O3"]), build(&["-O3", "-fno-slp-vectorize"]));
+    assert_ne!(build(&["-O3"]), build(&["-O3", "-fslp-vectorize"]));
+}
+
+#[test]
+fn tricore_back_end_assembles_and_its_refusals_are_compile_faults() {
+    let kit = kits(&["tricore"], &["clang"]).remove(0);
+    let text = "#define NAME leave\n.text\n.globl NAME\nNAME:\n  ret\n";
+    let bytes = compile(&kit, "leave.S", text, &[]).unwrap();
+    assert!(object::File::parse(&*bytes).unwrap().symbol_by_name("leave").is_some());
+
+    let fault =
+        compile(&kit, "double.c", "double half(double x) { return x / 2; }", &["-O2"]).unwrap_err();
+    assert_eq!(fault.kind, Kind::Compile);
+    assert_mentions(fault, &["double.c", "half"]);
+    let pairs = Catalog::load(&[]).unwrap().select(&strings(&["tricore"]), &strings(&["clang"]));
+    assert!(pairs.unwrap()[0].unsupported_types().unwrap().types.contains(&"f64".into()));
+}

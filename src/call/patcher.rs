@@ -39,6 +39,8 @@ pub struct Patcher<'a> {
     pub copies: Vec<Copy>,
     /// Copies that later calls with the same bindings can use.
     known: FxHashMap<(Bindings, Option<Position>), usize>,
+    /// The same for code without holes, whose calls are too quick to afford a hash.
+    plain: Option<usize>,
     landings: Vec<Landing<'a>>,
     /// The code that the guest does not have yet.
     unsent: Range<u64>,
@@ -75,6 +77,7 @@ impl<'a> Patcher<'a> {
             stage,
             copies: vec![],
             known: FxHashMap::default(),
+            plain: None,
             landings,
             data_sent: 0,
             rng: Rng::new(stage.into()),
@@ -96,11 +99,17 @@ impl<'a> Patcher<'a> {
     /// An earlier copy of the session's only subject.
     #[inline]
     pub fn find(&self, key: &(Bindings, Option<Position>)) -> Option<usize> {
-        self.known.get(key).copied()
+        match key {
+            (bindings, None) if bindings.is_empty() => self.plain,
+            _ => self.known.get(key).copied(),
+        }
     }
 
     pub fn remember(&mut self, key: (Bindings, Option<Position>), copy: usize) {
-        self.known.insert(key, copy);
+        match key {
+            (bindings, None) if bindings.is_empty() => self.plain = Some(copy),
+            _ => drop(self.known.insert(key, copy)),
+        }
     }
 
     /// Copies the steps end to end, and returns the index of the copy.

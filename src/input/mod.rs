@@ -251,16 +251,21 @@ impl Values {
         Place::unpack(self.words[self.case.dims.len() + operand])
     }
 
-    #[inline]
+    #[inline(always)]
     fn span(&self, operand: impl OperandKey) -> Range<usize> {
         let index = self.index(operand);
         let operand = &self.case.operands[index];
         if !self.side.holds(operand.role) {
-            let side = if self.side == Side::Input { "inputs" } else { "outputs" };
-            self.misuse(format_args!("no `{}` among its {side}", operand.name));
+            self.not_held(operand);
         }
         let Place { first_word, len } = self.place(index);
         8 * first_word..8 * first_word + len * operand.element.size()
+    }
+
+    #[cold]
+    fn not_held(&self, operand: &Operand) -> ! {
+        let side = if self.side == Side::Input { "inputs" } else { "outputs" };
+        self.misuse(format_args!("no `{}` among its {side}", operand.name))
     }
 
     #[cold]
@@ -372,6 +377,9 @@ impl Output {
     pub(crate) fn reset(&mut self, input: &Input) {
         if !Arc::ptr_eq(&self.case, &input.case) {
             self.case = input.case.clone();
+        } else if self.words.len() > input.dims().len() && self.dims().iter().eq(input.dims()) {
+            let header = self.case.dims.len() + self.case.operands.len();
+            return self.words[header..].fill(0);
         }
         self.lay_out(input.dims(), |index, _| input.place(index).len);
     }

@@ -247,7 +247,10 @@ impl Factor for f32 {
         let whole = a.len() / LANES * LANES;
         let mut totals = match whole {
             0 => Totals::default(),
-            _ => in_lanes(a.as_chunks().0, b.as_chunks().0),
+            _ => {
+                let [sum, magnitude] = in_lanes(a.as_chunks().0, b.as_chunks().0).map(|it| it.iter().sum());
+                Totals { sum, magnitude }
+            }
         };
         for [a, b] in terms(&a[whole..], &b[whole..]) {
             totals.sum += a * b;
@@ -261,7 +264,7 @@ const LANES: usize = 4;
 
 /// The order is fixed, so the totals are the same with and without AVX2.
 #[multiversion(targets("x86_64+avx2"))]
-fn in_lanes(a: &[[f32; LANES]], b: &[[f32; LANES]]) -> Totals {
+fn in_lanes(a: &[[f32; LANES]], b: &[[f32; LANES]]) -> [[f64; LANES]; 2] {
     let (mut sums, mut magnitudes) = ([0.0; LANES], [0.0; LANES]);
     for (a, b) in a.iter().zip(b) {
         for lane in 0..LANES {
@@ -270,7 +273,8 @@ fn in_lanes(a: &[[f32; LANES]], b: &[[f32; LANES]]) -> Totals {
             magnitudes[lane] += product.abs();
         }
     }
-    Totals { sum: sums.iter().sum(), magnitude: magnitudes.iter().sum() }
+    // Added up in here, the compiler would pair each sum with its magnitude instead of its neighbour.
+    [sums, magnitudes]
 }
 
 impl Factor for f64 {

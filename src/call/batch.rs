@@ -189,20 +189,20 @@ impl Writer<'_, '_> {
     fn write_frame(&mut self, call: &Call, laid: &Laid) {
         let (convention, memory) = (&self.platform.convention, &mut *self.script.memory);
         let (frame, step @ Step { subject, input, .. }) = (&convention.frame, call.steps[0]);
+        let format = memory.format;
         let bytes = memory.bytes_mut(laid.frame, frame.size());
-        let (header, volatile) = (frame.volatile[0].bytes.start, frame.preserved().start);
-        bytes[..header].fill(0);
-        let garbage = self.poison.piece(call.placement.noise, 99);
-        bytes[header..volatile].copy_from_slice(&garbage[..volatile - header]);
-        bytes[frame.size() - 4..].fill(NOT_RETURNED);
+        let (garbage, volatile) =
+            (self.poison.piece(call.placement.noise, 99), frame.preserved().start);
+        bytes[..volatile].copy_from_slice(&garbage[..volatile]);
+        *bytes.last_chunk_mut().expect("a frame has state") = [NOT_RETURNED; 4];
+        let mut set = |word, value| {
+            format.encode(&mut bytes[frame.offset(word) as usize..][..format.word], value)
+        };
+        set(Word::Entry, self.patcher.copies[laid.copy].steps[0].entry);
+        set(Word::Stack, laid.sp);
+        set(Word::FloatResult, subject.float_result);
+        set(Word::Tag, 0);
 
-        let entry = self.patcher.copies[laid.copy].steps[0].entry;
-        memory.set_word(laid.frame + frame.offset(Word::Entry), entry);
-        memory.set_word(laid.frame + frame.offset(Word::Stack), laid.sp);
-        let returned = subject.symbol.returns.map(|operand| input.element(operand));
-        if let Some(float) = returned.filter(|element| element.is_float()) {
-            memory.set_word(laid.frame + frame.offset(Word::FloatResult), float.size() as u64);
-        }
         let spans = &self.batch.spans[laid.spans.clone()];
         for (&argument, place) in subject.symbol.arguments.iter().zip(&subject.arguments) {
             let value = match argument {
@@ -216,7 +216,7 @@ impl Writer<'_, '_> {
 
 impl Laid {
     /// What a register or a stack slot of this call holds.
-    #[inline]
+    #[inline(always)]
     pub fn value(&self, memory: &Memory, place: &Place) -> u64 {
         let high_half = self.high_half(place).map_or(0, |address| memory.word(address) << 32);
         high_half | memory.number(self.address_of(place), place.size)

@@ -20,6 +20,8 @@ pub struct Subject {
     pub(super) buffer_of: Vec<Option<usize>>,
     pub(super) arguments: Vec<Place>,
     pub(super) result: Option<Place>,
+    /// The size of a result that is a float, or else zero.
+    pub(super) float_result: u64,
     /// For each exit, the places of what it passes on.
     pub(super) exits: Vec<Vec<Place>>,
     /// How many bytes above the stack pointer are its own, and whether operands lie there.
@@ -77,7 +79,8 @@ impl Subject {
             .map(|exit| locate(&exit.passes.iter().map(|&it| passed(case, it)).collect_vec()))
             .try_collect()?;
         let signatures = || exits.iter().chain([&arguments]);
-        let result = symbol.returns.map(|operand| convention.result(operands[operand].element));
+        let returned = symbol.returns.map(|operand| operands[operand].element);
+        let result = returned.map(|element| convention.result(element));
 
         Ok(Self {
             continuations: (unit.holes().filter(|name| is_continuation(name)))
@@ -90,6 +93,7 @@ impl Subject {
                 .any(|place| place.on_stack || place.high_half.is_some()),
             stack_offset: if symbol.is_stencil() { stack_offset } else { 0 },
             result: result.transpose()?,
+            float_result: returned.filter(|it| it.is_float()).map_or(0, |it| it.size() as u64),
             exits: exits.iter().map(|signature| signature.places.clone()).collect(),
             arguments: arguments.places.clone(),
             case: case.clone(),

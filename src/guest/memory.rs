@@ -25,26 +25,21 @@ impl Format {
         Self { word: isa.word, big_endian: isa.endian == Endianness::Big }
     }
 
-    /// Reads a number of 1, 2, 4 or 8 bytes.
-    #[inline]
+    /// Reads a number of 4 or 8 bytes.
+    #[inline(always)]
     pub fn decode(self, bytes: &[u8]) -> u64 {
-        let little = match *bytes {
-            [a] => a.into(),
-            [a, b] => u16::from_le_bytes([a, b]).into(),
-            [a, b, c, d] => u32::from_le_bytes([a, b, c, d]).into(),
-            _ => u64::from_le_bytes(bytes.try_into().expect("a number has at most 8 bytes")),
-        };
-        self.reorder(little, bytes.len())
+        match <[u8; 4]>::try_from(bytes) {
+            Ok(word) => self.reorder(u32::from_le_bytes(word).into(), 4),
+            Err(_) => self.reorder(u64::from_le_bytes(bytes.try_into().expect("4 or 8 bytes")), 8),
+        }
     }
 
-    /// Writes the low bits of `value` as a number of 1, 2, 4 or 8 bytes.
-    #[inline]
+    /// Writes the low bits of `value` as a number of 4 or 8 bytes.
+    #[inline(always)]
     pub fn encode(self, bytes: &mut [u8], value: u64) {
-        let little = self.reorder(value, bytes.len()).to_le_bytes();
         match bytes.len() {
-            4 => bytes.copy_from_slice(&little[..4]),
-            8 => bytes.copy_from_slice(&little),
-            size => bytes.copy_from_slice(&little[..size]),
+            4 => bytes.copy_from_slice(&self.reorder(value, 4).to_le_bytes()[..4]),
+            _ => bytes.copy_from_slice(&self.reorder(value, 8).to_le_bytes()),
         }
     }
 
@@ -101,12 +96,12 @@ impl Memory {
         &self.file
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn bytes(&self, address: u64, size: usize) -> &[u8] {
         &self.map[(address - self.base) as usize..][..size]
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn bytes_mut(&mut self, address: u64, size: usize) -> &mut [u8] {
         &mut self.map[(address - self.base) as usize..][..size]
     }
@@ -116,23 +111,23 @@ impl Memory {
         self.bytes_mut(address, bytes.len()).copy_from_slice(bytes);
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn number(&self, address: u64, size: usize) -> u64 {
         self.format.decode(self.bytes(address, size))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn set_number(&mut self, address: u64, size: usize, value: u64) {
         let format = self.format;
         format.encode(self.bytes_mut(address, size), value);
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn word(&self, address: u64) -> u64 {
         self.number(address, self.format.word)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn set_word(&mut self, address: u64, value: u64) {
         self.set_number(address, self.format.word, value);
     }
@@ -151,7 +146,7 @@ mod tests {
 
     #[test]
     fn numbers_follow_the_guests_byte_order() {
-        for size in [1, 2, 4, 8] {
+        for size in [4, 8] {
             let value: u64 = 0x0102_0304_0506_0708;
             let mut bytes = vec![0; size];
             let big = Format { word: 4, big_endian: true };

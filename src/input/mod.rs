@@ -58,17 +58,21 @@ impl Side {
 struct Place {
     first_word: usize,
     len: usize,
+    /// The bytes in one element, unless the elements are on the other side.
+    size: Option<usize>,
 }
 
 impl Place {
     #[inline]
     fn packed(self) -> u64 {
-        (self.first_word as u64) << 32 | self.len as u64
+        let size = self.size.map_or(u8::MAX, |size| size as u8);
+        (self.first_word as u64) << 40 | u64::from(size) << 32 | self.len as u64
     }
 
     #[inline]
     fn unpack(word: u64) -> Self {
-        Self { first_word: (word >> 32) as usize, len: word as u32 as usize }
+        let size = Some((word >> 32) as u8).filter(|&size| size != u8::MAX).map(usize::from);
+        Self { first_word: (word >> 40) as usize, len: word as u32 as usize, size }
     }
 }
 
@@ -198,7 +202,7 @@ impl Values {
     }
 
     /// The native-endian bytes of an operand, aligned to 8. A table of pointers has none.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn bytes(&self, operand: impl OperandKey) -> &[u8] {
         &bytemuck::cast_slice(&self.words)[self.span(operand)]
     }
@@ -221,7 +225,7 @@ impl Values {
         operands.positions(|it| self.side.holds(it.role) && it.element != Type::Pointer)
     }
 
-    #[inline]
+    #[inline(always)]
     fn index(&self, operand: impl OperandKey) -> usize {
         let index = operand.index(&self.case);
         index.unwrap_or_else(|| self.misuse(format_args!("no operand `{operand}`")))
@@ -254,16 +258,14 @@ impl Values {
     #[inline(always)]
     fn span(&self, operand: impl OperandKey) -> Range<usize> {
         let index = self.index(operand);
-        let operand = &self.case.operands[index];
-        if !self.side.holds(operand.role) {
-            self.not_held(operand);
-        }
-        let Place { first_word, len } = self.place(index);
-        8 * first_word..8 * first_word + len * operand.element.size()
+        let Place { first_word, len, size } = self.place(index);
+        let Some(size) = size else { self.not_held(index) };
+        8 * first_word..8 * first_word + len * size
     }
 
     #[cold]
-    fn not_held(&self, operand: &Operand) -> ! {
+    fn not_held(&self, index: usize) -> ! {
+        let operand = &self.case.operands[index];
         let side = if self.side == Side::Input { "inputs" } else { "outputs" };
         self.misuse(format_args!("no `{}` among its {side}", operand.name))
     }
@@ -287,11 +289,10 @@ impl Values {
         let mut places = [0; case::MAX_OPERANDS];
         let mut end = dims.len() + operands.len();
         for (index, (operand, packed)) in operands.iter().zip(&mut places).enumerate() {
-            let place = Place { first_word: end, len: len(index, operand) };
+            let size = self.side.holds(operand.role).then(|| operand.element.size());
+            let place = Place { first_word: end, len: len(index, operand), size };
             *packed = place.packed();
-            if self.side.holds(operand.role) {
-                end += (place.len * operand.element.size()).div_ceil(8);
-            }
+            end += (place.len * size.unwrap_or(0)).div_ceil(8);
         }
         self.words.clear();
         self.words.reserve(end);

@@ -248,7 +248,8 @@ impl Factor for f32 {
         let mut totals = match whole {
             0 => Totals::default(),
             _ => {
-                let [sum, magnitude] = in_lanes(a.as_chunks().0, b.as_chunks().0).map(|it| it.iter().sum());
+                let [sum, magnitude] =
+                    in_lanes(a.as_chunks().0, b.as_chunks().0).map(|it| it.iter().sum());
                 Totals { sum, magnitude }
             }
         };

@@ -57,7 +57,11 @@ pub fn buffers(evidence: &mut Evidence) -> Result<(), Fault> {
 /// glibc's memcmp is very slow on an empty border, which points at a page that nothing has touched.
 #[inline]
 fn differs(border: &[u8], poison: &[u8]) -> bool {
-    !border.is_empty() && border != poison
+    // Most borders are one block, which takes two instructions where `memcmp` takes dozens.
+    match (<&[u8; 32]>::try_from(border), <&[u8; 32]>::try_from(poison)) {
+        (Ok(border), Ok(poison)) => border != poison,
+        _ => !border.is_empty() && border != poison,
+    }
 }
 
 /// An access at `offset` bytes from the start of a buffer.

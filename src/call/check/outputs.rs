@@ -27,8 +27,9 @@ pub fn read(evidence: &Evidence, exit: Option<usize>, outputs: &mut [Output]) ->
     let (subject, symbol) = (step.subject, &step.subject.symbol);
     let value = |place: &Place| evidence.laid.value(evidence.memory, place);
     if let (Some(operand), Some(place)) = (symbol.returns, &subject.result) {
-        abi::extension(evidence, operand, place, value(place))?;
-        output.set_bits(operand, 0, value(place));
+        let found = value(place);
+        abi::extension(evidence, operand, place, found)?;
+        output.set_bits(operand, 0, found);
     }
     let Some(exit) = exit else { return Ok(()) };
     if let Some(operand) = symbol.branch {

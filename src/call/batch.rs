@@ -43,6 +43,13 @@ pub struct Batch {
     pub caller_frame: u64,
 }
 
+impl Batch {
+    /// The call that an operation of the script belongs to, or that it follows.
+    pub fn call_at(&self, op: u64) -> usize {
+        self.calls.partition_point(|call| call.op <= op).saturating_sub(1)
+    }
+}
+
 /// Writes one batch.
 pub struct Writer<'w, 'a> {
     pub platform: &'a Platform,

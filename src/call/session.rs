@@ -10,7 +10,7 @@ use super::check::{self, Evidence};
 use super::patcher::Patcher;
 use super::poison::Poison;
 use super::{Call, Subject};
-use crate::guest::{Machine, Platform, Script, Stop};
+use crate::guest::{Format, Machine, Platform, Script, Stop};
 use crate::input::Output;
 use crate::kind::{Fault, Kind};
 
@@ -63,7 +63,7 @@ enum Outcome {
 impl<'a> Session<'a> {
     pub fn new(platform: &'a Platform, subjects: Vec<&'a Subject>, patience: Patience) -> Self {
         Self {
-            poison: Poison::new(crate::guest::Format::of(platform.kit.target.isa)),
+            poison: Poison::new(Format::of(platform.kit.target.isa)),
             platform,
             subjects,
             patience,
@@ -149,65 +149,69 @@ impl<'a> Session<'a> {
             Ok(end) => end,
             Err(fault) => return Ok(Outcome::Failed(Failed { index: 0, fault })),
         };
+        let machine = self.machine.as_mut().expect("writing a script borrows a machine");
+        let (batch, Patience { base, per_operation }) = (&self.batch, self.patience);
+        let limit = |op| {
+            let work = calls[batch.call_at(op)].steps.iter().map(|step| step.input.work());
+            base + per_operation * work.sum::<usize>() as u32
+        };
+        let Err(stop) = machine.run(end, &limit) else {
+            return Ok(self.examine(&calls[..self.batch.calls.len()], None, judge));
+        };
+        let reached = &calls[..=batch.call_at(machine.current())];
+        self.is_suspect = true;
+        let is_lost = !matches!(stop, Stop::Trap { .. });
+        let outcome = match stop {
+            Stop::Died(ref death) if death.from_outside => Outcome::Interrupted(stop),
+            _ => self.examine(reached, Some(&stop), judge),
+        };
+        if is_lost {
+            self.machine = None;
+            self.platform.give_back(None);
+        }
+        Ok(outcome)
+    }
+
+    /// Checks the calls that ran. `stop` is what ended the last of them, if it did not return.
+    fn examine(&mut self, calls: &[Call], stop: Option<&Stop>, judge: &mut Judge) -> Outcome {
         let (Some(machine), Some(patcher)) = (&mut self.machine, &self.patcher) else {
             unreachable!("writing a script loads the machine")
         };
-        let laid = &self.batch.calls;
-        // Operations before a call copy its buffers in, and those after it copy them out.
-        let call_at = |op: u64| laid.partition_point(|it| it.op <= op).saturating_sub(1);
-        let Patience { base, per_operation } = self.patience;
-        let limit = |op| {
-            let work: usize = calls[call_at(op)].steps.iter().map(|step| step.input.work()).sum();
-            base + per_operation * work as u32
-        };
-        let stop = machine.run(end, &limit).err();
-        let last = stop.as_ref().map_or(laid.len() - 1, |_| call_at(machine.current()));
-
-        let top = laid[0].sp + self.platform.convention.stack_bias();
+        let top = self.batch.calls[0].sp + self.platform.convention.stack_bias();
         let above = machine.memory.bytes_mut(top, (self.platform.layout.stack.end - top) as usize);
-        let overwritten =
-            check::caller_frame(&above[(self.batch.caller_frame - top) as usize..]).err();
+        let caller_frame = check::caller_frame(&above[(self.batch.caller_frame - top) as usize..]);
         above.fill(PAINT);
-
-        let mut outcome = match (&stop, overwritten) {
-            (Some(Stop::Died(death)), _) if death.from_outside => None,
-            (_, Some(fault)) if last > 0 => Some(Outcome::Unattributed(fault)),
-            (_, overwritten) => {
-                let mut failures = (0..=last).filter_map(|index| {
-                    let (call, laid) = (&calls[index], &laid[index]);
-                    let mut evidence = Evidence {
-                        platform: self.platform,
-                        patcher,
-                        poison: &self.poison,
-                        baseline: &machine.baseline,
-                        memory: &mut machine.memory,
-                        spans: &self.batch.spans[laid.spans.clone()],
-                        steps: &call.steps,
-                        placement: call.placement,
-                        laid,
-                    };
-                    if self.outputs.len() < call.steps.len() {
-                        self.outputs.resize(call.steps.len(), Output::new(call.steps[0].input));
-                    }
-                    let outputs = &mut self.outputs[..call.steps.len()];
-                    let verdict = match &stop {
-                        Some(stop) if index == last => Err(evidence.stopped(stop)),
-                        _ => (evidence.finished(outputs))
-                            .and_then(|()| overwritten.clone().map_or(Ok(()), Err))
-                            .and_then(|()| judge(index, outputs)),
-                    };
-                    verdict.err().map(|fault| Failed { index, fault })
-                });
-                Some(failures.next().map_or(Outcome::Passed, Outcome::Failed))
-            }
-        };
-        self.is_suspect |= stop.is_some();
-        if let Some(stop @ (Stop::Hang { .. } | Stop::Died(_))) = stop {
-            self.machine = None;
-            self.platform.give_back(None);
-            outcome.get_or_insert(Outcome::Interrupted(stop));
+        if let (Err(fault), [_, _, ..]) = (&caller_frame, calls) {
+            return Outcome::Unattributed(fault.clone());
         }
-        Ok(outcome.expect("only an interruption has no verdict"))
+
+        for (index, (call, laid)) in calls.iter().zip(&self.batch.calls).enumerate() {
+            let mut evidence = Evidence {
+                platform: self.platform,
+                patcher,
+                poison: &self.poison,
+                baseline: &machine.baseline,
+                memory: &mut machine.memory,
+                spans: &self.batch.spans[laid.spans.clone()],
+                steps: &call.steps,
+                placement: call.placement,
+                laid,
+            };
+            if self.outputs.len() < call.steps.len() {
+                self.outputs.resize(call.steps.len(), Output::new(call.steps[0].input));
+            }
+            let outputs = &mut self.outputs[..call.steps.len()];
+            let verdict = match stop.filter(|_| index + 1 == calls.len()) {
+                Some(stop) => Err(evidence.stopped(stop)),
+                None => (evidence.finished(outputs))
+                    .and_then(|()| caller_frame.clone())
+                    .and_then(|()| judge(index, outputs)),
+            };
+            if let Err(fault) = verdict {
+                return Outcome::Failed(Failed { index, fault });
+            }
+        }
+        Outcome::Passed
     }
 
     /// Returns the script's end, or why the first call cannot be patched.

@@ -4,6 +4,7 @@ mod column;
 mod failure;
 mod options;
 mod plan;
+mod record;
 mod replay;
 mod run;
 

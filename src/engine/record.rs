@@ -1,0 +1,137 @@
+//! What the report says of each trial, and of the run.
+
+use anyhow::{Result, bail};
+use itertools::Itertools;
+
+use super::column::Column;
+use super::plan::{Plan, Planned, Task};
+use super::run::{Run, Running};
+use crate::call::Subject;
+use crate::kind::Fault;
+use crate::link;
+use crate::report::{self, Build, Report, Settings, Status, Trial};
+
+/// Fewer inputs than this may all go unjudged by chance.
+const ENOUGH_TO_JUDGE: u64 = 50;
+
+impl Plan {
+    pub(super) fn report(&self, trials: Vec<Trial>) -> Report {
+        let options = &self.options;
+        let settings = Settings {
+            seed: options.seed,
+            cases: options.cases,
+            size: options.size.as_ref().map(|size| format!("{}..{}", size.start(), size.end())),
+            classes: options.classes.iter().sorted().dedup().map(ToString::to_string).collect(),
+        };
+        let columns = self.trials.iter().map(|trial| trial.column).unique();
+        let builds = columns.map(|index| self.columns[index].report()).collect();
+        Report {
+            shard: self.shard.clone(),
+            accepted: self.lab.suite.accepted.clone(),
+            ..Report::new(settings, builds, trials)
+        }
+    }
+}
+
+impl Column {
+    fn report(&self) -> Build {
+        let (target, toolchain) = (self.pair.target.name.clone(), self.toolchain.clone());
+        self.rig
+            .as_ref()
+            .map_or(Build { target, toolchain, ..Build::default() }, |it| it.build.clone())
+    }
+}
+
+impl<'a> Run<'a> {
+    /// `peers` are the trials on which a failing input is tried as well.
+    pub(super) fn end(&self, running: Running<'a>, peers: &[&Planned]) -> Result<Trial> {
+        let planned = running.planned;
+        let mut tally = running.take_tally();
+        let mut trial = Trial {
+            code: running.subject.map(|subject| self.code(subject)),
+            seconds: tally.time.as_secs_f32(),
+            inputs: tally.inputs,
+            ..self.blank(planned)
+        };
+        if let Some(caught) = tally.caught.take() {
+            // Other workers may have run later inputs meanwhile, which is chance and not counted.
+            let saved = self.regressions.count(running.subject);
+            trial.inputs = trial.inputs.min(caught.number.map_or(saved, |it| saved + it + 1));
+            trial.failure = Some(self.failure(&running, caught, peers)?);
+            trial.status = Status::Fail;
+        } else if tally.judged == 0 && tally.unjudged > 0 && tally.inputs >= ENOUGH_TO_JUDGE {
+            bail!(
+                "{}: the reference judges no output at all; are its bounds infinite?",
+                planned.name
+            );
+        } else if tally.inputs > 0 {
+            trial.status = Status::Pass;
+            (trial.judged, trial.unjudged) = (tally.judged, tally.unjudged);
+            (trial.worst_error, trial.errors) = (tally.worst_error as f32, tally.errors);
+            trial.digest = Some(format!("{:016x}", tally.digest));
+            trial.peak_stack = Some(tally.peak_stack);
+        } else if running.subject.is_none() {
+            trial.reason = Some("every stencil fails its own trial".into());
+        } else {
+            bail!("{}: the reference puts every input outside the contract", planned.name);
+        }
+        Ok(self.publish(planned, trial))
+    }
+
+    fn code(&self, Subject { unit, symbol, .. }: &Subject) -> report::Code {
+        // Only a report on disk shows the disassembly.
+        let listing = self.plan.options.out.iter().flat_map(|_| unit.listing());
+        report::Code {
+            size: unit.size(),
+            total_size: unit.total_size(),
+            final_jump_droppable: symbol.is_stencil().then(|| unit.final_jump().is_some()),
+            relocation_types: unit.relocation_types().map(Into::into).collect(),
+            support_symbols: unit.support_symbols().map(Into::into).collect(),
+            disassembly: listing.map(line).collect(),
+        }
+    }
+
+    pub(super) fn unbuilt(&self, planned: &Planned, Fault { kind, message }: Fault) -> Trial {
+        let failure = Some(report::Failure { kind, message, replay: None });
+        self.publish(planned, Trial { status: Status::Fail, failure, ..self.blank(planned) })
+    }
+
+    pub(super) fn blank(&self, planned: &Planned) -> Trial {
+        let column = &self.plan.columns[planned.column];
+        let (family, case_hash) = match &planned.task {
+            Task::Case(case) => {
+                let oracle = &self.plan.lab.oracles[*case];
+                (oracle.case.family.as_str(), oracle.fingerprint().into())
+            }
+            Task::Chains(stencils) => ("chain", crate::trial::fingerprint(stencils)),
+            Task::Source(_) => ("source", String::new()),
+        };
+        Trial {
+            target: column.pair.target.name.clone(),
+            toolchain: column.toolchain.clone(),
+            symbol: planned.symbol.clone(),
+            family: family.into(),
+            reason: planned.skip.clone(),
+            case_hash,
+            ..Trial::default()
+        }
+    }
+
+    pub(super) fn publish(&self, planned: &Planned, mut trial: Trial) -> Trial {
+        if let Some(rig) = &self.plan.columns[planned.column].rig {
+            trial.apply(&self.plan.rules, &rig.build);
+        }
+        self.observer.finished(&trial);
+        trial
+    }
+}
+
+fn line(line: link::Line) -> report::Line {
+    let marks = line.marks.iter().map(|mark| format!("{} {}", mark.relocation, mark.symbol));
+    report::Line {
+        offset: line.offset,
+        relocation: marks.reduce(|all, mark| format!("{all}, {mark}")),
+        hole: line.marks.iter().any(|mark| mark.is_hole),
+        text: line.text,
+    }
+}

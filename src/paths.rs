@@ -5,9 +5,14 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
+use crate::environment;
+
+/// The limit for a user's YAML file, source or object.
+pub const MAX_FILE_BYTES: u64 = 256 << 20;
+
 /// The folder of installed tools and compiled objects.
 pub fn cache() -> Result<PathBuf> {
-    match std::env::var_os("STENCILCHECK_CACHE").filter(|path| !path.is_empty()) {
+    match environment::variable("STENCILCHECK_CACHE") {
         Some(path) => Ok(std::path::absolute(path)?),
         None => dirs::cache_dir()
             .map(|folder| folder.join("stencilcheck"))

@@ -4,6 +4,7 @@
 use std::path::Path;
 use std::process::Command;
 
+use crate::environment::{INSTALL, is_on};
 use crate::toolchain::{Catalog, Kit, Tools};
 pub use crate::yaml::parse as parse_yaml;
 
@@ -30,5 +31,5 @@ pub(crate) fn strings(words: &[&str]) -> Vec<String> {
 }
 
 pub(crate) fn tools() -> Tools {
-    Tools::from_environment()
+    Tools::new(std::env::var(INSTALL).is_ok_and(|value| is_on(&value)))
 }

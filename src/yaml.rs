@@ -7,10 +7,9 @@ use itertools::Itertools;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::paths;
+use crate::paths::{self, MAX_FILE_BYTES};
 
 const FORMAT: u32 = 1;
-const MAX_FILE_BYTES: u64 = 256 << 20;
 
 /// The `format` key of every file, which refuses any version but ours.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]

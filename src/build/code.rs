@@ -57,11 +57,14 @@ impl Code {
     }
 
     pub fn is_prebuilt(&self, suite: &Suite) -> bool {
-        self.chosen(suite)[0].is_empty()
+        if self.replaces_suite() { &self.sources } else { &suite.sources }.is_empty()
     }
 
     pub fn files(&self, suite: &Suite, target: &str) -> Result<Files> {
-        let [sources, objects] = self.chosen(suite);
+        let (sources, objects) = match self.replaces_suite() {
+            true => (&self.sources, &self.objects),
+            false => (&suite.sources, &suite.objects),
+        };
         ensure!(
             !sources.is_empty() || !objects.is_empty(),
             "no code to test: list `sources` in {}, or give --source or --object",
@@ -76,13 +79,6 @@ impl Code {
             objects: distinct(existing(objects)?),
             libraries: existing(&[&self.libraries[..], &suite.libraries].concat())?,
         })
-    }
-
-    fn chosen<'a>(&'a self, suite: &'a Suite) -> [&'a [PathBuf]; 2] {
-        match self.replaces_suite() {
-            true => [&self.sources, &self.objects],
-            false => [&suite.sources, &suite.objects],
-        }
     }
 }
 

@@ -1,6 +1,7 @@
 //! Builds the code under test for one target and toolchain, ready to be called.
 
 mod code;
+mod load;
 mod rig;
 
 pub use code::Code;

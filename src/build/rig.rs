@@ -1,25 +1,22 @@
 //! The code under test on one platform.
 
-use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 use anyhow::{Context, Result, anyhow};
 use itertools::Itertools;
-use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::Code;
+use super::load::{Loaded, Refused, libraries};
 use crate::call::{Check, Subject};
 use crate::case::{Case, Suite};
-use crate::guest::{Agent, Platform};
+use crate::guest::Platform;
 use crate::kind::{Fault, Kind};
-use crate::link::{Library, Linker, Object};
-use crate::paths;
-use crate::report::{Build, ObjectFile, Tool};
+use crate::link::Linker;
+use crate::report::{Build, Tool};
 use crate::toolchain::Kit;
 
-const MAX_FILE_BYTES: u64 = 256 << 20;
-
+/// The objects of one target and toolchain, and the symbols that have been linked from them.
 pub struct Rig {
     pub platform: Platform,
     /// What reports say about it.
@@ -29,12 +26,6 @@ pub struct Rig {
     suite: Arc<Suite>,
     linker: Linker,
     slots: FxHashMap<String, Slot>,
-}
-
-pub struct Refused {
-    pub file_name: String,
-    pub fault: Fault,
-    text: String,
 }
 
 /// A symbol of the suite, which is linked when it is first needed.
@@ -59,27 +50,8 @@ impl Rig {
         let base = asked.base.as_deref().unwrap_or(compiler.base_flags());
         let flags = [base, strict, &asked.extra, &code.cflags].concat();
 
-        let compile = |source: &std::path::PathBuf| compiler.compile(source, &flags);
-        let compiled: Vec<_> = files.sources.par_iter().map(compile).collect::<Result<_>>()?;
-        let (mut contents, mut refused) = (vec![], vec![]);
-        for (source, outcome) in files.sources.iter().zip(compiled) {
-            match outcome {
-                Ok(bytes) => contents.push((source, bytes)),
-                Err(fault) => refused.push(Refused::new(source, fault)?),
-            }
-        }
-        for path in &files.objects {
-            contents.push((path, paths::read(path, MAX_FILE_BYTES)?));
-        }
-        let (mut objects, mut listed) = (vec![], vec![]);
-        for (path, bytes) in contents {
-            let name = path.strip_prefix(&suite.root).unwrap_or(path).display().to_string();
-            let hash = blake3::hash(&bytes).to_string();
-            let object = Object::parse(path.display().to_string(), bytes, target.isa)?;
-            object.check_compatible(&platform.agent.object)?;
-            listed.push(ObjectFile { name, hash, comment: object.comment() });
-            objects.push(Arc::new(object));
-        }
+        let Loaded { objects, listed, refused } =
+            Loaded::new(&platform, &files, &flags, &suite.root)?;
 
         let slots: FxHashMap<_, _> = (suite.cases.iter())
             .flat_map(|case| (0..case.symbols.len()).map(move |symbol| (case, symbol)))
@@ -167,42 +139,5 @@ impl Rig {
         let stack_offset = suite.stack_offset(&self.build.target);
         let convention = &self.platform.convention;
         Subject::new(case, symbol, unit, convention, &is_continuation, stack_offset).map(Ok)
-    }
-}
-
-/// The user's libraries, then libgcc, then what the suite opts in to.
-fn libraries(
-    platform: &Platform,
-    own: &[std::path::PathBuf],
-    suite: &Suite,
-) -> Result<Vec<Arc<Library>>> {
-    let Kit { target, compiler, .. } = &platform.kit;
-    let mut libraries: Vec<_> =
-        own.iter().map(|path| Library::open(path, target.isa)).try_collect()?;
-    libraries.iter().try_for_each(|library| library.check_compatible(&platform.agent.object))?;
-    libraries.extend(compiler.libgcc()?.map(|path| Library::open(path, target.isa)).transpose()?);
-    if !suite.allow.is_empty() {
-        let mut flags = Agent::flags(target);
-        flags.push("-ffunction-sections".into());
-        flags.extend(suite.allow.iter().map(|name| format!("-DALLOW_{name}")));
-        let support = compiler.compile(&paths::data()?.join("runners/support.c"), &flags)??;
-        libraries.push(Library::from_bytes("support.c".into(), &support, target.isa)?);
-    }
-    Ok(libraries.into_iter().map(Arc::new).collect())
-}
-
-impl Refused {
-    fn new(source: &Path, fault: Fault) -> Result<Self> {
-        let text = paths::read(source, MAX_FILE_BYTES)?;
-        Ok(Self {
-            file_name: source.file_name().unwrap_or_default().to_string_lossy().into(),
-            text: String::from_utf8_lossy(&text).into(),
-            fault,
-        })
-    }
-
-    fn mentions(&self, symbol: &str) -> bool {
-        let mut words = self.text.split(|it: char| !it.is_ascii_alphanumeric() && it != '_');
-        words.contains(&symbol)
     }
 }

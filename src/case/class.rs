@@ -6,6 +6,8 @@ use std::str::FromStr;
 use anyhow::{Context, Result};
 use clap::ValueEnum;
 
+use crate::names::unknown;
+
 /// A kind of input. Those from `ZeroPivot` on are structured: they start as ordinary values, and
 /// the case's generator gives them their structure.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, ValueEnum)]
@@ -53,7 +55,7 @@ impl FromStr for Class {
 
     fn from_str(text: &str) -> Result<Self> {
         <Self as ValueEnum>::from_str(text, false).ok().with_context(|| {
-            super::unknown("class", text, Self::value_variants().iter().map(Self::to_string))
+            unknown("class", text, Self::value_variants().iter().map(Self::to_string))
         })
     }
 }

@@ -6,6 +6,8 @@ use std::str::FromStr;
 
 use anyhow::{Context, Result, bail, ensure};
 
+use crate::names::unknown;
+
 /// The type of one element of an operand.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[allow(missing_docs)]
@@ -232,7 +234,7 @@ impl FromStr for Type {
         let names = || NAMES.iter().chain(C_NAMES);
         match names().find(|(name, _)| *name == text) {
             Some(&(_, element)) => Ok(element),
-            None => bail!(super::unknown("type", text, names().map(|(name, _)| *name))),
+            None => bail!(unknown("type", text, names().map(|(name, _)| *name))),
         }
     }
 }

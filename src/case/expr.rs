@@ -4,7 +4,8 @@ use std::fmt;
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::{Dim, is_name_part, unknown};
+use super::{Dim, is_name_part};
+use crate::names::unknown;
 
 /// Keeps the recursion of parsing and evaluation shallow.
 const MAX_CHARACTERS: usize = 400;

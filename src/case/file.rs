@@ -10,7 +10,8 @@ use serde::de::value::MapAccessDeserializer;
 use serde::de::{MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 
-use super::{Class, unknown};
+use super::Class;
+use crate::names::unknown;
 use crate::yaml::Format;
 
 const MAX_VARIANTS: usize = 4096;

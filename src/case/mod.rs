@@ -25,6 +25,8 @@ pub use operand::{Fill, Operand, Role};
 pub use suite::Suite;
 pub use symbol::{Argument, Symbol};
 
+pub(crate) use crate::names::unknown;
+
 /// The largest value of a size or a parameter.
 pub const MAX_SIZE: usize = 1 << 20;
 /// The most bytes in all the buffers of one call.
@@ -97,7 +99,7 @@ impl Dim {
 
 /// Why some values of the dimensions are not a shape of the case.
 #[derive(Clone, Copy, Debug, thiserror::Error)]
-pub(crate) enum Unmet<'a> {
+pub enum Unmet<'a> {
     #[error("`{0}` does not hold")]
     Requirement(&'a Expr),
     #[error("`{0}` is negative, overflows or divides by zero")]
@@ -120,7 +122,7 @@ impl Case {
     }
 
     /// Computes the derived dimensions from the others, and checks every condition on them.
-    pub(crate) fn derive(&self, dims: &mut [usize]) -> Result<(), Unmet<'_>> {
+    pub fn derive(&self, dims: &mut [usize]) -> Result<(), Unmet<'_>> {
         let mut outcome = Ok(());
         for (index, dim) in self.dims.iter().enumerate() {
             if let DimKind::Derived(expr) = &dim.kind {
@@ -138,7 +140,7 @@ impl Case {
     }
 
     /// About how many operations a call with these dimensions takes.
-    pub(crate) fn work(&self, dims: &[usize]) -> usize {
+    pub fn work(&self, dims: &[usize]) -> usize {
         match &self.work {
             Some(expr) => expr.value(dims).map_or(usize::MAX, |work| work.max(0) as usize),
             None => self.operands.iter().map(|it| it.len(dims)).fold(0, usize::saturating_add),
@@ -146,12 +148,12 @@ impl Case {
     }
 
     /// The bytes in all the buffers of a call with these dimensions.
-    pub(crate) fn bytes(&self, dims: &[usize]) -> usize {
+    pub fn bytes(&self, dims: &[usize]) -> usize {
         self.operands.iter().map(|operand| operand.bytes(dims)).fold(0, usize::saturating_add)
     }
 
     /// Refuses dimensions that need more than `max_bytes` or [`MAX_WORK`].
-    pub(crate) fn check_limits(&self, dims: &[usize], max_bytes: usize) -> Result<()> {
+    pub fn check_limits(&self, dims: &[usize], max_bytes: usize) -> Result<()> {
         let (bytes, work) = (self.bytes(dims), self.work(dims));
         ensure!(
             bytes <= max_bytes,
@@ -166,7 +168,7 @@ impl Case {
         Ok(())
     }
 
-    pub(crate) fn show_dims(&self, dims: &[usize]) -> String {
+    pub fn show_dims(&self, dims: &[usize]) -> String {
         let shown =
             self.dims.iter().zip(dims).map(|(dim, value)| format!("{} = {value}", dim.name));
         if dims.is_empty() { "its fixed shapes".into() } else { shown.format(", ").to_string() }
@@ -189,16 +191,4 @@ fn check_name(name: &str) -> Result<()> {
         "`{name}` is not a name; use letters, digits and `_`, and do not start with a digit"
     );
     Ok(())
-}
-
-/// The message for a name that is none of the `known` ones.
-pub(crate) fn unknown(
-    what: &str,
-    name: &str,
-    known: impl IntoIterator<Item = impl std::fmt::Display>,
-) -> String {
-    match known.into_iter().join(", ").as_str() {
-        "" => format!("unknown {what} `{name}`; none is declared"),
-        known => format!("unknown {what} `{name}`; use one of: {known}"),
-    }
 }

@@ -7,7 +7,8 @@ use anyhow::{Context, Result, bail, ensure};
 use itertools::Itertools;
 
 use super::file::{CaseEntry, OperandEntry, Variant};
-use super::{Class, Dim, Expr, Type, Unmet, check_name, unknown};
+use super::{Class, Dim, Expr, Type, Unmet, check_name};
+use crate::names::unknown;
 
 /// A scalar or an array that the code under test reads or writes.
 #[derive(Clone, Debug)]

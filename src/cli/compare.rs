@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 
-use super::{print, run, show};
+use super::{run, terminal};
 use crate::engine::Options;
+use crate::exit::print;
 use crate::paths;
 use crate::reference::Registry;
 use crate::report::{self, Report, Thresholds};
@@ -95,7 +96,7 @@ impl Upgrade {
         }
         // A slip in NEW should not wait for the whole of the old run.
         let (old, new) = (run::plan(old, registry)?, run::plan(new, registry)?);
-        let (old, new) = (run::quietly(old)?, run::quietly(new)?);
+        let (old, new) = (run::with_progress(old)?, run::with_progress(new)?);
         ensure!(
             self.new_emulator.is_some() || new.builds.iter().any(|it| it.compiler.is_some()),
             "all the code is prebuilt, so neither toolchain built it; run each set of objects with \
@@ -115,7 +116,7 @@ impl Verdict {
             paths::write_atomically(&out.join("comparison.html"), document.html()?.as_bytes())?;
         }
         match self.format {
-            Format::Terminal => show(&document)?,
+            Format::Terminal => terminal::show(&document)?,
             Format::Markdown => print(&document.markdown())?,
             Format::Html => print(&document.html()?)?,
         }

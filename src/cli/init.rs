@@ -4,8 +4,8 @@ use std::path::Path;
 
 use anyhow::{Result, ensure};
 
-use super::print;
 use crate::engine::quote;
+use crate::exit::print;
 use crate::paths;
 
 const FILES: [(&str, &str); 3] = [

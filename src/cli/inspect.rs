@@ -7,10 +7,10 @@ use anstyle::{AnsiColor, Style};
 use anyhow::{Result, ensure};
 use itertools::Itertools;
 
-use super::print;
 use crate::build::Code;
 use crate::call::Subject;
 use crate::engine::{Options, Plan, Selection};
+use crate::exit::print;
 use crate::reference::Registry;
 
 const BOLD: Style = Style::new().bold();

@@ -4,22 +4,21 @@ mod compare;
 mod doctor;
 mod init;
 mod inspect;
+mod list;
 mod run;
+mod terminal;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use clap::{CommandFactory, Parser};
-use itertools::Itertools;
 
 use crate::engine::{Options, Plan, Replay, ReplayOptions, Selection};
 use crate::exit::{self, print};
 use crate::reference::Registry;
-use crate::report::{self, Document};
+use crate::report::{self, Report};
 
-/// For a file or a pipe.
-const DEFAULT_COLUMNS: usize = 100;
 const EXIT_STATUS: &str = "\
 Exit status:
   0  All that was selected ran and conformed, known failures and skips aside
@@ -72,7 +71,6 @@ enum Command {
 }
 
 /// The `main` of the `stencilcheck` program.
-#[doc(hidden)]
 pub fn command_line() -> ExitCode {
     exit::code(Command::parse().run())
 }
@@ -89,15 +87,13 @@ impl Command {
             Self::Inspect(arguments) => return arguments.run(&registry),
             Self::Merge { parts, out } => {
                 let report = report::merge(&parts, &out)?;
-                show(&report.summary())?;
+                terminal::show(&report.summary())?;
                 return report.conforms();
             }
-            Self::List(options) => list(&Plan::new(options, &registry)?)?,
+            Self::List(options) => list::trials(&Plan::new(options, &registry)?)?,
             Self::Doctor(selection) => doctor::run(&selection)?,
-            Self::Summary { folder } => {
-                print(&report::Report::read(&folder)?.summary().markdown())?
-            }
-            Self::Matrix(selection) => print(&matrix(&selection)?)?,
+            Self::Summary { folder } => print(&Report::read(&folder)?.summary().markdown())?,
+            Self::Matrix(selection) => list::matrix(&selection)?,
             Self::Init { folder } => init::run(&folder)?,
             Self::Completions { shell } => {
                 let mut script = vec![];
@@ -107,38 +103,4 @@ impl Command {
         }
         Ok(true)
     }
-}
-
-/// Standard output holds names only, for scripts.
-fn list(plan: &Plan) -> Result<()> {
-    plan.check()?;
-    print(&plan.trials.iter().map(|trial| trial.name.clone() + "\n").collect::<String>())?;
-    let skips = plan.trials.iter().filter_map(|trial| trial.skip.as_ref());
-    for (count, reason) in skips.sorted().dedup_with_count() {
-        exit::remark(format_args!("{count} of these would be skipped: {reason}"));
-    }
-    Ok(())
-}
-
-/// Only what a fresh CI machine can install.
-fn matrix(selection: &Selection) -> Result<String> {
-    let pairs = selection.pairs(&selection.catalog()?)?;
-    let jobs = pairs.iter().filter(|pair| pair.is_installable()).map(
-        |pair| serde_json::json!({"target": pair.target.name, "toolchain": pair.toolchain.name}),
-    );
-    let jobs = jobs.collect_vec();
-    ensure!(!jobs.is_empty(), "--install can fetch none of these compilers; see --toolchain");
-    Ok(format!("{}\n", serde_json::json!({"include": jobs})))
-}
-
-/// Fits a document to the terminal.
-fn show(document: &Document) -> Result<()> {
-    print(&document.terminal(terminal_columns().unwrap_or(DEFAULT_COLUMNS)))
-}
-
-fn terminal_columns() -> Option<usize> {
-    let mut size = libc::winsize { ws_row: 0, ws_col: 0, ws_xpixel: 0, ws_ypixel: 0 };
-    // SAFETY: the request fills in a `winsize`, or fails and leaves it alone.
-    unsafe { libc::ioctl(libc::STDOUT_FILENO, libc::TIOCGWINSZ, &mut size) };
-    (size.ws_col > 0).then_some(size.ws_col.into())
 }

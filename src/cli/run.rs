@@ -8,8 +8,9 @@ use anyhow::Result;
 use indicatif::{ProgressBar, ProgressStyle};
 use itertools::Itertools;
 
-use super::{print, show, terminal_columns};
+use super::terminal;
 use crate::engine::{Observer, Options, Plan, quote};
+use crate::exit::print;
 use crate::kind::Kind;
 use crate::reference::Registry;
 use crate::report::{self, Failure, Report, Status, Trial};
@@ -24,7 +25,13 @@ const TICK: Duration = Duration::from_millis(200);
 /// Runs the trials and prints their failures and their summary.
 pub fn run(options: Options, registry: &Registry) -> Result<Report> {
     let out = options.out.clone();
-    let report = quietly(plan(options, registry)?)?;
+    let report = with_progress(plan(options, registry)?)?;
+    print_failures(&report, out.as_deref())?;
+    terminal::show(&report.summary())?;
+    Ok(report)
+}
+
+fn print_failures(report: &Report, out: Option<&Path>) -> Result<()> {
     let failed = report.trials.iter().filter(|trial| trial.status == Status::Fail);
     let failures = failed.filter_map(|trial| Some((trial, trial.failure.as_ref()?)));
     // The same fault on other targets is in the summary, and in full in the report.
@@ -44,13 +51,12 @@ pub fn run(options: Options, registry: &Registry) -> Result<Report> {
             out.map_or("a filter or --out shows".into(), |it| format!("{} has", it.display()));
         print(&format!("Failures left out here: {more}; {place} them in full.\n\n"))?;
     }
-    show(&report.summary())?;
-    Ok(report)
+    Ok(())
 }
 
 /// A command to paste and a compiler's diagnostics stay as they are, as does all that is piped.
 fn fitted(Failure { kind, message, .. }: &Failure) -> String {
-    let columns = terminal_columns().filter(|_| *kind != Kind::Compile).unwrap_or(usize::MAX);
+    let columns = terminal::columns().filter(|_| *kind != Kind::Compile).unwrap_or(usize::MAX);
     let fit = |line: &str| match line.trim_start().starts_with("replay ") {
         true => vec![line.into()],
         false => report::wrap("", VALUE_INDENT, line, columns),
@@ -60,14 +66,15 @@ fn fitted(Failure { kind, message, .. }: &Failure) -> String {
 
 /// A plan that can run.
 pub fn plan(options: Options, registry: &Registry) -> Result<Plan> {
-    let bar = progress(options.selection.install)?;
+    let bar = progress_bar(options.selection.install)?;
     let plan = Plan::new(options, registry);
     bar.finish_and_clear();
     plan.and_then(|plan| plan.check().map(|()| plan))
 }
 
-pub fn quietly(mut plan: Plan) -> Result<Report> {
-    let bar = progress(plan.may_install())?;
+/// Runs the trials, and shows only the progress bar.
+pub fn with_progress(mut plan: Plan) -> Result<Report> {
+    let bar = progress_bar(plan.may_install())?;
     // As it was called, so that the command works for those who have not installed it.
     let program = std::env::args_os().next().unwrap_or("stencilcheck".into());
     let program = quote(Path::new(&program))?;
@@ -77,7 +84,7 @@ pub fn quietly(mut plan: Plan) -> Result<Report> {
 }
 
 /// Where an installation may report its own progress, the bar waits for the first trial.
-fn progress(may_install: bool) -> Result<ProgressBar> {
+fn progress_bar(may_install: bool) -> Result<ProgressBar> {
     let style = ProgressStyle::with_template("{bar:30} {percent:>3}%  {elapsed:>3}  {wide_msg}")?;
     let bar = ProgressBar::no_length().with_style(style).with_message("compiling");
     if !may_install {

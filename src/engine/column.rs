@@ -10,7 +10,7 @@ use super::Options;
 use crate::build::Rig;
 use crate::case::Suite;
 use crate::guest::{Conventions, Platform};
-use crate::toolchain::{Missing, Pair, Tools};
+use crate::toolchain::{Missing, Pair};
 
 /// The toolchain's name in trials, where no source is compiled.
 const PREBUILT: &str = "prebuilt";
@@ -66,7 +66,7 @@ impl Column {
         }
         if options.skip_missing {
             let pairs = columns.iter().map(|column| column.pair.clone()).collect_vec();
-            let kits = Tools::new(options.selection.install).provide(&pairs)?;
+            let kits = options.selection.kits(&pairs)?;
             columns.iter_mut().zip(kits).for_each(|(column, kit)| column.missing = kit.err());
         }
         Ok(columns)
@@ -84,8 +84,8 @@ impl Column {
             options.code.files(suite, &column.pair.target.name)?;
         }
         let pairs = columns.iter().map(|column| column.pair.clone()).collect_vec();
-        let kits = Tools::new(options.selection.install).provide(&pairs)?;
-        if let Some(missing) = Missing::join(kits.iter().filter_map(|kit| kit.as_ref().err())) {
+        let kits = options.selection.kits(&pairs)?;
+        if let Some(missing) = Missing::among(&kits) {
             let lacking = columns.iter().zip(&kits).filter(|(_, kit)| kit.is_err());
             let lacking = lacking.map(|(column, _)| &column.pair.target.name).unique().join(", ");
             bail!("{missing}\nTo go on without {lacking}, see --target and --skip-missing.");

@@ -7,9 +7,10 @@ mod plan;
 mod record;
 mod replay;
 mod run;
+mod shard;
 
 pub use failure::quote;
-pub use options::{Options, Selection};
+pub use options::{Options, Selection, announce_seed};
 pub use plan::Plan;
 pub use replay::{Replay, ReplayOptions};
 pub use run::Observer;

@@ -6,15 +6,16 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use clap::builder::FalseyValueParser;
 
+use super::shard::Slice;
 use crate::build::Code;
 use crate::case::{Class, MAX_SIZE, Suite};
-use crate::paths;
-use crate::toolchain::{Catalog, Pair};
+use crate::environment::{INSTALL, is_on};
+use crate::toolchain::{Catalog, Kit, Missing, Pair, Tools};
+use crate::{exit, paths};
 
 const MAX_CASES: u64 = 1_000_000_000_000;
-const MAX_JOBS: usize = 1024;
+const MAX_JOBS: u64 = 1024;
 
 /// Targets and tools.
 #[derive(Clone, Debug, Default, clap::Args)]
@@ -33,7 +34,7 @@ pub struct Selection {
     #[arg(long, value_name = "FILE")]
     pub config: Vec<PathBuf>,
     /// Fetch missing tools into the cache, without root
-    #[arg(long, env = "STENCILCHECK_INSTALL", hide_env = true, value_parser = FalseyValueParser::new())]
+    #[arg(long, env = INSTALL, hide_env = true, value_parser = switch)]
     pub install: bool,
 }
 
@@ -70,7 +71,7 @@ pub struct Options {
     #[arg(long, short, value_name = "N", value_parser = jobs)]
     pub jobs: Option<usize>,
     /// Only slice I of N, counted from 1; `merge` joins them
-    #[arg(long, value_name = "I/N", value_parser = shard)]
+    #[arg(long, value_name = "I/N")]
     pub shard: Option<Slice>,
     /// Write report.json, junit.xml, index.html and the failing inputs here
     #[arg(long, value_name = "DIR")]
@@ -112,12 +113,6 @@ impl Default for Options {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Slice {
-    pub index: usize,
-    pub count: usize,
-}
-
 impl Selection {
     pub fn catalog(&self) -> Result<Catalog> {
         let mut catalog = Catalog::load(&self.config)?;
@@ -130,26 +125,42 @@ impl Selection {
     pub fn pairs(&self, catalog: &Catalog) -> Result<Vec<Pair>> {
         catalog.select(&self.targets, &self.toolchains)
     }
+
+    /// The tools of each pair, which are fetched if `--install` allows it.
+    pub fn kits(&self, pairs: &[Pair]) -> Result<Vec<Result<Kit, Missing>>> {
+        Tools::new(self.install).provide(pairs)
+    }
+}
+
+/// Cuts random bits to a seed that is short enough to type and exact in JSON, and prints it.
+pub fn announce_seed(bits: u64) -> u64 {
+    let seed = bits >> 32;
+    exit::remark(format_args!("seed {seed}"));
+    seed
+}
+
+fn switch(text: &str) -> Result<bool> {
+    Ok(is_on(text))
+}
+
+fn count(text: &str, most: u64) -> Result<u64> {
+    let count = text.parse().ok().filter(|count| (1..=most).contains(count));
+    count.with_context(|| format!("expected a whole number from 1 to {most}"))
 }
 
 fn cases(text: &str) -> Result<u64> {
-    let cases = text.parse().ok().filter(|cases| (1..=MAX_CASES).contains(cases));
-    cases.with_context(|| format!("expected a whole number from 1 to {MAX_CASES}"))
+    count(text, MAX_CASES)
 }
 
 fn jobs(text: &str) -> Result<usize> {
-    let jobs = text.parse().ok().filter(|jobs| (1..=MAX_JOBS).contains(jobs));
-    jobs.with_context(|| format!("expected a whole number from 1 to {MAX_JOBS}"))
+    Ok(count(text, MAX_JOBS)? as usize)
 }
 
 fn seed(text: &str) -> Result<u64> {
-    if text != "random" {
-        return text.parse().ok().context("expected a whole number, or `random`");
+    match text {
+        "random" => Ok(announce_seed(RandomState::new().hash_one(()))),
+        _ => text.parse().ok().context("expected a whole number, or `random`"),
     }
-    // Short enough to type, and exact in any reader of JSON.
-    let seed = RandomState::new().hash_one(()) >> 32;
-    crate::exit::remark(format_args!("seed {seed}"));
-    Ok(seed)
 }
 
 fn size(text: &str) -> Result<RangeInclusive<usize>> {
@@ -165,12 +176,4 @@ fn size(text: &str) -> Result<RangeInclusive<usize>> {
 fn timeout(text: &str) -> Result<Duration> {
     let seconds = text.parse().ok().filter(|seconds| (0.05..=3600.0).contains(seconds));
     Ok(Duration::from_secs_f64(seconds.context("expected from 0.05 to 3600 seconds")?))
-}
-
-fn shard(text: &str) -> Result<Slice> {
-    let slice = text.split_once('/').and_then(|(index, count)| {
-        Some(Slice { index: index.parse().ok()?, count: count.parse().ok()? })
-    });
-    let is_valid = |slice: &Slice| (1..=slice.count).contains(&slice.index);
-    slice.filter(is_valid).context("expected I/N with I from 1 to N, such as 2/3")
 }

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 use globset::{Glob, GlobMatcher};
 use itertools::Itertools;
 use rayon::ThreadPool;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::Options;
 use super::column::Column;
@@ -17,7 +17,7 @@ use crate::kind::Fault;
 use crate::reference::Registry;
 use crate::report::{self, Shard};
 use crate::rules::KnownFailure;
-use crate::trial::{CHAINS, Chains, Lab, fingerprint};
+use crate::trial::{CHAINS, Chains, Lab};
 use crate::{exit, generate};
 
 pub struct Plan {
@@ -79,11 +79,10 @@ impl Plan {
         if code.is_prebuilt(&self.lab.suite) && !code.cflags.is_empty() {
             exit::remark("warning: --cflag has no effect, as all the code is prebuilt");
         }
-        let live = self.trials.iter().filter(|trial| trial.skip.is_none()).collect_vec();
         let mut reasons = self.trials.iter().filter_map(|trial| trial.skip.as_ref()).unique();
-        ensure!(!live.is_empty(), "nothing would run: {}", reasons.join("\n"));
+        ensure!(self.running().next().is_some(), "nothing would run: {}", reasons.join("\n"));
         let mut needs = FxHashMap::default();
-        for trial in live {
+        for trial in self.running() {
             let Task::Case(case) = trial.task else { continue };
             if let Entry::Vacant(entry) = needs.entry(case) {
                 let oracle = &self.lab.oracles[case];
@@ -101,6 +100,11 @@ impl Plan {
             );
         }
         Ok(())
+    }
+
+    /// The trials that are not skipped.
+    pub(super) fn running(&self) -> impl Iterator<Item = &Planned> {
+        self.trials.iter().filter(|trial| trial.skip.is_none())
     }
 
     pub fn may_install(&self) -> bool {
@@ -227,32 +231,6 @@ impl Plan {
         let unsupported = column.pair.unsupported_types().filter(|_| compiles)?;
         let mut types = case.operands.iter().map(|operand| operand.element.to_string());
         types.any(|it| unsupported.types.contains(&it)).then(|| unsupported.reason.clone())
-    }
-
-    fn keep_shard(&mut self) -> Result<()> {
-        let Some(slice) = self.options.shard else { return Ok(()) };
-        let live = || self.trials.iter().filter(|trial| trial.skip.is_none());
-        ensure!(
-            slice.count <= live().count().max(1),
-            "{} trials that run cannot make {} shards; ask for fewer",
-            live().count(),
-            slice.count
-        );
-        // A symbol stays together where it can: its targets share inputs, and a failure's message
-        // compares them. What runs is dealt first, so that every shard gets some.
-        let by_symbol = live().unique_by(|trial| &trial.symbol).count() >= slice.count;
-        let key = |trial: &Planned| if by_symbol { &trial.symbol } else { &trial.name }.clone();
-        let keys = live().chain(&self.trials).map(key).unique();
-        let own: FxHashSet<_> = keys.skip(slice.index - 1).step_by(slice.count).collect();
-
-        let code = &self.options.code;
-        let paths = [&code.sources, &code.objects, &code.libraries].into_iter().flatten();
-        let options = paths.map(|path| path.display().to_string()).chain(code.cflags.clone());
-        let options = options.chain([format!("cases {}", fingerprint(&self.lab.suite.cases))]);
-        let names = self.trials.iter().map(|trial| trial.name.clone());
-        self.shard = Some(Shard::new(slice.index, slice.count, names, options.collect()));
-        self.trials.retain(|trial| own.contains(&key(trial)));
-        Ok(())
     }
 }
 

@@ -1,23 +1,23 @@
 //! The `cargo test` front: one libtest trial for each target, toolchain and symbol.
 
 mod variables;
+mod verdicts;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
-use libtest_mimic::{Arguments, Completion, Failed};
-use rustc_hash::FxHashMap;
+use libtest_mimic::Arguments;
 
 use self::variables::Variables;
+use self::verdicts::{Verdicts, tests};
 use crate::case::Class;
-use crate::engine::{Observer, Options, Plan, Replay, ReplayOptions};
+use crate::engine::{Options, Plan, Replay, ReplayOptions};
 use crate::generate::Rng;
 use crate::input::Input;
 use crate::judge::Expect;
 use crate::reference::Registry;
-use crate::report::{Status, Trial};
 
 /// The `main` of a test with `harness = false`.
 ///
@@ -99,8 +99,7 @@ impl Harness {
         let mut plan = Plan::new(options, &self.registry)?;
         plan.shard.take_if(|_| alone.is_some());
 
-        let trials = plan.trials.iter().map(|trial| (trial.name.clone(), OnceLock::new()));
-        let verdicts = Arc::new(Verdicts { trials: trials.collect(), ..Verdicts::default() });
+        let verdicts = Arc::new(Verdicts::new(&plan));
         let tests = tests(&plan, &arguments, &verdicts);
         let mut selected = tests.iter().map(|test| !arguments.is_filtered_out(test));
         plan.trials.retain(|_| selected.next() == Some(true));
@@ -122,57 +121,10 @@ impl Harness {
             outcome.unwrap_or_else(|error| crate::exit::now(&error))
         });
         // What installing and building have to say does not belong on a trial's line.
-        verdicts.started.wait();
+        verdicts.wait_for_start();
         let conclusion = libtest_mimic::run(&arguments, tests);
         let report = engine.join().ok().context("the run panicked")?;
         Ok(report.conforms()? && !conclusion.has_failed())
-    }
-}
-
-fn tests(
-    plan: &Plan,
-    arguments: &Arguments,
-    verdicts: &Arc<Verdicts>,
-) -> Vec<libtest_mimic::Trial> {
-    // Only a skip at run time can give its reason, so the flag is set just where it selects.
-    let selects = arguments.list || arguments.ignored;
-    let tests = plan.trials.iter().map(|trial| {
-        let (name, verdicts) = (trial.name.clone(), verdicts.clone());
-        libtest_mimic::Trial::ignorable_test(&trial.name, move || verdicts.wait(&name))
-            .with_ignored_flag(selects && trial.skip.is_some())
-    });
-    tests.collect()
-}
-
-#[derive(Default)]
-struct Verdicts {
-    started: OnceLock<()>,
-    trials: FxHashMap<String, OnceLock<Trial>>,
-}
-
-impl Verdicts {
-    fn wait(&self, name: &str) -> Result<Completion, Failed> {
-        let Trial { status, failure, reason, .. } = self.trials[name].wait();
-        match status {
-            Status::Pass => Ok(Completion::Completed),
-            Status::Skip => Ok(Completion::Ignored { reason: reason.clone() }),
-            Status::Xfail => Ok(Completion::Ignored {
-                reason: reason.as_ref().map(|reason| format!("known failure: {reason}")),
-            }),
-            Status::Fail => Err(failure.as_ref().map_or(Failed::without_message(), |failure| {
-                format!("[{}] {}", failure.kind, failure.message).into()
-            })),
-        }
-    }
-}
-
-impl Observer for Verdicts {
-    fn started(&self, _inputs: u64) {
-        self.started.get_or_init(|| ());
-    }
-
-    fn finished(&self, trial: &Trial) {
-        self.trials[&trial.name()].get_or_init(|| trial.clone());
     }
 }
 

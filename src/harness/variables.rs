@@ -7,7 +7,8 @@ use anyhow::{Context, Result, anyhow, bail};
 use clap::{Arg, ArgAction, CommandFactory, Parser};
 use itertools::Itertools;
 
-use crate::engine::Options;
+use crate::engine::{Options, announce_seed};
+use crate::environment::is_on;
 
 const PREFIX: &str = "STENCILCHECK_";
 /// The variables that are no option of `run`.
@@ -59,7 +60,7 @@ impl Variables {
     }
 
     pub fn gdb(&self) -> bool {
-        self.values.get("GDB").is_some_and(|value| is_true(value))
+        self.values.get("GDB").is_some_and(|value| is_on(value))
     }
 
     pub fn is_nextest(&self) -> bool {
@@ -71,12 +72,11 @@ impl Variables {
         let flag = argument.get_long().unwrap_or_default();
         if (flag, value) == ("seed", "random") {
             let Some(run) = &self.nextest_run else { return Ok(vec!["--seed=random".into()]) };
-            let seed = xxhash_rust::xxh3::xxh3_64(run.as_bytes()) >> 32;
-            crate::exit::remark(format_args!("seed {seed}"));
+            let seed = announce_seed(xxhash_rust::xxh3::xxh3_64(run.as_bytes()));
             return Ok(vec![format!("--seed={seed}")]);
         }
         let words: Vec<String> = match argument.get_action() {
-            ArgAction::SetTrue => is_true(value).then(|| format!("--{flag}")).into_iter().collect(),
+            ArgAction::SetTrue => is_on(value).then(|| format!("--{flag}")).into_iter().collect(),
             ArgAction::Append => {
                 let values = shlex::split(value).context("its quotes are unbalanced")?;
                 let start = if argument.is_positional() { "".into() } else { format!("--{flag}=") };
@@ -100,8 +100,4 @@ fn parse(words: Vec<String>) -> Result<Options> {
         let cause = error.split("\n\n").next().unwrap_or_default();
         anyhow!("{}", cause.trim_start_matches("error: "))
     })
-}
-
-fn is_true(value: &str) -> bool {
-    !["0", "n", "no", "f", "false", "off"].iter().any(|no| value.eq_ignore_ascii_case(no))
 }

@@ -9,6 +9,9 @@ use serde::Deserialize;
 use super::{FORMAT, Report, Status, Trial, html, junit};
 use crate::paths::{self, write_atomically};
 
+const JSON: &str = "report.json";
+const JUNIT: &str = "junit.xml";
+const HTML: &str = "index.html";
 const MAX_FILE_BYTES: u64 = 1 << 30;
 
 impl Report {
@@ -18,7 +21,7 @@ impl Report {
         let prepare = || -> std::io::Result<()> {
             std::fs::create_dir_all(folder)?;
             tempfile::tempfile_in(folder)?;
-            let earlier = ["report.json", "junit.xml", "index.html"].map(|name| folder.join(name));
+            let earlier = [JSON, JUNIT, HTML].map(|name| folder.join(name));
             earlier.iter().filter(|file| file.exists()).try_for_each(std::fs::remove_file)
         };
         prepare().with_context(|| format!("cannot write to the folder {}", folder.display()))
@@ -26,9 +29,9 @@ impl Report {
 
     /// Writes junit.xml, index.html and, last, report.json. Each appears whole or not at all.
     pub fn write(&self, folder: &Path) -> Result<()> {
-        write_atomically(&folder.join("junit.xml"), junit::render(self)?.as_bytes())?;
-        write_atomically(&folder.join("index.html"), html::report(self)?.as_bytes())?;
-        write_atomically(&folder.join("report.json"), &serde_json::to_vec(self)?)
+        write_atomically(&folder.join(JUNIT), junit::render(self)?.as_bytes())?;
+        write_atomically(&folder.join(HTML), html::report(self)?.as_bytes())?;
+        write_atomically(&folder.join(JSON), &serde_json::to_vec(self)?)
     }
 
     /// Reads a report.json, given by its own path or by its folder.
@@ -47,7 +50,7 @@ impl Report {
 }
 
 pub(super) fn locate(path: &Path) -> PathBuf {
-    if path.is_dir() { path.join("report.json") } else { path.into() }
+    if path.is_dir() { path.join(JSON) } else { path.into() }
 }
 
 fn parse(text: &str) -> Result<Report> {

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Build, Histogram};
 use crate::kind::Kind;
-use crate::rules::{KnownFailure, Subject};
+use crate::rules::{KnownFailure, TrialFacts};
 
 /// Ordered from harmless to worst. The default claims nothing.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -131,14 +131,14 @@ impl Trial {
 
     /// Turns a failure that a rule expects into `xfail`, and a pass that one denies into `fail`.
     pub fn apply(&mut self, rules: &[KnownFailure], build: &Build) {
-        let subject = Subject {
+        let trial = TrialFacts {
             target: &self.target,
             toolchain: &self.toolchain,
             symbol: &self.symbol,
             compiler_version: build.compiler_version(),
             emulator_version: build.emulator_version(),
         };
-        let mut rules = rules.iter().filter(|rule| rule.covers(subject));
+        let mut rules = rules.iter().filter(|rule| rule.covers(trial));
         match (self.status, &self.failure) {
             (Status::Fail, Some(failure)) if !self.conformed() => {
                 if let Some(rule) = rules.find(|rule| rule.kind.contains(&failure.kind)) {

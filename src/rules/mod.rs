@@ -34,7 +34,7 @@ pub struct KnownFailure {
 
 /// The trial that a [`KnownFailure`] is held against.
 #[derive(Clone, Copy, Debug)]
-pub struct Subject<'a> {
+pub struct TrialFacts<'a> {
     pub target: &'a str,
     pub toolchain: &'a str,
     pub symbol: &'a str,
@@ -62,15 +62,15 @@ impl KnownFailure {
     }
 
     /// Whether the rule expects this trial to fail. An unknown version is in no range.
-    pub fn covers(&self, subject: Subject) -> bool {
+    pub fn covers(&self, trial: TrialFacts) -> bool {
         let within = |range: &Option<VersionRange>, version| {
             range.as_ref().is_none_or(|range| range.contains(version))
         };
-        self.target.matches(subject.target)
-            && self.toolchain.matches(subject.toolchain)
-            && self.symbol.matches(subject.symbol)
-            && within(&self.compiler_version, subject.compiler_version)
-            && within(&self.emulator_version, subject.emulator_version)
+        self.target.matches(trial.target)
+            && self.toolchain.matches(trial.toolchain)
+            && self.symbol.matches(trial.symbol)
+            && within(&self.compiler_version, trial.compiler_version)
+            && within(&self.emulator_version, trial.emulator_version)
     }
 }
 

@@ -3,13 +3,14 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use indexmap::IndexMap;
 use itertools::Itertools;
 
-use super::file::{EmulatorEntry, File, ToolchainEntry, named};
+use super::file::{EmulatorEntry, File, ToolchainEntry};
 use super::recipe::{Recipe, Toolchain};
 use super::target::Target;
+use crate::names::named;
 use crate::paths;
 
 const ALL: &str = "all";
@@ -102,7 +103,7 @@ impl Catalog {
             Err(_) if Path::new(name_or_folder).is_dir() => {
                 EmulatorEntry { folder: Some(std::path::absolute(name_or_folder)?), release: None }
             }
-            Err(error) => anyhow::bail!("{error}; or give the path of a folder of QEMU programs"),
+            Err(error) => bail!("{error}; or give the path of a folder of QEMU programs"),
         };
         for target in self.targets.values_mut() {
             let program = &mut Arc::make_mut(target).runner.program;
@@ -125,7 +126,7 @@ impl Catalog {
         }
         let chosen = chosen.into_iter().unique_by(Arc::as_ptr).collect_vec();
         if let Some(name) = chosen.iter().map(|toolchain| &toolchain.name).duplicates().next() {
-            anyhow::bail!("two toolchains are named `{name}`; give each a name of its own");
+            bail!("two toolchains are named `{name}`; give each a name of its own");
         }
 
         let mut pairs = Vec::new();

@@ -8,6 +8,8 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 
+use crate::environment;
+
 const VARIABLE: &str = "STENCILCHECK_COMPILE_TIMEOUT";
 const DEFAULT_SECONDS: u64 = 300;
 
@@ -47,7 +49,8 @@ pub fn run(program: &Path, command: &duct::Expression) -> Result<Finished> {
 }
 
 fn limit() -> Result<u64> {
-    let Some(text) = std::env::var(VARIABLE).ok().filter(|text| !text.is_empty()) else {
+    let Some(text) = environment::variable(VARIABLE).and_then(|text| text.into_string().ok())
+    else {
         return Ok(DEFAULT_SECONDS);
     };
     let seconds = text.parse().ok().filter(|&seconds| seconds > 0);

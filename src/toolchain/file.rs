@@ -4,15 +4,15 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, ensure};
 use indexmap::IndexMap;
-use itertools::Itertools;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::recipe::{BackEnd, Family, Unsupported};
 use super::target::Board;
+use crate::names::named;
 use crate::yaml;
 
 #[derive(Clone, Default, Deserialize)]
@@ -117,13 +117,6 @@ pub fn required<T: Clone>(value: &Option<T>, key: &str) -> Result<T> {
     value
         .clone()
         .with_context(|| format!("`{key}` is missing; give it, or take it over with `like`"))
-}
-
-/// Looks a name up. The error lists the valid ones.
-pub fn named<'a, T>(what: &str, name: &str, known: &'a IndexMap<String, T>) -> Result<&'a T> {
-    known.get(name).ok_or_else(|| {
-        anyhow!("unknown {what} `{name}`; the {what}s are {}", known.keys().join(", "))
-    })
 }
 
 /// `over`, with the keys that it leaves out taken from `base`, at every depth.

@@ -13,6 +13,7 @@ use itertools::Itertools;
 
 use super::apt::Apt;
 use super::store;
+use crate::exit::remark;
 use crate::paths;
 
 const STAGING: &str = "staging-";
@@ -46,7 +47,8 @@ pub struct Installer<'a> {
 impl<'a> Installer<'a> {
     pub fn lock(release: Option<&'a str>) -> Result<Self> {
         let shelf = shelf(release)?;
-        let waiting = || eprintln!("Waiting for another install into {}", shelf.display());
+        let waiting =
+            || remark(format_args!("Waiting for another install into {}", shelf.display()));
         let lock = store::lock(&shelf.join("lock"), waiting)?;
         for abandoned in children(&shelf).filter(|name| name.starts_with(STAGING)) {
             // The children of a killed install may still write there; the next one tries again.
@@ -57,25 +59,22 @@ impl<'a> Installer<'a> {
 
     /// Installs those of `packages` that apt offers.
     pub fn install(&self, packages: &[String]) -> Result<()> {
-        eprintln!("Installing {} into {}", packages.join(", "), self.shelf.display());
+        remark(format_args!("Installing {} into {}", packages.join(", "), self.shelf.display()));
         let staging = tempfile::Builder::new().prefix(STAGING).tempdir_in(&self.shelf)?;
-        eprintln!("  reading the package lists");
+        remark("  reading the package lists");
         let apt = Apt::update(&staging.path().join("apt"), self.release)?;
         let packages = packages.iter().map(|package| native_name(package)).collect_vec();
         let offered = apt.offered(&packages)?;
         if offered.len() < packages.len() {
             let unknown = packages.iter().filter(|package| !offered.contains(package)).join(", ");
-            eprintln!(
-                "{}",
-                format!("  apt does not offer {unknown}\n{}", apt.complaints).trim_end()
-            );
+            remark(format!("  apt does not offer {unknown}\n{}", apt.complaints).trim_end());
         }
         if offered.is_empty() {
             return Ok(());
         }
-        eprintln!("  downloading");
+        remark("  downloading");
         let archives = apt.download(&offered)?;
-        eprintln!("  unpacking {} packages", archives.len());
+        remark(format_args!("  unpacking {} packages", archives.len()));
         let prefix = staging.path().join("prefix");
         std::fs::create_dir(&prefix)?;
         unpack(archives, &prefix)?;

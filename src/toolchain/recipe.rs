@@ -6,8 +6,9 @@ use anyhow::{Context, Result};
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use super::file::{File, TargetEntry, ToolchainEntry, named, overlay, required, words};
+use super::file::{File, TargetEntry, ToolchainEntry, overlay, required, words};
 use super::program::Wanted;
+use crate::names::named;
 
 #[derive(Debug)]
 pub struct Toolchain {

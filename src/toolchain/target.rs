@@ -4,9 +4,10 @@ use anyhow::{Context, Result, ensure};
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use super::file::{RunnerEntry, TargetEntry, named, overlay, required, words};
+use super::file::{RunnerEntry, TargetEntry, overlay, required, words};
 use super::program::Wanted;
 use crate::isa::{self, Isa};
+use crate::names::{named, unknown};
 
 #[derive(Clone)]
 pub struct Target {
@@ -61,9 +62,8 @@ impl Target {
         let isa = required(&entry.isa, "isa")?;
         Ok(Self {
             name: name.into(),
-            isa: isa::named(&isa).with_context(|| {
-                format!("unknown isa `{isa}`; use one that a built-in target names")
-            })?,
+            isa: isa::named(&isa)
+                .with_context(|| unknown("isa", &isa, isa::ALL.map(|known| known.name)))?,
             convention: required(&entry.convention, "convention")?,
             core: entry.core.unwrap_or_default(),
             flushes_subnormals: entry.flushes_subnormals.unwrap_or_default(),

@@ -40,12 +40,6 @@ impl Tools {
         Self { install }
     }
 
-    /// Installs if STENCILCHECK_INSTALL says so.
-    pub fn from_environment() -> Self {
-        let value = std::env::var("STENCILCHECK_INSTALL").unwrap_or_default().to_lowercase();
-        Self::new(!["", "0", "n", "no", "f", "false", "off"].contains(&value.as_str()))
-    }
-
     /// A kit for each pair, in order. All that is missing is installed in one go.
     pub fn provide(&self, pairs: &[Pair]) -> Result<Vec<Result<Kit, Missing>>> {
         self.install_absent(&pairs.iter().flat_map(needs).unique().collect_vec())?;
@@ -134,8 +128,8 @@ fn names<'a>(programs: impl IntoIterator<Item = &'a Wanted>) -> String {
 
 impl Missing {
     /// One error for all that several pairs lack.
-    pub fn join<'a>(all: impl IntoIterator<Item = &'a Self>) -> Option<Self> {
-        all.into_iter().cloned().reduce(|joined, next| Self {
+    pub fn among(kits: &[Result<Kit, Self>]) -> Option<Self> {
+        kits.iter().filter_map(|kit| kit.as_ref().err()).cloned().reduce(|joined, next| Self {
             programs: joined.programs.into_iter().chain(next.programs).unique().collect(),
             ..next
         })

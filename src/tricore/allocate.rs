@@ -6,7 +6,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
-use super::machine::{Action, Block, Exit, Function, Instruction, Register};
+use super::machine::{Action, Block, Function, Instruction, Register};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Home {
@@ -61,11 +61,7 @@ pub fn registers(function: &mut Function) -> Allocation {
             }
         }
         block.instructions.extend(kept.into_iter().rev());
-        if let Exit::Branch { condition, .. } = block.exit {
-            for register in condition.operands.iter().filter_map(|word| word.base_register()) {
-                graph.0[register.0].uses_as_data += weights[index];
-            }
-        }
+        block.tested().iter().for_each(|each| graph.0[each.0].uses_as_data += weights[index]);
     }
     graph.merge_copies();
     graph.colour()
@@ -90,12 +86,8 @@ fn written(instruction: &Instruction) -> impl Iterator<Item = Register> {
 }
 
 fn live_at_exit(block: &Block, live_in: &[Registers]) -> Registers {
-    let mut live: Registers =
-        block.successors().iter().flat_map(|&next| &live_in[next]).copied().collect();
-    if let Exit::Branch { condition, .. } = block.exit {
-        live.extend(condition.operands.iter().filter_map(|word| word.base_register()));
-    }
-    live
+    let onward = block.successors().into_iter().flat_map(|next| &live_in[next]);
+    onward.copied().chain(block.tested()).collect()
 }
 
 fn liveness(function: &Function, order: &[usize]) -> Vec<Registers> {

@@ -1,20 +1,20 @@
 //! An assembler for a subset of GNU as syntax. Every instruction takes four bytes, so one pass does.
 
-use super::elf::{Location, Unit};
+use super::elf::{Location, Object};
 use super::encode::{self, Encoded, Expression, Half, Operand, Reference, Relocation};
 use super::{Error, Result};
 
 /// Assembles preprocessed text into a relocatable TriCore ELF object.
 pub fn assemble(text: &str) -> Result<Vec<u8>> {
-    let mut unit = Unit::new();
+    let mut object = Object::new();
     for (index, line) in text.lines().enumerate() {
         let code = split_unquoted(line, '#').next().unwrap_or_default();
         for text in split_unquoted(code, ';') {
-            statement(&mut unit, text)
+            statement(&mut object, text)
                 .map_err(|error| error.within(format_args!("line {}, `{text}`", index + 1)))?;
         }
     }
-    unit.finish()
+    object.finish()
 }
 
 fn split_unquoted(text: &str, separator: char) -> impl Iterator<Item = &str> {
@@ -35,36 +35,36 @@ fn symbol(text: &str) -> Result<&str> {
     if is_symbol(text) { Ok(text) } else { Err(Error::expected("a symbol", text)) }
 }
 
-fn statement<'a>(unit: &mut Unit<'a>, mut text: &'a str) -> Result<()> {
+fn statement<'a>(object: &mut Object<'a>, mut text: &'a str) -> Result<()> {
     while let Some((label, rest)) = text.split_once(':').filter(|(label, _)| is_symbol(label)) {
-        unit.define(label)?;
+        object.define(label)?;
         text = rest.trim_start();
     }
     let (name, rest) = text.split_once(char::is_whitespace).unwrap_or((text, ""));
     let arguments: Vec<_> = split_unquoted(rest, ',').filter(|_| !rest.is_empty()).collect();
     if name.starts_with('.') {
-        directive(unit, name, &arguments)
+        directive(object, name, &arguments)
     } else if name.is_empty() {
         Ok(())
     } else {
         let operands = arguments.into_iter().map(operand).collect::<Result<Vec<_>>>()?;
-        unit.append(encode::instruction(name, &operands)?, 4)
+        object.append(encode::instruction(name, &operands)?, 4)
     }
 }
 
-fn directive<'a>(unit: &mut Unit<'a>, name: &str, arguments: &[&'a str]) -> Result<()> {
+fn directive<'a>(object: &mut Object<'a>, name: &str, arguments: &[&'a str]) -> Result<()> {
     match (name, arguments) {
-        (".text" | ".data" | ".bss", []) => unit.enter(name, None),
+        (".text" | ".data" | ".bss", []) => object.enter(name, None),
         (".section", [section, rest @ ..]) => {
-            unit.enter(section.trim_matches('"'), rest.first().copied());
+            object.enter(section.trim_matches('"'), rest.first().copied());
         }
-        (".global" | ".globl", [name]) => unit.symbol(symbol(name)?).global = true,
-        (".weak", [name]) => unit.symbol(symbol(name)?).weak = true,
+        (".global" | ".globl", [name]) => object.symbol(symbol(name)?).global = true,
+        (".weak", [name]) => object.symbol(symbol(name)?).weak = true,
         // A symbol takes its type from its section.
         (".type", [_, _]) => {}
         (".size", [name, size]) => {
-            let here = unit.here();
-            let symbol = unit.symbol(symbol(name)?);
+            let here = object.here();
+            let symbol = object.symbol(symbol(name)?);
             let measured = size.replace(' ', "") == format!(".-{name}");
             symbol.size = match symbol.location {
                 Some(Location { section, offset }) if measured && section == here.section => {
@@ -73,18 +73,18 @@ fn directive<'a>(unit: &mut Unit<'a>, name: &str, arguments: &[&'a str]) -> Resu
                 _ => number(size)?,
             };
         }
-        (".balign", [alignment]) => unit.align(number(alignment)?)?,
-        (".space" | ".zero", [size]) => unit.skip(number(size)?)?,
-        (".ident", [text]) => unit.comments.push(text.trim_matches('"')),
-        (".byte", _) => data(unit, arguments, 1)?,
-        (".short", _) => data(unit, arguments, 2)?,
-        (".word", _) => data(unit, arguments, 4)?,
+        (".balign", [alignment]) => object.align(number(alignment)?)?,
+        (".space" | ".zero", [size]) => object.skip(number(size)?)?,
+        (".ident", [text]) => object.comments.push(text.trim_matches('"')),
+        (".byte", _) => data(object, arguments, 1)?,
+        (".short", _) => data(object, arguments, 2)?,
+        (".word", _) => data(object, arguments, 4)?,
         _ => return Err(Error::unsupported(format_args!("this use of the directive `{name}`"))),
     }
     Ok(())
 }
 
-fn data<'a>(unit: &mut Unit<'a>, items: &[&'a str], size: usize) -> Result<()> {
+fn data<'a>(object: &mut Object<'a>, items: &[&'a str], size: usize) -> Result<()> {
     for item in items {
         let limit = 1 << (8 * size);
         let encoded = match expression(item)? {
@@ -99,7 +99,7 @@ fn data<'a>(unit: &mut Unit<'a>, items: &[&'a str], size: usize) -> Result<()> {
             }
             _ => return Err(Error::expected(&format!("a value of {size} bytes"), item)),
         };
-        unit.append(encoded, size)?;
+        object.append(encoded, size)?;
     }
     Ok(())
 }

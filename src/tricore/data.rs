@@ -4,18 +4,18 @@ use itertools::Itertools;
 
 use super::ir::{Global, Operation, Typed, Value};
 use super::machine::{Base, Word};
-use super::print::{Kind, definition, symbol};
+use super::print::{SectionClass, definition, symbol};
 use super::{Error, Result};
 
 pub fn global(global: &Global) -> Result<String> {
-    let kind = match global.initial.value {
-        _ if global.constant => Kind { prefix: ".rodata", flags: "a" },
-        Value::Zero | Value::Bits(0) => Kind { prefix: ".bss", flags: "aw" },
-        _ => Kind { prefix: ".data", flags: "aw" },
+    let class = match global.initial.value {
+        _ if global.constant => SectionClass { prefix: ".rodata", flags: "a" },
+        Value::Zero | Value::Bits(0) => SectionClass { prefix: ".bss", flags: "aw" },
+        _ => SectionClass { prefix: ".data", flags: "aw" },
     };
     let mut lines = Vec::new();
     initializer(&global.initial, &mut lines)?;
-    Ok(definition(&global.symbol, kind, global.initial.ty.alignment(), &lines.join("\n")))
+    Ok(definition(&global.symbol, class, global.initial.ty.alignment(), &lines.join("\n")))
 }
 
 fn initializer(typed: &Typed, lines: &mut Vec<String>) -> Result<()> {

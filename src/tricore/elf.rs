@@ -35,7 +35,7 @@ struct Section {
 }
 
 #[derive(Default)]
-pub struct Unit<'a> {
+pub struct Object<'a> {
     sections: IndexMap<String, Section>,
     current: usize,
     symbols: IndexMap<&'a str, Symbol>,
@@ -43,11 +43,11 @@ pub struct Unit<'a> {
     pub comments: Vec<&'a str>,
 }
 
-impl<'a> Unit<'a> {
+impl<'a> Object<'a> {
     pub fn new() -> Self {
-        let mut unit = Self { comments: vec![PRODUCER], ..Self::default() };
-        unit.enter(".text", None);
-        unit
+        let mut object = Self { comments: vec![PRODUCER], ..Self::default() };
+        object.enter(".text", None);
+        object
     }
 
     /// Switches to a section. Without flags, its name says what it holds.

@@ -155,6 +155,12 @@ impl Block<'_> {
             Exit::Branch { taken, otherwise, .. } => vec![taken, otherwise],
         }
     }
+
+    /// The registers that its branch tests.
+    pub fn tested(&self) -> Vec<Register> {
+        let Exit::Branch { condition, .. } = self.exit else { return vec![] };
+        condition.operands.iter().filter_map(|word| word.base_register()).collect()
+    }
 }
 
 #[derive(Default)]

@@ -22,21 +22,21 @@ pub fn symbol(name: &str) -> String {
 }
 
 /// What a definition is, as the prefix of its section's name and that section's flags.
-pub struct Kind {
+pub struct SectionClass {
     pub prefix: &'static str,
     pub flags: &'static str,
 }
 
 /// Wraps `body` in a section of its own and a sized symbol.
-pub fn definition(defined: &Symbol, kind: Kind, alignment: u32, body: &str) -> String {
+pub fn definition(defined: &Symbol, class: SectionClass, alignment: u32, body: &str) -> String {
     let name = symbol(defined.name);
-    let section = defined.section.map_or(format!("{}.{name}", kind.prefix), String::from);
+    let section = defined.section.map_or(format!("{}.{name}", class.prefix), String::from);
     let binding = match defined.linkage {
         Linkage::Internal => String::new(),
         Linkage::Weak => format!(".weak {name}\n"),
         Linkage::External => format!(".global {name}\n"),
     };
-    let (flags, alignment) = (kind.flags, defined.alignment.unwrap_or(alignment));
+    let (flags, alignment) = (class.flags, defined.alignment.unwrap_or(alignment));
     format!(
         ".section {section},\"{flags}\"\n.balign {alignment}\n{binding}{name}:\n{body}\n\
          .size {name}, .-{name}\n"
@@ -70,7 +70,7 @@ pub fn function(defined: &Symbol, function: &Function, allocation: &Allocation) 
         printer.lines.clear();
         printer.blocks(function, true);
     }
-    definition(defined, Kind { prefix: ".text", flags: "ax" }, 2, &printer.lines.join("\n"))
+    definition(defined, SectionClass { prefix: ".text", flags: "ax" }, 2, &printer.lines.join("\n"))
 }
 
 fn opposite(test: &str) -> &'static str {
@@ -204,8 +204,8 @@ impl Printer<'_> {
         match home {
             Some(Home::Register(own)) => self.set(own, result.into()),
             Some(Home::Slot(slot)) => {
-                let kind = if result.holds_addresses() { 'a' } else { 'w' };
-                emit!(self, "st.{kind} {}, {result}", self.slot(slot));
+                let suffix = if result.holds_addresses() { 'a' } else { 'w' };
+                emit!(self, "st.{suffix} {}, {result}", self.slot(slot));
             }
             None => {}
         }

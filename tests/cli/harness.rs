@@ -118,7 +118,7 @@ fn a_bad_variable_or_a_missing_tool_is_named() {
 fn a_report_is_written_and_its_failure_replays() {
     let folder = routines();
     let outcome = test(&folder, "TARGET=arm64 SOURCE=wrong.c SEED=random OUT=out");
-    outcome.exits(1).says(&format!("\nseed {}\n", report(&folder, "out")["seed"]));
+    outcome.exits(1).says(&format!("\nseed {}\n", folder.report("out")["seed"]));
     let replay = "REPLAY=out/failures/arm64-gcc-aux_arr_sum_int.yaml";
     outcome.says(&format!("STENCILCHECK_{replay} cargo test --test conformance"));
     test(&folder, replay).exits(1).says("[value]");

@@ -1,4 +1,4 @@
-//! The command line and the `cargo test` front, on good and bad input.
+//! The command line and the `cargo test` front, on good and bad input, through the programs.
 
 #[path = "../common/mod.rs"]
 mod common;

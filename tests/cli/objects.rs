@@ -13,7 +13,7 @@ fn objects_alone_are_prebuilt_and_the_report_identifies_them() {
     let object = compile(&folder, "arm64", "sum.c");
     folder.write("arm64.o", &object);
     quick(&folder, "--object '{target}.o' --cflag=-O0").exits(0).says("--cflag has no effect");
-    let report = report(&folder, "out");
+    let report = folder.report("out");
     assert_eq!(report["trials"][0]["toolchain"], "prebuilt");
     let listed = &report["builds"][0]["objects"][0];
     assert_eq!(listed["hash"], blake3::hash(&object).to_string());

@@ -21,7 +21,7 @@ fn findings(folder: &Folder, out: &str) -> Vec<Value> {
 fn a_failure_reaches_every_report() {
     let folder = routines();
     quick(&folder, "--source wrong.c --source max.c --seed 7").exits(1).says("1 passed, 1 failed");
-    let report = report(&folder, "out");
+    let report = folder.report("out");
     assert_eq!([&report["format"], &report["seed"]], [1, 7]);
     let [passed, failed] = &folder.trials("out")[..] else { panic!("{report}") };
     let fields = |trial: &Value| json!(["target", "toolchain", "status"].map(|key| &trial[key]));

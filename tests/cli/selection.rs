@@ -22,8 +22,8 @@ fn bad_usage_is_refused_before_any_tool_is_needed() {
     folder.write("wide/suite.yaml", "format: 1\nsources: [../sum.c]\n");
     folder.write("wide/cases/wide.yaml", WIDE_CASE);
     for (arguments, advice) in [
-        ("--target arm65", "the targets are arm64, "),
-        ("--toolchain icc", "the toolchains are gcc, "),
+        ("--target arm65", "unknown target `arm65`; use one of: arm64, "),
+        ("--toolchain icc", "unknown toolchain `icc`; use one of: gcc, "),
         ("--target armv6 --toolchain gcc-11", "its targets are arm64"),
         ("--class plain", "ordinary"),
         ("dot no_such_symbol", "contains `no_such_symbol`"),
@@ -116,7 +116,7 @@ fn a_random_seed_is_printed_and_repeats_the_run() {
     let folder = routines();
     let run = |seed: &str| {
         let outcome = quick(&folder, &format!("--source sum.c --seed {seed}"));
-        let report = report(&folder, "out");
+        let report = folder.report("out");
         (outcome, report["seed"].to_string(), report["trials"][0]["digest"].to_string())
     };
     let (outcome, seed, digest) = run("random");

@@ -36,10 +36,6 @@ pub fn without_tools<'a>(command: &'a mut Command, folder: &Folder) -> &'a mut C
     command.env_remove("STENCILCHECK_INSTALL")
 }
 
-pub fn report(folder: &Folder, out: &str) -> Value {
-    folder.read(&format!("{out}/report.json")).parse().unwrap()
-}
-
 /// Each trial as "symbol status", with the kind of a failure.
 pub fn verdicts(folder: &Folder, out: &str) -> Vec<String> {
     let verdict = |trial: Value| {

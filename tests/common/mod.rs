@@ -54,11 +54,13 @@ impl Folder {
         Outcome::of(&mut self.command(line))
     }
 
-    /// The trials of the report that `--out` wrote to this folder.
+    /// The report that `--out` wrote to this folder.
+    pub fn report(&self, out: &str) -> Value {
+        self.read(&format!("{out}/report.json")).parse().unwrap()
+    }
+
     pub fn trials(&self, out: &str) -> Vec<Value> {
-        let report: Value =
-            serde_json::from_str(&self.read(&format!("{out}/report.json"))).unwrap();
-        report["trials"].as_array().unwrap().clone()
+        self.report(out)["trials"].as_array().unwrap().clone()
     }
 }
 

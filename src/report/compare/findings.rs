@@ -35,18 +35,20 @@ pub(super) fn find<'a>(
     findings
 }
 
+/// How a measure differs between the runs.
+struct Change {
+    /// In percent.
+    growth: f64,
+    text: String,
+}
+
 impl<'a> Finding<'a> {
     fn new(topic: Topic, regression: bool, trial: &'a Trial, text: impl Into<String>) -> Self {
         Self { topic, regression, trial, text: text.into(), cause: None, growth: None }
     }
 
-    fn measure(
-        topic: Topic,
-        trial: &'a Trial,
-        text: String,
-        growth: f64,
-        limit: Option<f64>,
-    ) -> Self {
+    fn measure(topic: Topic, trial: &'a Trial, change: Change, limit: Option<f64>) -> Self {
+        let Change { growth, text } = change;
         let exceeded = limit.filter(|&limit| growth > limit);
         let text =
             exceeded.map_or(text.clone(), |limit| format!("{text}, past the limit of {limit}%"));
@@ -153,46 +155,45 @@ fn bits<'a>(old: &Trial, new: &'a Trial, thresholds: &Thresholds) -> Option<Find
 }
 
 fn error<'a>(old: &Trial, new: &'a Trial, thresholds: &Thresholds) -> Option<Finding<'a>> {
-    let (growth, text) = ratios(old.worst_error.into(), new.worst_error.into())?;
-    Some(Finding::measure(Topic::Error, new, text, growth, thresholds.max_error_growth))
+    let change = error_change(old.worst_error.into(), new.worst_error.into())?;
+    Some(Finding::measure(Topic::Error, new, change, thresholds.max_error_growth))
 }
 
 /// One rounding of a short input can set the worst error, and hide that long ones lost precision.
 fn mean_error<'a>(old: &Trial, new: &'a Trial, thresholds: &Thresholds) -> Option<Finding<'a>> {
-    let (growth, text) = ratios(old.errors.mean(), new.errors.mean())?;
-    Some(Finding::measure(Topic::MeanError, new, text, growth, thresholds.max_error_growth))
-        .filter(|finding| finding.regression || growth.abs() >= NOTABLE_GROWTH)
+    let change = error_change(old.errors.mean(), new.errors.mean())?;
+    let is_notable = change.growth.abs() >= NOTABLE_GROWTH;
+    Some(Finding::measure(Topic::MeanError, new, change, thresholds.max_error_growth))
+        .filter(|finding| finding.regression || is_notable)
 }
 
-/// The growth of an error, and the words for it, unless it stayed the same.
-fn ratios(before: f64, after: f64) -> Option<(f64, String)> {
+fn error_change(before: f64, after: f64) -> Option<Change> {
     let [from, to] = [before, after].map(|ratio| {
         if ratio > 0.0 && ratio < 0.01 { format!("{ratio:.1e}") } else { format!("{ratio:.3}") }
     });
     let text = format!("{from} → {to} of the bound{}", in_percent(before, after));
-    (before != after).then(|| (growth(before, after), text))
+    (before != after).then(|| Change { growth: growth(before, after), text })
 }
 
 fn size<'a>(old: &Trial, new: &'a Trial, thresholds: &Thresholds) -> Option<Finding<'a>> {
     let (before, after) = (old.code.as_ref()?, new.code.as_ref()?);
-    let own = bytes(before.size, after.size);
-    let total = bytes(before.total_size, after.total_size)
-        .map(|(growth, text)| (growth, format!("{text} with all that it reaches")));
+    let own = byte_change(before.size, after.size);
+    let total = byte_change(before.total_size, after.total_size)
+        .map(|change| Change { text: change.text + " with all that it reaches", ..change });
     // On a tie, the last one wins.
-    let (growth, text) = total.into_iter().chain(own).max_by(|a, b| a.0.total_cmp(&b.0))?;
-    Some(Finding::measure(Topic::Size, new, text, growth, thresholds.max_size_growth))
+    let change = total.into_iter().chain(own).max_by(|a, b| a.growth.total_cmp(&b.growth))?;
+    Some(Finding::measure(Topic::Size, new, change, thresholds.max_size_growth))
 }
 
 fn stack<'a>(old: &Trial, new: &'a Trial, thresholds: &Thresholds) -> Option<Finding<'a>> {
-    let (growth, text) = bytes(old.peak_stack?, new.peak_stack?)?;
-    Some(Finding::measure(Topic::Stack, new, text, growth, thresholds.max_stack_growth))
+    let change = byte_change(old.peak_stack?, new.peak_stack?)?;
+    Some(Finding::measure(Topic::Stack, new, change, thresholds.max_stack_growth))
 }
 
-/// The growth of a number of bytes, and the words for it, unless it stayed the same.
-fn bytes(before: u64, after: u64) -> Option<(f64, String)> {
+fn byte_change(before: u64, after: u64) -> Option<Change> {
     let (before, after) = (before as f64, after as f64);
     let text = || format!("{before} → {after} bytes{}", in_percent(before, after));
-    (before != after).then(|| (growth(before, after), text()))
+    (before != after).then(|| Change { growth: growth(before, after), text: text() })
 }
 
 /// In percent. Growth from zero is infinite, so it passes every limit.

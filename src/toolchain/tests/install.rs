@@ -154,6 +154,6 @@ fn what_cannot_be_installed_is_named() {
         let missing = ["armv6", "armv7", "mips"]
             .map(|target| kit(&catalog, target, "clang", true).err().unwrap());
         let programs = "clang-19, arm-none-eabi-gcc, qemu-arm, mips-linux-gnu-gcc, qemu-mips:";
-        assert_mentions(Missing::join(&missing).unwrap(), &[programs, "needs apt"]);
+        assert_mentions(Missing::among(&missing.map(Err)).unwrap(), &[programs, "needs apt"]);
     });
 }

@@ -3,10 +3,11 @@
 mod cursor;
 mod module;
 mod operation;
+mod tokens;
 mod types;
 
 pub use module::parse;
-pub use types::Type;
+pub use types::{Member, Type};
 
 #[derive(Default)]
 pub struct Module<'a> {

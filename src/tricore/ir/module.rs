@@ -1,21 +1,17 @@
 //! Reads a module: its variables, its functions and their blocks.
 
-use super::cursor::{Cursor, NamedTypes, global_name, statements};
+use super::cursor::{Cursor, NamedTypes, global_name};
+use super::tokens::statements;
 use super::{
     Block, Case, Function, Global, Instruction, Linkage, Module, Phi, Symbol, Terminator, Value,
 };
 use crate::tricore::{Error, Result};
 
 /// Calls to these only inform the optimiser or a debugger.
+#[rustfmt::skip]
 const HINTS: [&str; 9] = [
-    "@llvm.lifetime.",
-    "@llvm.dbg.",
-    "@llvm.assume",
-    "@llvm.experimental.noalias.",
-    "@llvm.prefetch",
-    "@llvm.sideeffect",
-    "@llvm.fake.use",
-    "@llvm.invariant.",
+    "@llvm.lifetime.", "@llvm.dbg.", "@llvm.assume", "@llvm.experimental.noalias.",
+    "@llvm.prefetch", "@llvm.sideeffect", "@llvm.fake.use", "@llvm.invariant.",
     "@llvm.var.annotation",
 ];
 

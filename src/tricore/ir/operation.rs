@@ -2,27 +2,17 @@
 
 use super::cursor::Cursor;
 use super::types::checked_size;
-use super::{Call, Index, Operation, Type, Typed, Value};
+use super::{Call, Index, Member, Operation, Type, Typed, Value};
 use crate::tricore::{Error, Result};
 
 const BINARY: [&str; 18] = [
     "add", "sub", "mul", "udiv", "sdiv", "urem", "srem", "and", "or", "xor", "shl", "lshr", "ashr",
     "fadd", "fsub", "fmul", "fdiv", "frem",
 ];
+#[rustfmt::skip]
 const CASTS: [&str; 13] = [
-    "trunc",
-    "zext",
-    "sext",
-    "fptosi",
-    "fptoui",
-    "sitofp",
-    "uitofp",
-    "fpext",
-    "fptrunc",
-    "bitcast",
-    "ptrtoint",
-    "ptrtoaddr",
-    "inttoptr",
+    "trunc", "zext", "sext", "fptosi", "fptoui", "sitofp", "uitofp", "fpext", "fptrunc", "bitcast",
+    "ptrtoint", "ptrtoaddr", "inttoptr",
 ];
 
 pub fn is_constant_opcode(token: &str) -> bool {
@@ -179,7 +169,7 @@ impl<'a> Cursor<'a, '_> {
         self.expect(",")?;
         let constraints = self.next()?.trim_matches('"').split(',');
         self.expect("(")?;
-        let zero = |scalar: super::types::Member| Typed::new(scalar.ty, Value::Zero);
+        let zero = |scalar: Member| Typed::new(scalar.ty, Value::Zero);
         let mut outputs: Vec<_> = results.scalars()?.into_iter().map(zero).collect();
         let mut arguments = self.list(")", Self::typed)?.into_iter();
         // An output in a register is a result. One in memory takes an argument, as an input does.

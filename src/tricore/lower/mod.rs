@@ -1,5 +1,6 @@
 //! Turns an IR function into machine instructions. This file follows its control flow.
 
+mod bits;
 mod builder;
 mod call;
 mod float;

@@ -1,12 +1,13 @@
 //! Lowers one IR instruction or constant.
 
+use std::iter::zip;
 use std::ops::Range;
 
 use super::call::Argument;
 use super::float::SIGN;
 use super::integer::Scalar;
 use super::{Lowering, check_signature};
-use crate::tricore::ir::{Call, Linkage, Operation, Type, Typed, Value};
+use crate::tricore::ir::{Call, Linkage, Member, Operation, Type, Typed, Value};
 use crate::tricore::machine::{Action, Base, Word};
 use crate::tricore::{Error, Result};
 
@@ -21,6 +22,11 @@ fn span(aggregate: &Type, path: &[u32]) -> Result<Range<usize>> {
         ty = member.ty;
     }
     Ok(start..start + ty.scalars()?.len())
+}
+
+/// An odd offset loses the alignment that an access of more than a byte needs.
+fn alignment(pointer: &Typed, offset: u32) -> u32 {
+    if offset.is_multiple_of(2) { pointer.alignment } else { 1 }
 }
 
 pub fn intrinsic_name<'a>(call: &Call<'a>) -> Option<&'a str> {
@@ -66,24 +72,7 @@ impl<'a> Lowering<'a> {
 
     pub fn operation(&mut self, operation: &'a Operation<'a>) -> Result<Vec<Scalar<'a>>> {
         Ok(match operation {
-            Operation::Binary { opcode, left, right } => {
-                let operands = [self.scalar(left)?, self.scalar(right)?];
-                let mnemonic = match *opcode {
-                    "fadd" => "add.f",
-                    "fsub" => "sub.f",
-                    "fmul" => "mul.f",
-                    "fdiv" => "div.f",
-                    "frem" => return self.code.call_library("fmodf", &operands, &Type::Float),
-                    _ => {
-                        return Ok(vec![self.code.arithmetic(
-                            opcode,
-                            &operands[0],
-                            &operands[1],
-                        )?]);
-                    }
-                };
-                vec![self.code.compute(mnemonic, &operands.map(|each| each.low())).into()]
-            }
+            Operation::Binary { opcode, left, right } => self.binary(opcode, left, right)?,
             Operation::Compare { predicate, left, right } => {
                 let (x, y) = (self.scalar(left)?, self.scalar(right)?);
                 let flag = match left.ty {
@@ -119,22 +108,15 @@ impl<'a> Lowering<'a> {
             }
             Operation::Load { ty, address } => {
                 let start = self.word(address)?;
-                let mut value = Vec::new();
-                for scalar in ty.scalars()? {
-                    let alignment = if scalar.offset % 2 == 0 { address.alignment } else { 1 };
-                    value.push(self.code.load(
-                        start.plus(scalar.offset),
-                        alignment,
-                        scalar.ty.bits()?,
-                    ));
-                }
-                value
+                let load = |Member { ty, offset }| {
+                    Ok(self.code.load(start.plus(offset), alignment(address, offset), ty.bits()?))
+                };
+                ty.scalars()?.into_iter().map(load).collect::<Result<_>>()?
             }
             Operation::Store { value, address } => {
                 let start = self.word(address)?;
-                for (scalar, value) in value.ty.scalars()?.iter().zip(self.value(value)?) {
-                    let alignment = if scalar.offset % 2 == 0 { address.alignment } else { 1 };
-                    self.code.store(start.plus(scalar.offset), alignment, &value);
+                for (Member { offset, .. }, value) in zip(value.ty.scalars()?, self.value(value)?) {
+                    self.code.store(start.plus(offset), alignment(address, offset), &value);
                 }
                 vec![]
             }
@@ -165,6 +147,19 @@ impl<'a> Lowering<'a> {
         })
     }
 
+    fn binary(&mut self, opcode: &str, x: &'a Typed, y: &'a Typed) -> Result<Vec<Scalar<'a>>> {
+        let (x, y) = (self.scalar(x)?, self.scalar(y)?);
+        let mnemonic = match opcode {
+            "fadd" => "add.f",
+            "fsub" => "sub.f",
+            "fmul" => "mul.f",
+            "fdiv" => "div.f",
+            "frem" => return self.code.call_library("fmodf", &[x, y], &Type::Float),
+            _ => return Ok(vec![self.code.arithmetic(opcode, &x, &y)?]),
+        };
+        Ok(vec![self.code.compute(mnemonic, &[x.low(), y.low()]).into()])
+    }
+
     fn convert(&mut self, opcode: &str, value: &'a Typed<'a>, bits: u32) -> Result<Scalar<'a>> {
         let value = self.scalar(value)?;
         let mnemonic = match opcode {
@@ -184,8 +179,9 @@ impl<'a> Lowering<'a> {
     }
 
     pub fn arguments(&mut self, call: &'a Call<'a>) -> Result<Vec<Argument<'a>>> {
-        let is_internal = matches!(call.callee.value, Value::Global(name) if self.module.functions.iter()
-            .any(|each| each.symbol.name == name && each.symbol.linkage == Linkage::Internal));
+        let mut defined = self.module.functions.iter().map(|function| &function.symbol);
+        let is_internal = matches!(call.callee.value, Value::Global(name)
+            if defined.any(|each| each.name == name && each.linkage == Linkage::Internal));
         if !is_internal {
             check_signature(&call.returns, &call.arguments)?;
         }

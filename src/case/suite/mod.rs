@@ -1,23 +1,21 @@
 //! A suite: a folder with suite.yaml and cases/*.yaml.
 
+mod cases;
+mod file;
+
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
-use globset::{Glob, GlobMatcher};
 use indexmap::IndexMap;
-use itertools::Itertools;
-use rustc_hash::{FxHashMap, FxHashSet};
-use serde::Deserialize;
+use rustc_hash::FxHashSet;
 
-use super::file::Table;
-use super::{Case, Symbol, load, unknown};
+use self::cases::{built_in_cases, check_unique, read_cases};
+use self::file::{BuildRule, Pattern, SuiteFile};
+use super::Case;
+use crate::names::unknown;
 use crate::rules::{Accepted, KnownFailure, OneOrMany};
-use crate::{paths, yaml};
-
-/// The functions that compilers call on their own, which a suite may opt in to.
-const ALLOWABLE: [&str; 2] = ["memset", "memcpy"];
-const MAX_STACK_OFFSET: u64 = 64;
+use crate::yaml;
 
 /// Code to test, how it is built, and its cases.
 #[derive(Clone, Debug)]
@@ -54,70 +52,6 @@ pub struct BuildFlags {
     pub base: Option<Vec<String>>,
     /// Flags, includes and defines, which follow the base flags.
     pub extra: Vec<String>,
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields, expecting = "a map with `format` and `sources`")]
-struct SuiteFile {
-    #[serde(rename = "format")]
-    _format: yaml::Format,
-    #[serde(default)]
-    targets: Vec<String>,
-    #[serde(default)]
-    sources: Vec<PathBuf>,
-    #[serde(default)]
-    objects: Vec<PathBuf>,
-    #[serde(default)]
-    libraries: Vec<PathBuf>,
-    #[serde(default)]
-    built_in_cases: Vec<Pattern>,
-    #[serde(default)]
-    build: Vec<BuildRule>,
-    #[serde(default)]
-    strict_flags: Vec<String>,
-    #[serde(default)]
-    stack_offset: IndexMap<Pattern, u64>,
-    #[serde(default)]
-    allow: Vec<String>,
-    #[serde(default)]
-    known_failures: Vec<KnownFailure>,
-    #[serde(default)]
-    accept: Vec<Accepted>,
-}
-
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields, expecting = "a map with keys such as `target` and `flags`")]
-struct BuildRule {
-    target: Option<OneOrMany<Pattern>>,
-    toolchain: Option<OneOrMany<Pattern>>,
-    base_flags: Option<Vec<String>>,
-    flags: Vec<String>,
-    includes: Vec<String>,
-    defines: Table<Option<String>>,
-}
-
-/// One glob.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Deserialize)]
-#[serde(try_from = "String")]
-struct Pattern(Glob);
-
-impl TryFrom<String> for Pattern {
-    type Error = globset::Error;
-
-    fn try_from(text: String) -> Result<Self, Self::Error> {
-        Glob::new(&text).map(Self)
-    }
-}
-
-impl Pattern {
-    fn matches(&self, name: &str) -> bool {
-        self.0.compile_matcher().is_match(name)
-    }
-
-    fn check(&self, what: &str, names: &[&str]) -> Result<()> {
-        ensure!(names.iter().any(|name| self.matches(name)), unknown(what, self.0.glob(), names));
-        Ok(())
-    }
 }
 
 impl Suite {
@@ -212,91 +146,4 @@ impl Suite {
         };
         check().with_context(|| format!("in {}", self.root.join("suite.yaml").display()))
     }
-}
-
-impl SuiteFile {
-    fn check(&self) -> Result<()> {
-        if let Some(name) = self.allow.iter().find(|name| !ALLOWABLE.contains(&name.as_str())) {
-            bail!(
-                "`allow`: {}; others come from `libraries`",
-                unknown("function", name, ALLOWABLE)
-            );
-        }
-        for (Pattern(target), offset) in &self.stack_offset {
-            ensure!(
-                offset % 4 == 0 && *offset <= MAX_STACK_OFFSET,
-                "`stack_offset` of {target} is {offset}; use a multiple of 4 up to {MAX_STACK_OFFSET}"
-            );
-        }
-        Ok(())
-    }
-}
-
-struct FiledCase {
-    case: Arc<Case>,
-    file: Arc<Path>,
-}
-
-impl std::fmt::Display for FiledCase {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-        write!(formatter, "case `{}` in {}", self.case.name, self.file.display())
-    }
-}
-
-fn read_cases(root: &Path) -> Result<Vec<FiledCase>> {
-    let mut cases = Vec::new();
-    for file in yaml::files_in(&root.join("cases"))?.into_iter().map(Arc::<Path>::from) {
-        let filed = |case| FiledCase { case, file: file.clone() };
-        cases.extend(load::read(&file)?.into_iter().map(filed));
-    }
-    Ok(cases)
-}
-
-/// The built-in cases whose name or family matches a pattern.
-fn built_in_cases(patterns: &[Pattern]) -> Result<Vec<FiledCase>> {
-    if patterns.is_empty() {
-        return Ok(Vec::new());
-    }
-    let mut cases = read_cases(&paths::data()?)?;
-    let selects = |matcher: &GlobMatcher, FiledCase { case, .. }: &FiledCase| {
-        matcher.is_match(&case.name) || matcher.is_match(&case.family)
-    };
-    let matchers = patterns.iter().map(|pattern| pattern.0.compile_matcher()).collect_vec();
-    for matcher in &matchers {
-        let families = cases.iter().map(|filed| &filed.case.family).dedup();
-        ensure!(
-            cases.iter().any(|case| selects(matcher, case)),
-            "`built_in_cases`: {}",
-            unknown("case or family", matcher.glob().glob(), families)
-        );
-    }
-    cases.retain(|case| matchers.iter().any(|matcher| selects(matcher, case)));
-    Ok(cases)
-}
-
-/// Checks that each name means one thing, and gives the names of all holes and continuations.
-fn check_unique(cases: &[FiledCase]) -> Result<FxHashSet<String>> {
-    const FIX: &str = "rename one, or put every variable that varies into the name";
-    let mut names = FxHashMap::default();
-    let mut symbols = FxHashMap::default();
-    for filed in cases {
-        if let Some(first) = names.insert(&filed.case.name, filed) {
-            bail!("{first} and {filed} have the same name; {FIX}");
-        }
-        for Symbol { name, .. } in &filed.case.symbols {
-            if let Some(first) = symbols.insert(name, filed) {
-                bail!("{first} and {filed} both test the symbol `{name}`; {FIX}");
-            }
-        }
-    }
-    let mut holes = FxHashSet::default();
-    for filed in cases {
-        for name in filed.case.symbols.iter().flat_map(Symbol::hole_names) {
-            if let Some(owner) = symbols.get(name) {
-                bail!("`{name}` is a hole of {filed} and a symbol of {owner}; rename one");
-            }
-            holes.insert(name.clone());
-        }
-    }
-    Ok(holes)
 }

@@ -1,0 +1,99 @@
+//! suite.yaml as it is written.
+
+use std::path::PathBuf;
+
+use anyhow::{Result, bail, ensure};
+use globset::Glob;
+use indexmap::IndexMap;
+use serde::Deserialize;
+
+use crate::case::file::Table;
+use crate::names::unknown;
+use crate::rules::{Accepted, KnownFailure, OneOrMany};
+use crate::yaml;
+
+/// The functions that compilers call on their own, which a suite may opt in to.
+const ALLOWABLE: [&str; 2] = ["memset", "memcpy"];
+const MAX_STACK_OFFSET: u64 = 64;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a map with `format` and `sources`")]
+pub struct SuiteFile {
+    #[serde(rename = "format")]
+    _format: yaml::Format,
+    #[serde(default)]
+    pub targets: Vec<String>,
+    #[serde(default)]
+    pub sources: Vec<PathBuf>,
+    #[serde(default)]
+    pub objects: Vec<PathBuf>,
+    #[serde(default)]
+    pub libraries: Vec<PathBuf>,
+    #[serde(default)]
+    pub built_in_cases: Vec<Pattern>,
+    #[serde(default)]
+    pub build: Vec<BuildRule>,
+    #[serde(default)]
+    pub strict_flags: Vec<String>,
+    #[serde(default)]
+    pub stack_offset: IndexMap<Pattern, u64>,
+    #[serde(default)]
+    pub allow: Vec<String>,
+    #[serde(default)]
+    pub known_failures: Vec<KnownFailure>,
+    #[serde(default)]
+    pub accept: Vec<Accepted>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, expecting = "a map with keys such as `target` and `flags`")]
+pub struct BuildRule {
+    pub target: Option<OneOrMany<Pattern>>,
+    pub toolchain: Option<OneOrMany<Pattern>>,
+    pub base_flags: Option<Vec<String>>,
+    pub flags: Vec<String>,
+    pub includes: Vec<String>,
+    pub defines: Table<Option<String>>,
+}
+
+/// One glob.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Pattern(pub Glob);
+
+impl TryFrom<String> for Pattern {
+    type Error = globset::Error;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        Glob::new(&text).map(Self)
+    }
+}
+
+impl Pattern {
+    pub fn matches(&self, name: &str) -> bool {
+        self.0.compile_matcher().is_match(name)
+    }
+
+    pub fn check(&self, what: &str, names: &[&str]) -> Result<()> {
+        ensure!(names.iter().any(|name| self.matches(name)), unknown(what, self.0.glob(), names));
+        Ok(())
+    }
+}
+
+impl SuiteFile {
+    pub fn check(&self) -> Result<()> {
+        if let Some(name) = self.allow.iter().find(|name| !ALLOWABLE.contains(&name.as_str())) {
+            bail!(
+                "`allow`: {}; others come from `libraries`",
+                unknown("function", name, ALLOWABLE)
+            );
+        }
+        for (Pattern(target), offset) in &self.stack_offset {
+            ensure!(
+                offset % 4 == 0 && *offset <= MAX_STACK_OFFSET,
+                "`stack_offset` of {target} is {offset}; use a multiple of 4 up to {MAX_STACK_OFFSET}"
+            );
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,21 @@
+//! Fits output to the terminal.
+
+use anyhow::Result;
+
+use crate::exit::print;
+use crate::report::Document;
+
+/// For a file or a pipe.
+const DEFAULT_COLUMNS: usize = 100;
+
+pub fn show(document: &Document) -> Result<()> {
+    print(&document.terminal(columns().unwrap_or(DEFAULT_COLUMNS)))
+}
+
+/// Its width, if standard output is one.
+pub fn columns() -> Option<usize> {
+    let mut size = libc::winsize { ws_row: 0, ws_col: 0, ws_xpixel: 0, ws_ypixel: 0 };
+    // SAFETY: the request fills in a `winsize`, or fails and leaves it alone.
+    unsafe { libc::ioctl(libc::STDOUT_FILENO, libc::TIOCGWINSZ, &mut size) };
+    (size.ws_col > 0).then_some(size.ws_col.into())
+}

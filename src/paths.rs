@@ -93,3 +93,8 @@ pub fn data() -> Result<PathBuf> {
     }
     Ok(root)
 }
+
+/// A path as a shell takes it.
+pub fn quote(path: &Path) -> Result<String> {
+    Ok(shlex::try_quote(&path.to_string_lossy())?.into())
+}

@@ -31,6 +31,7 @@ jobs:
           path: ${{ env.STENCILCHECK_CACHE }}/tools
           key: check-tools-${{ hashFiles('toolchains.yaml') }}
       - run: rustup component add clippy rustfmt
+      - run: apt-get update && apt-get install --yes --no-install-recommends python3-pip
       - run: .ci/run
 
   compare:

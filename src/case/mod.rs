@@ -25,8 +25,6 @@ pub use operand::{Fill, Operand, Role};
 pub use suite::Suite;
 pub use symbol::{Argument, Symbol};
 
-pub(crate) use crate::names::unknown;
-
 /// The largest value of a size or a parameter.
 pub const MAX_SIZE: usize = 1 << 20;
 /// The most bytes in all the buffers of one call.

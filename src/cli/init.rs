@@ -4,7 +4,6 @@ use std::path::Path;
 
 use anyhow::{Result, ensure};
 
-use crate::engine::quote;
 use crate::exit::print;
 use crate::paths;
 
@@ -23,5 +22,8 @@ pub fn run(folder: &Path) -> Result<()> {
         paths::write_atomically(&folder.join(name), text.as_bytes())?;
         print(&format!("wrote {}\n", folder.join(name).display()))?;
     }
-    print(&format!("\nRun it with:\n  stencilcheck run --install --suite {}\n", quote(folder)?))
+    print(&format!(
+        "\nRun it with:\n  stencilcheck run --install --suite {}\n",
+        paths::quote(folder)?
+    ))
 }

@@ -9,9 +9,10 @@ use indicatif::{ProgressBar, ProgressStyle};
 use itertools::Itertools;
 
 use super::terminal;
-use crate::engine::{Observer, Options, Plan, quote};
+use crate::engine::{Observer, Options, Plan};
 use crate::exit::print;
 use crate::kind::Kind;
+use crate::paths;
 use crate::reference::Registry;
 use crate::report::{self, Failure, Report, Status, Trial};
 
@@ -77,7 +78,7 @@ pub fn with_progress(mut plan: Plan) -> Result<Report> {
     let bar = progress_bar(plan.may_install())?;
     // As it was called, so that the command works for those who have not installed it.
     let program = std::env::args_os().next().unwrap_or("stencilcheck".into());
-    let program = quote(Path::new(&program))?;
+    let program = paths::quote(Path::new(&program))?;
     let report = plan.run(&bar, &|file| format!("{program} replay {file}"));
     bar.finish_and_clear();
     report

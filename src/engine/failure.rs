@@ -1,7 +1,5 @@
 //! Tells the whole story of a failure, and saves its input.
 
-use std::path::Path;
-
 use anyhow::Result;
 
 use super::Options;
@@ -71,7 +69,7 @@ impl Run<'_> {
                 lines.push(labelled(label, &format!("{} ({meaning})", columns.join(", "))));
             }
         }
-        lines.push(labelled("replay", &(self.replay)(&quote(&path)?)));
+        lines.push(labelled("replay", &(self.replay)(&paths::quote(&path)?)));
         Ok(Failure { kind: fault.kind, message: lines.join("\n"), replay })
     }
 
@@ -118,9 +116,4 @@ pub(super) fn describe(Finding { fault, scenario, remark }: &Finding, is_chain: 
 
 pub(super) fn labelled(label: &str, text: &str) -> String {
     format!("  {label:<9} {}", text.trim_end().replace('\n', "\n            "))
-}
-
-/// A path as a shell takes it.
-pub fn quote(path: &Path) -> Result<String> {
-    Ok(shlex::try_quote(&path.to_string_lossy())?.into())
 }

@@ -9,7 +9,6 @@ mod replay;
 mod run;
 mod shard;
 
-pub use failure::quote;
 pub use options::{Options, Selection, announce_seed};
 pub use plan::Plan;
 pub use replay::{Replay, ReplayOptions};

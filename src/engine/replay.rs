@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 use itertools::Itertools;
 
 use super::column::Column;
-use super::failure::{describe, labelled, quote};
+use super::failure::{describe, labelled};
 use super::{Options, Plan, Selection};
 use crate::build::Code;
 use crate::exit::print;
@@ -143,7 +143,7 @@ impl Replay {
         // Only a vendor's gdb knows TriCore.
         let is_tricore = column.pair.target.isa.name == "tricore";
         let gdb = if is_tricore { "tricore-elf-gdb" } else { "gdb-multiarch" };
-        let command = format!("{gdb} -x {}", quote(&file("gdbinit"))?);
+        let command = format!("{gdb} -x {}", paths::quote(&file("gdbinit"))?);
         print(&format!("\nWaiting for a debugger. In another terminal, run:\n  {command}\n"))?;
         rig.platform.await_debugger(&file("socket"))?;
         self.scenario.failure(lab, rig).map(drop)

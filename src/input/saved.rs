@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Input;
 use super::show::hexadecimal;
-use crate::case::{self, Case, Operand, Type};
+use crate::case::{Case, Operand, Type};
 
 /// An input as a replay file holds it. What follows from the sizes is left out.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -43,7 +43,7 @@ impl Input {
         let restore = || {
             let names = || random_operands(case).map(|(_, operand)| &operand.name);
             if let Some(name) = saved.operands.keys().find(|name| !names().contains(*name)) {
-                bail!(case::unknown("operand", name, names()));
+                bail!(crate::names::unknown("operand", name, names()));
             }
             let sizes = saved.sizes.iter().map(|(name, &value)| (name.as_str(), value));
             let mut input = Self::zeroed(case, &sizes.collect_vec())?;

@@ -22,7 +22,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow};
 
-use crate::case::{self, Case, Type};
+use crate::case::{Case, Type};
 use crate::generate::{Class, Generator, Rng};
 use crate::input::{Input, Values};
 use crate::judge::{Expect, Reference};
@@ -93,7 +93,7 @@ fn find<F: Clone>(
     case: &Case,
 ) -> Result<F> {
     let entry = entries.get(name).ok_or_else(|| {
-        let unknown = case::unknown(what, name, entries.keys());
+        let unknown = crate::names::unknown(what, name, entries.keys());
         anyhow!("{unknown}. One that you wrote in Rust runs only through your own `cargo test`")
     });
     let fitting = entry.and_then(|Entry { function, signature }| {

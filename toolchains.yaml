@@ -9,10 +9,11 @@ runners:
     gdb_args: -g {socket}
     page: 4096
   system:
+    # Translated code would grow to 1 GiB in a long run, though most of it never runs again.
     args: >-
       -machine memory-backend=ram
       -object memory-backend-file,id=ram,size={ram_size},mem-path={ram},share=on
-      -no-user-config -display none -serial none -monitor none -nic none
+      -accel tcg,tb-size=32 -no-user-config -display none -serial none -monitor none -nic none
     gdb_args: -S -chardev socket,id=gdb,path={socket},server=on,wait=off -gdb chardev:gdb
     page: 4096
   cortex-m: {like: system, program: qemu-system-arm, package: qemu-system-arm}

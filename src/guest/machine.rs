@@ -15,6 +15,8 @@ use crate::link::{Image, Step};
 const START_LIMIT: Duration = Duration::from_secs(5);
 /// How often a long wait looks for a hang or a dead emulator.
 const WATCH_INTERVAL: Duration = Duration::from_millis(10);
+/// A script that takes longer than this gains nothing from a warm cache, and may move to another CPU.
+const SHORT_TURN: Duration = Duration::from_millis(2);
 /// A guest that sleeps for good uses no CPU time, so the wall clock ends the wait after all.
 const WALL_CLOCK_FACTOR: u32 = 20;
 
@@ -94,6 +96,7 @@ impl Machine {
             requests: 1,
         };
         machine.wait(&|_| START_LIMIT)?;
+        ensure!(machine.get(Control::Trapped) == 0, "the agent trapped while it started");
         let mut script = Script::new(&mut machine.memory, layout);
         layout.guards.iter().for_each(|guard| script.guard(guard));
         let end = script.end();
@@ -153,10 +156,15 @@ impl Machine {
         self.set(Control::Request, self.requests);
         if self.polls {
             self.process.resume();
-        } else {
-            self.process.ring();
+            self.wait(limit)?;
+        } else if !(self.process.ring(SHORT_TURN) && self.is_done()) {
+            self.wait(limit)?;
         }
-        self.wait(limit)?;
+        if self.get(Control::Trapped) != 0 {
+            let fields = [Control::Cause, Control::Detail, Control::Pc, Control::Address];
+            let [cause, detail, pc, address] = fields.map(|field| self.get(field));
+            return Err(Stop::Trap { cause, detail, pc, address });
+        }
         if self.current() != end {
             self.process.kill();
             let description = "the agent lost its place in the script".into();
@@ -176,7 +184,7 @@ impl Machine {
         let mut progress: Option<Progress> = None;
         loop {
             let rang = self.polls || self.process.await_ring(WATCH_INTERVAL);
-            if rang && self.get(Control::Done) == self.requests {
+            if rang && self.is_done() {
                 break;
             }
             let waited = started.elapsed();
@@ -211,12 +219,11 @@ impl Machine {
         if self.polls && !self.debugged {
             self.process.suspend();
         }
-        if self.get(Control::Trapped) == 0 {
-            return Ok(());
-        }
-        let [cause, detail, pc, address] =
-            [Control::Cause, Control::Detail, Control::Pc, Control::Address].map(|it| self.get(it));
-        Err(Stop::Trap { cause, detail, pc, address })
+        Ok(())
+    }
+
+    fn is_done(&self) -> bool {
+        self.get(Control::Done) == self.requests
     }
 
     fn get(&self, field: Control) -> u64 {

@@ -1,5 +1,6 @@
 //! The emulated machine: its agent, its memory, its calling convention and its process.
 
+mod affinity;
 mod agent;
 mod convention;
 mod frame;

@@ -9,6 +9,8 @@ use std::sync::LazyLock;
 use std::sync::mpsc::{Sender, channel};
 use std::time::Duration;
 
+use super::affinity::Together;
+
 /// The descriptor on which the emulator finds the shared RAM.
 pub const RAM_FD: i32 = 3;
 
@@ -65,10 +67,12 @@ impl Process {
         Ok(Self { child: spawn_from_lasting_thread(command)?, stderr })
     }
 
-    /// Wakes an agent that is blocked on its standard input.
-    pub fn ring(&mut self) {
+    /// Wakes an agent that is blocked on its standard input, and waits as [`Self::await_ring`] does.
+    pub fn ring(&mut self, timeout: Duration) -> bool {
+        let _together = Together::new(self.child.id() as libc::pid_t);
         // A closed pipe means that the emulator died, which the wait for its reply finds.
         let _ = self.child.stdin.as_mut().expect("piped").write_all(&[0]);
+        self.await_ring(timeout)
     }
 
     /// Waits until the agent rings back, for at most `timeout`.

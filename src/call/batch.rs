@@ -15,7 +15,10 @@ use crate::kind::Fault;
 pub const PAINT: u8 = 0xfd;
 /// The caller's frame, above the stack pointer. Its size leaves the least usual alignment.
 const CALLER_FRAME: u64 = 1024 + 16;
+/// The most bytes in a buffer that counts as short for [`Writer::spare_copies`].
 const SHORT_BUFFER: u64 = 512;
+/// The number of the registers' piece of poison; the buffers of a call count up from zero.
+const REGISTER_POISON: usize = 99;
 /// More than any frame and any stack operands take.
 const CALL_BYTES: u64 = 2048;
 /// The last word of a frame holds this until the call returns.
@@ -199,7 +202,7 @@ impl Writer<'_, '_> {
         let format = memory.format;
         let bytes = memory.bytes_mut(laid.frame, frame.size());
         let (garbage, volatile) =
-            (self.poison.piece(call.placement.noise, 99), frame.preserved().start);
+            (self.poison.piece(call.placement.noise, REGISTER_POISON), frame.preserved().start);
         bytes[..volatile].copy_from_slice(&garbage[..volatile]);
         *bytes.last_chunk_mut().expect("a frame has state") = [NOT_RETURNED; 4];
         let mut set = |word, value| {
@@ -244,7 +247,7 @@ impl Laid {
 
     /// Where the host finds a register or a stack slot of this call.
     #[inline]
-    pub fn address_of(&self, place: &Place) -> u64 {
+    fn address_of(&self, place: &Place) -> u64 {
         let stack = self.stack.filter(|_| place.on_stack);
         stack.map_or(self.frame, |span| span.staged) + place.offset
     }

@@ -65,14 +65,14 @@ impl<'a> Patcher<'a> {
         let names = subjects.iter().flat_map(|subject| &subject.continuations).unique();
         let mut landings = vec![];
         for name in names {
-            image.seek(end(&image, layout).max(start) + GAP);
-            let bind = agent.bind_landing(layout.tags.start + TAG_BYTES * landings.len() as u64);
+            image.seek(image.end().max(start) + GAP);
+            let bind = agent.bind_landing(tag(layout, landings.len()));
             let entry = image.copy(&[link::Step { unit: &agent.landing, bind: &bind }])?[0].entry;
             landings.push(Landing { name, entry });
         }
         Ok(Self {
             platform,
-            unsent: start..end(&image, layout).max(start),
+            unsent: start..image.end().max(start),
             image,
             stage,
             copies: vec![],
@@ -144,8 +144,7 @@ impl<'a> Patcher<'a> {
         let mut steps = (call.steps.iter().zip(&binders))
             .map(|(step, bind)| link::Step { unit: &step.subject.unit, bind })
             .collect_vec();
-        let tag = falls_into.map(|landing| layout.tags.start + TAG_BYTES * landing as u64);
-        let bind = tag.map(|tag| agent.bind_landing(tag));
+        let bind = falls_into.map(|landing| agent.bind_landing(tag(layout, landing)));
         steps.extend(bind.iter().map(|bind| link::Step { unit: &agent.landing, bind }));
 
         let mut steps = self.image.copy(&steps)?;
@@ -153,14 +152,14 @@ impl<'a> Patcher<'a> {
         if self.unsent.is_empty() {
             self.unsent.start = steps[0].range.start;
         }
-        self.unsent.end = end(&self.image, layout);
+        self.unsent.end = self.image.end();
         self.copies.push(Copy { steps, position });
         Ok(self.copies.len() - 1)
     }
 
     /// Moves to the position that the call asks for, or else chooses one.
     fn seek(&mut self, call: &Call) -> Position {
-        let mut free = end(&self.image, &self.platform.layout).max(self.unsent.end) + GAP;
+        let mut free = self.image.end().max(self.unsent.end) + GAP;
         if self.unsent.is_empty() {
             // A store to a page makes QEMU forget all that it has translated there.
             free = free.next_multiple_of(self.platform.layout.page);
@@ -199,6 +198,7 @@ impl<'a> Patcher<'a> {
     }
 }
 
-fn end(image: &Image, layout: &Layout) -> u64 {
-    layout.code.start + image.code().len() as u64
+/// The tag of the landing pad with this index.
+fn tag(layout: &Layout, landing: usize) -> u64 {
+    layout.tags.start + TAG_BYTES * landing as u64
 }

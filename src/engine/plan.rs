@@ -81,6 +81,8 @@ impl Plan {
         }
         let mut reasons = self.trials.iter().filter_map(|trial| trial.skip.as_ref()).unique();
         ensure!(self.running().next().is_some(), "nothing would run: {}", reasons.join("\n"));
+        let limit = |column: &Column| Layout::new(&column.pair.target.runner).input_limit();
+        let limits = self.columns.iter().map(limit).collect_vec();
         let mut needs = FxHashMap::default();
         for trial in self.running() {
             let Task::Case(case) = trial.task else { continue };
@@ -90,7 +92,7 @@ impl Plan {
                 let operands = 0..oracle.case.operands.len();
                 entry.insert(operands.map(|it| inputs.max_bytes(it) as u64).sum::<u64>());
             }
-            let limit = Layout::new(&self.columns[trial.column].pair.target.runner).input_limit();
+            let limit = limits[trial.column];
             ensure!(
                 needs[&case] <= limit,
                 "{} needs {} bytes for its buffers, but the board's memory has room for {limit}; \

@@ -112,6 +112,11 @@ impl Image {
         &self.code.bytes
     }
 
+    /// The address after the code that is placed.
+    pub fn end(&self) -> u64 {
+        self.code.end()
+    }
+
     /// From the start of the data range to the end of what is placed.
     pub fn data(&self) -> &[u8] {
         &self.data.bytes

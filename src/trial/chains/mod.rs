@@ -113,11 +113,11 @@ impl<'a> Chains<'a> {
         let inputs = oracle.inputs(&lab.options)?.expect("a member has one of the classes");
         let mut fails = false;
         for numbers in super::stretches(lab.cases, Span::length(oracle, &inputs, lab.cases)?) {
-            fails = fails
-                || Span::new(lab, oracle, &inputs, numbers, false)
-                    .run(self.rig, subject)?
-                    .caught
-                    .is_some();
+            let mut span = Span::new(lab, oracle, &inputs, numbers, false);
+            if span.run(self.rig, subject)?.caught.is_some() {
+                fails = true;
+                break;
+            }
         }
         Ok(*member.fails_alone.get_or_init(|| fails))
     }

@@ -114,6 +114,7 @@ targets:
       -U__riscv -U__riscv_xlen -U__riscv_flen -D__tricore__ -D__TRICORE__
     flushes_subnormals: true
     fallback: clang
+    debugger: tricore-elf-gdb
     runner:
       like: system
       program: qemu-system-tricore

@@ -70,7 +70,13 @@ impl Run<'_> {
             }
         }
         lines.push(labelled("replay", &(self.replay)(&paths::quote(&path)?)));
-        Ok(Failure { kind: fault.kind, message: lines.join("\n"), replay })
+        Ok(Failure {
+            kind: fault.kind,
+            message: lines.join("\n"),
+            replay,
+            input: None,
+            input_hashes: vec![],
+        })
     }
 
     fn origin(&self, trial: &Running) -> Result<Origin> {

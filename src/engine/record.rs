@@ -92,7 +92,7 @@ impl<'a> Run<'a> {
     }
 
     pub(super) fn unbuilt(&self, planned: &Planned, Fault { kind, message }: Fault) -> Trial {
-        let failure = Some(report::Failure { kind, message, replay: None });
+        let failure = Some(report::Failure::new(kind, message));
         self.publish(planned, Trial { status: Status::Fail, failure, ..self.blank(planned) })
     }
 

@@ -7,7 +7,8 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::{Status, Trial};
-use crate::rules::{Accepted, version_in};
+use crate::kind::Kind;
+use crate::rules::{Accepted, KnownFailure, TrialFacts, version_in};
 
 /// The version of report.json that is written and read.
 pub const FORMAT: u32 = 1;
@@ -146,6 +147,28 @@ pub struct Build {
 impl Build {
     pub fn name(&self) -> String {
         format!("{}::{}", self.target, self.toolchain)
+    }
+
+    /// The kinds of failure that the rules expect of this symbol.
+    #[allow(dead_code)]
+    pub fn known_kinds(&self, rules: &[KnownFailure], symbol: &str) -> Vec<Kind> {
+        let rules = self.rules_for(rules, symbol);
+        rules.iter().flat_map(|rule| rule.kind.iter().copied()).unique().collect()
+    }
+
+    pub(super) fn rules_for<'a>(
+        &self,
+        rules: &'a [KnownFailure],
+        symbol: &str,
+    ) -> Vec<&'a KnownFailure> {
+        let trial = TrialFacts {
+            target: &self.target,
+            toolchain: &self.toolchain,
+            symbol,
+            compiler_version: self.compiler_version(),
+            emulator_version: self.emulator_version(),
+        };
+        rules.iter().filter(|rule| rule.covers(trial)).collect()
     }
 
     pub(super) fn compiler_version(&self) -> &str {

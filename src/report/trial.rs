@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Build, Histogram};
 use crate::kind::Kind;
-use crate::rules::{KnownFailure, TrialFacts};
+use crate::rules::KnownFailure;
 
 /// Ordered from harmless to worst. The default claims nothing.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -40,6 +40,9 @@ pub struct Trial {
     pub status: Status,
     /// The inputs that really ran.
     pub inputs: u64,
+    /// Hashes of those among them that came from the suite's cases/regressions/.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub saved_inputs: Vec<String>,
     /// Why it was skipped, or why a rule expects it to fail.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
@@ -78,9 +81,21 @@ pub struct Failure {
     /// The saved input, relative to the report: `failures/NAME.yaml`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub replay: Option<String>,
+    /// The number of the generated input that failed, counted from 0.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub input: Option<u64>,
+    /// Hashes of inputs that show the failure, as in [`Trial::saved_inputs`]: the one in `replay`,
+    /// and the suite's saved input if that is what failed.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub input_hashes: Vec<String>,
 }
 
 impl Failure {
+    /// A failure that no input brought about.
+    pub fn new(kind: Kind, message: String) -> Self {
+        Self { kind, message, replay: None, input: None, input_hashes: vec![] }
+    }
+
     /// The kind and the first line, less the names and numbers that vary between like failures.
     pub(super) fn pattern(&self) -> String {
         let words = self.message.lines().next().unwrap_or_default().split_whitespace();
@@ -131,14 +146,7 @@ impl Trial {
 
     /// Turns a failure that a rule expects into `xfail`, and a pass that one denies into `fail`.
     pub fn apply(&mut self, rules: &[KnownFailure], build: &Build) {
-        let trial = TrialFacts {
-            target: &self.target,
-            toolchain: &self.toolchain,
-            symbol: &self.symbol,
-            compiler_version: build.compiler_version(),
-            emulator_version: build.emulator_version(),
-        };
-        let mut rules = rules.iter().filter(|rule| rule.covers(trial));
+        let mut rules = build.rules_for(rules, &self.symbol).into_iter();
         match (self.status, &self.failure) {
             (Status::Fail, Some(failure)) if !self.conformed() => {
                 if let Some(rule) = rules.find(|rule| rule.kind.contains(&failure.kind)) {
@@ -155,7 +163,7 @@ impl Trial {
                     );
                     self.status = Status::Fail;
                     self.reason = Some(rule.reason.to_string());
-                    self.failure = Some(Failure { kind: rule.kind[0], message, replay: None });
+                    self.failure = Some(Failure::new(rule.kind[0], message));
                 }
             }
             _ => {}

@@ -40,6 +40,7 @@ pub struct TargetEntry {
     pub agent_flags: Option<Words>,
     pub flushes_subnormals: Option<bool>,
     pub fallback: Option<String>,
+    pub debugger: Option<String>,
     pub runner: Option<RunnerEntry>,
     /// The target that this one is like, then the one that is like, and so on.
     #[serde(skip)]
@@ -198,6 +199,7 @@ impl File {
     }
 
     fn add_target(&mut self, name: String, mut entry: TargetEntry, folder: &Path) -> Result<()> {
+        anchor(&mut entry.debugger, folder);
         if let Some(runner) = &mut entry.runner {
             anchor(&mut runner.program, folder);
         }

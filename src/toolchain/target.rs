@@ -9,6 +9,8 @@ use super::program::Wanted;
 use crate::isa::{self, Isa};
 use crate::names::{named, unknown};
 
+const DEFAULT_DEBUGGER: &str = "gdb-multiarch";
+
 #[derive(Clone)]
 pub struct Target {
     pub name: String,
@@ -21,6 +23,9 @@ pub struct Target {
     /// The agent's assembly file, under runners/.
     pub startup: String,
     pub agent_flags: Vec<String>,
+    /// The gdb that knows its ISA.
+    #[allow(dead_code)]
+    pub debugger: String,
     pub runner: Runner,
 }
 
@@ -69,6 +74,7 @@ impl Target {
             flushes_subnormals: entry.flushes_subnormals.unwrap_or_default(),
             startup: required(&entry.startup, "startup")?,
             agent_flags: words(&entry.agent_flags),
+            debugger: entry.debugger.clone().unwrap_or(DEFAULT_DEBUGGER.into()),
             runner: Runner::new(&required(&entry.runner, "runner")?, runners)
                 .context("in its runner")?,
         })

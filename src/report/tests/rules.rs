@@ -22,7 +22,9 @@ fn read(text: &str) -> anyhow::Result<Vec<KnownFailure>> {
 
 fn applied(mut trial: Trial, compiler: &str, emulator: &str) -> Trial {
     let (compiler, emulator) = (tool("clang", compiler), tool("qemu", emulator));
-    trial.apply(&read(RULES).unwrap(), &Build { compiler, emulator, ..Build::default() });
+    let (target, toolchain) = (trial.target.clone(), trial.toolchain.clone());
+    let build = Build { target, toolchain, compiler, emulator, ..Build::default() };
+    trial.apply(&read(RULES).unwrap(), &build);
     trial
 }
 
@@ -43,6 +45,15 @@ fn a_rule_excuses_only_what_it_names() {
     ] {
         assert_eq!(applied(trial.clone(), compiler, emulator), trial);
     }
+}
+
+#[test]
+fn the_known_kinds_are_there_before_a_trial_runs() {
+    let (compiler, emulator) = (tool("clang", "16.0.6"), tool("qemu", "7.2.22"));
+    let build = Build { target: "x86".into(), compiler, emulator, ..Build::default() };
+    let rules = read(RULES).unwrap();
+    assert_eq!(build.known_kinds(&rules, "floordiv_int"), [Kind::Value, Kind::Trap]);
+    assert_eq!(build.known_kinds(&rules, "div_int"), []);
 }
 
 #[test]

@@ -47,7 +47,7 @@ pub fn passed(name: &str) -> Trial {
 
 pub fn failed(name: &str, kind: Kind) -> Trial {
     let message = format!("{name} went wrong\ninput: n = 23");
-    let failure = Some(Failure { kind, message, replay: None });
+    let failure = Some(Failure::new(kind, message));
     Trial { status: Status::Fail, failure, inputs: 17, ..passed(name) }
 }
 

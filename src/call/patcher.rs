@@ -67,7 +67,7 @@ impl<'a> Patcher<'a> {
         for name in names {
             image.seek(image.end().max(start) + GAP);
             let bind = agent.bind_landing(tag(layout, landings.len()));
-            let entry = image.copy(&[link::Step { unit: &agent.landing, bind: &bind }])?[0].entry;
+            let entry = image.copy(&[link::Piece { unit: &agent.landing, bind: &bind }])?[0].entry;
             landings.push(Landing { name, entry });
         }
         Ok(Self {
@@ -132,7 +132,7 @@ impl<'a> Patcher<'a> {
                 if let Some(hole) = symbol.holes.iter().position(|hole| hole.name == name) {
                     Binding::Value(values[hole])
                 } else if Some(name) == next {
-                    Binding::Step(index + 1)
+                    Binding::Piece(index + 1)
                 } else if let Some(landing) = landings.iter().find(|landing| landing.name == name) {
                     Binding::Code(landing.entry)
                 } else {
@@ -142,10 +142,10 @@ impl<'a> Patcher<'a> {
         });
         let binders = binders.collect_vec();
         let mut steps = (call.steps.iter().zip(&binders))
-            .map(|(step, bind)| link::Step { unit: &step.subject.unit, bind })
+            .map(|(step, bind)| link::Piece { unit: &step.subject.unit, bind })
             .collect_vec();
         let bind = falls_into.map(|landing| agent.bind_landing(tag(layout, landing)));
-        steps.extend(bind.iter().map(|bind| link::Step { unit: &agent.landing, bind }));
+        steps.extend(bind.iter().map(|bind| link::Piece { unit: &agent.landing, bind }));
 
         let mut steps = self.image.copy(&steps)?;
         steps.truncate(call.steps.len());
@@ -187,13 +187,10 @@ impl<'a> Patcher<'a> {
         if self.unsent.is_empty() {
             return;
         }
-        let Platform { kit, layout, .. } = self.platform;
+        let layout = &self.platform.layout;
         let start = self.unsent.start / BLOCK * BLOCK;
-        let mut code = self.image.code()[(start - layout.code.start) as usize..].to_vec();
-        let size = (self.unsent.end + BLOCK).next_multiple_of(BLOCK).min(layout.code.end) - start;
-        let fill = kit.target.isa.trap.iter().cycle().skip(code.len());
-        code.extend(fill.take(size as usize - code.len()));
-        script.load(start, &code);
+        let end = (self.unsent.end + BLOCK).next_multiple_of(BLOCK).min(layout.code.end);
+        script.load(start, &self.image.code_in(start..end));
         self.unsent = 0..0;
     }
 }

@@ -10,7 +10,7 @@ use anyhow::{Result, ensure};
 use super::process::{Death, Process, RAM_FD};
 use super::{Format, Layout, Memory, Platform, Script, Word};
 use crate::generate::Rng;
-use crate::link::{Image, Step};
+use crate::link::{Image, Piece};
 
 const START_LIMIT: Duration = Duration::from_secs(5);
 /// How often a long wait looks for a hang or a dead emulator.
@@ -121,7 +121,7 @@ impl Machine {
 
         let Layout { code, data, tags, stack, .. } = layout;
         let mut image = Image::new(kit.target.isa, code.clone(), data.clone());
-        let landing = Step { unit: &agent.landing, bind: &agent.bind_landing(tags.start) };
+        let landing = Piece { unit: &agent.landing, bind: &agent.bind_landing(tags.start) };
         let entry = image.copy(&[landing])?[0].entry;
         let sp = stack.start.midpoint(stack.end) - convention.stack_bias();
 

@@ -21,7 +21,7 @@ pub static AARCH64: Isa = Isa {
     default_mode: 0,
     trap: &[0],
     prepare: super::nothing_to_prepare,
-    conventions: super::no_conventions,
+    abi_choices: super::no_abi_choices,
 };
 
 const MOVE_0: Field = word(&[bits(15, 0).at(5)]);

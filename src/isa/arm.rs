@@ -8,7 +8,7 @@ use object::{Endianness, elf};
 use super::field::{BYTE, Container, Field, HALF, WORD, bit, bits, half, word};
 use super::relocation::{VeneerHole, absolute, branch, hint, relative};
 use super::{
-    Base, Callee, Convention, Declarations, Decoder, Isa, Jump, Mode, Relocation, Route, Target,
+    AbiChoice, Base, Callee, Declarations, Decoder, Isa, Jump, Mode, Relocation, Route, Target,
     Veneer, bytes_at,
 };
 
@@ -40,7 +40,7 @@ pub static ARM: Isa = Isa {
     // Undefined in both states, whereas each state's `udf` is a valid instruction in the other.
     trap: &[0xff],
     prepare: super::nothing_to_prepare,
-    conventions,
+    abi_choices,
 };
 
 pub static THUMB: Isa = Isa { name: "thumb", default_mode: THUMB_STATE, ..ARM };
@@ -193,7 +193,7 @@ const TAG_FLOAT_ARGUMENTS: u64 = 28;
 const TAG_COMPATIBILITY: u64 = 32;
 const ARMV7: u64 = 10;
 
-fn conventions(declared: &Declarations) -> Vec<Convention> {
+fn abi_choices(declared: &Declarations) -> Vec<AbiChoice> {
     let attributes = attributes(declared.attributes).unwrap_or_default();
     let value = |tag| attributes.get(&tag).copied().unwrap_or(0);
     let predates_profiles = (1..ARMV7).contains(&value(TAG_ARCHITECTURE));
@@ -208,8 +208,8 @@ fn conventions(declared: &Declarations) -> Vec<Convention> {
         1 => Some("hard"),
         _ => None,
     };
-    let profile = profile.map(|choice| Convention { subject: "Arm profile", choice });
-    let float_abi = float_abi.map(|choice| Convention { subject: "float ABI", choice });
+    let profile = profile.map(|choice| AbiChoice { subject: "Arm profile", choice });
+    let float_abi = float_abi.map(|choice| AbiChoice { subject: "float ABI", choice });
     profile.into_iter().chain(float_abi).collect()
 }
 

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use super::field::{Field, WORD, bits, carried_upper_half, word};
 use super::relocation::{VeneerHole, absolute, branch, hint, relative};
 use super::{
-    Base, Callee, Convention, Declarations, Decoder, Formula, Isa, Jump, Mode, Relocation, Route,
+    AbiChoice, Base, Callee, Declarations, Decoder, Formula, Isa, Jump, Mode, Relocation, Route,
     Site, Symbols, Target, Veneer,
 };
 
@@ -28,7 +28,7 @@ pub static MIPS: Isa = Isa {
     default_mode: 0,
     trap: &[0, 0, 0, 0x0d],
     prepare: pair_halves,
-    conventions,
+    abi_choices,
 };
 
 const FLAG_PIC: u32 = 0x2;
@@ -108,7 +108,7 @@ fn always(code: &[u8], offset: usize) -> Option<Jump> {
     Jump::when(code[offset..].starts_with(&[0x10, 0]), offset, 4).map(Jump::delayed)
 }
 
-fn conventions(declared: &Declarations) -> Vec<Convention> {
+fn abi_choices(declared: &Declarations) -> Vec<AbiChoice> {
     let choice = if declared.flags & FLAG_N32 == 0 { "o32" } else { "n32" };
-    vec![Convention { subject: "ABI", choice }]
+    vec![AbiChoice { subject: "ABI", choice }]
 }

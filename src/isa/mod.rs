@@ -60,7 +60,7 @@ pub struct Isa {
     /// Completes the relocations of one section that depend on each other or on their instruction.
     pub prepare: Prepare,
     /// What an object promises that must match the code it is called from.
-    pub conventions: fn(&Declarations) -> Vec<Convention>,
+    pub abi_choices: fn(&Declarations) -> Vec<AbiChoice>,
 }
 
 /// Takes a section's relocations, its bytes, and a view of the symbol table.
@@ -99,7 +99,7 @@ pub struct Declarations<'a> {
 
 /// One choice, such as the float ABI, on which two objects must agree if both make it.
 #[derive(Debug)]
-pub struct Convention {
+pub struct AbiChoice {
     pub subject: &'static str,
     pub choice: &'static str,
 }
@@ -156,7 +156,7 @@ fn nothing_to_prepare(_: &mut [Site], _: &[u8], _: Symbols) -> Result<(), String
     Ok(())
 }
 
-fn no_conventions(_: &Declarations) -> Vec<Convention> {
+fn no_abi_choices(_: &Declarations) -> Vec<AbiChoice> {
     Vec::new()
 }
 

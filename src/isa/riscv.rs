@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use super::field::{BYTE, Container, DOUBLE, Field, HALF, WORD, bit, bits, half, word};
 use super::relocation::{absolute, branch, hint, relative};
 use super::{
-    Convention, Declarations, Decoder, Isa, Jump, Mode, Relocation, Site, Symbols, Target, bytes_at,
+    AbiChoice, Declarations, Decoder, Isa, Jump, Mode, Relocation, Site, Symbols, Target, bytes_at,
 };
 
 pub static RISCV32: Isa = Isa {
@@ -19,7 +19,7 @@ pub static RISCV32: Isa = Isa {
     default_mode: 0,
     trap: &[0],
     prepare: pair_low_parts,
-    conventions,
+    abi_choices,
 };
 
 pub static RISCV64: Isa =
@@ -150,7 +150,7 @@ fn compressed_jump(code: &[u8], offset: usize) -> Option<Jump> {
     Jump::when(code[offset + 1] >> 5 == 0b101, offset, 2)
 }
 
-fn conventions(declared: &Declarations) -> Vec<Convention> {
+fn abi_choices(declared: &Declarations) -> Vec<AbiChoice> {
     let choice = ["soft", "single", "double", "quad"][declared.flags as usize >> 1 & 3];
-    vec![Convention { subject: "float ABI", choice }]
+    vec![AbiChoice { subject: "float ABI", choice }]
 }

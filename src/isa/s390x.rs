@@ -21,7 +21,7 @@ pub static S390X: Isa = Isa {
     default_mode: 0,
     trap: &[0],
     prepare: super::nothing_to_prepare,
-    conventions: super::no_conventions,
+    abi_choices: super::no_abi_choices,
 };
 
 const HALVES_16: Field = half(&[bits(16, 1)]);

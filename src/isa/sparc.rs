@@ -24,7 +24,7 @@ pub static SPARC64: Isa = Isa {
     default_mode: 0,
     trap: &[0],
     prepare,
-    conventions: super::no_conventions,
+    abi_choices: super::no_abi_choices,
 };
 
 const HIGH_22: Field = word(&[bits(31, 10)]);

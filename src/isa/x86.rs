@@ -16,7 +16,7 @@ pub static X86: Isa = Isa {
     default_mode: 0,
     trap: &[0xcc],
     prepare: address_slots_without_base,
-    conventions: super::no_conventions,
+    abi_choices: super::no_abi_choices,
 };
 
 pub static X86_64: Isa = Isa {

@@ -99,7 +99,7 @@ impl<'a, Elf: FileHeader<Endian = Endianness>> Reader<'a, Elf> {
             isa: self.isa,
             bytes: Vec::new(),
             flags,
-            conventions: (self.isa.conventions)(&Declarations { flags, attributes, modes: &modes }),
+            abi_choices: (self.isa.abi_choices)(&Declarations { flags, attributes, modes: &modes }),
             comment: Some(comment).filter(|comment| !comment.is_empty()),
             sections,
             symbols,
@@ -125,7 +125,7 @@ impl<'a, Elf: FileHeader<Endian = Endianness>> Reader<'a, Elf> {
         let start = if length == 0 { 0 } else { header.sh_offset(endian).into() as usize };
         let access = if has(elf::SHF_EXECINSTR) && length as u64 == size {
             Access::Code
-        } else if has(elf::SHF_WRITE) {
+        } else if has(elf::SHF_WRITE) && !is_named(&name, ".data.rel.ro") {
             Access::Writable
         } else {
             Access::Constant
@@ -288,6 +288,11 @@ impl<'a, Elf: FileHeader<Endian = Endianness>> Reader<'a, Elf> {
         let mode = markers.position(|marker| marker.is_some_and(|it| name.starts_with(it)));
         (mode.is_some() || name == "$d" || name.starts_with("$d.")).then_some(Run { offset, mode })
     }
+}
+
+/// Whether a section has this name, or one that a linker would gather under it.
+fn is_named(section: &str, name: &str) -> bool {
+    section.strip_prefix(name).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
 }
 
 fn alignment(stated: u64, owner: &str) -> Result<u64> {

@@ -3,8 +3,8 @@
 use object::elf;
 use object::write::elf::{FileHeader, ProgramHeader, SectionHeader, Sym, Writer};
 
-use super::memory::Memory;
 use super::object::{Access, Role};
+use super::region::Region;
 use super::{Image, Object, PlacedSymbol};
 
 /// Loaders map files by the page, and no target's pages are larger than this.
@@ -13,7 +13,7 @@ const PAGE: u64 = 0x1_0000;
 /// A range of memory, which is both a segment and a section.
 struct Segment<'a> {
     name: &'static str,
-    memory: &'a Memory,
+    region: &'a Region,
     segment_flags: elf::ProgramFlags,
     section_flags: elf::SectionFlags,
 }
@@ -46,13 +46,13 @@ impl Image {
     fn segments(&self) -> Vec<Segment<'_>> {
         let code = Segment {
             name: ".text",
-            memory: &self.code,
+            region: &self.code,
             segment_flags: elf::PF_R | elf::PF_X,
             section_flags: elf::SHF_ALLOC | elf::SHF_EXECINSTR,
         };
         let data = Segment {
             name: ".data",
-            memory: &self.data,
+            region: &self.data,
             segment_flags: elf::PF_R | elf::PF_W,
             section_flags: elf::SHF_ALLOC | elf::SHF_WRITE,
         };
@@ -89,10 +89,10 @@ fn write<'a>(
     writer.reserve_program_headers(segments.len() as u32);
     writer.reserve_null_section_index();
     let mut sections = Vec::new();
-    for Segment { name, memory, .. } in segments {
-        let padding = memory.range.start.wrapping_sub(writer.reserved_len()) % PAGE;
+    for Segment { name, region, .. } in segments {
+        let padding = region.range.start.wrapping_sub(writer.reserved_len()) % PAGE;
         let offset = writer.reserved_len() + padding;
-        writer.reserve_until(offset + memory.bytes.len() as u64);
+        writer.reserve_until(offset + region.bytes.len() as u64);
         writer.reserve_section_index();
         sections.push((writer.add_section_name(name.as_bytes()), offset));
     }
@@ -118,7 +118,7 @@ fn write<'a>(
     }
     for (segment, &(_, offset)) in segments.iter().zip(&sections) {
         writer.pad_until(offset);
-        writer.write(&segment.memory.bytes);
+        writer.write(&segment.region.bytes);
     }
     writer.write_null_symbol();
     for (entry, name) in entries.iter().zip(names) {
@@ -139,7 +139,7 @@ fn write<'a>(
 
 impl Segment<'_> {
     fn program_header(&self, offset: u64) -> ProgramHeader {
-        let (address, size) = (self.memory.range.start, self.memory.bytes.len() as u64);
+        let (address, size) = (self.region.range.start, self.region.bytes.len() as u64);
         ProgramHeader {
             p_type: elf::PT_LOAD,
             p_flags: self.segment_flags,
@@ -157,9 +157,9 @@ impl Segment<'_> {
             sh_name: name,
             sh_type: elf::SHT_PROGBITS,
             sh_flags: self.section_flags,
-            sh_addr: self.memory.range.start,
+            sh_addr: self.region.range.start,
             sh_offset: offset,
-            sh_size: self.memory.bytes.len() as u64,
+            sh_size: self.region.bytes.len() as u64,
             sh_link: 0,
             sh_info: 0,
             sh_addralign: 1,

@@ -6,10 +6,11 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::borders::{BORDER, POISON};
 use super::final_jump::FinalJump;
-use super::memory::Memory;
 use super::object::{Access, Section};
 use super::patch::{Hole, Scope, SlotKey};
+use super::region::Region;
 use super::unit::{Destination, Part, SectionKey};
 use super::{Object, Unit};
 use crate::isa::Isa;
@@ -20,11 +21,12 @@ use crate::kind::Fault;
 pub struct Image {
     pub(super) isa: &'static Isa,
     /// Also holds constants, address slots and veneers.
-    pub(super) code: Memory,
-    pub(super) data: Memory,
+    pub(super) code: Region,
+    pub(super) data: Region,
     pub(super) placed: Vec<Placed>,
     /// The addresses of the slots that stand in for a global offset table.
     pub(super) slots: FxHashMap<SlotKey, u64>,
+    pub(super) veneers: Vec<Range<u64>>,
     shared: FxHashMap<SectionKey, u64>,
     /// For each linked unit, the addresses of its shared parts.
     linked: FxHashMap<u64, Addresses>,
@@ -43,7 +45,7 @@ pub(super) struct Placed {
 
 /// One unit of a copy, and what fills its holes.
 #[derive(Clone, Copy)]
-pub struct Step<'a> {
+pub struct Piece<'a> {
     pub unit: &'a Unit,
     pub bind: &'a dyn Fn(&str) -> Binding,
 }
@@ -55,11 +57,11 @@ pub enum Binding {
     Value(u64),
     /// A function's address, with the Thumb bit if it has one.
     Code(u64),
-    /// The entry of the step with this index, in the same copy.
-    Step(usize),
+    /// The entry of the piece with this index, in the same copy.
+    Piece(usize),
 }
 
-/// Where a step went.
+/// Where a piece went.
 #[derive(Clone, Debug)]
 pub struct Copied {
     /// The address to call, with the Thumb bit if it has one.
@@ -79,8 +81,8 @@ pub struct HoleSite {
     pub name: Arc<str>,
 }
 
-/// A step between being placed and being patched.
-struct Layout<'a> {
+/// A piece between being placed and being patched.
+struct Unpatched<'a> {
     unit: &'a Unit,
     bindings: SmallVec<[Binding; 8]>,
     dropped: Option<&'a FinalJump>,
@@ -92,10 +94,11 @@ impl Image {
     pub fn new(isa: &'static Isa, code: Range<u64>, data: Range<u64>) -> Self {
         Self {
             isa,
-            code: Memory::new("code", code, isa.trap),
-            data: Memory::new("writable data", data, &[0]),
+            code: Region::new("code", code, isa.trap, 0),
+            data: Region::new("writable data", data, &POISON, BORDER),
             placed: Vec::new(),
             slots: FxHashMap::default(),
+            veneers: Vec::new(),
             shared: FxHashMap::default(),
             linked: FxHashMap::default(),
         }
@@ -112,12 +115,33 @@ impl Image {
         &self.code.bytes
     }
 
+    /// The code at these addresses, which may reach beyond what is placed. Gaps trap.
+    pub fn code_in(&self, range: Range<u64>) -> Vec<u8> {
+        self.code.read(range)
+    }
+
+    /// All that is placed, in no order. Slots count as constants, and veneers as code.
+    #[allow(dead_code)]
+    pub fn sections(&self) -> impl Iterator<Item = (Range<u64>, Access)> {
+        let placed = self.placed.iter().map(|it| (it.range.clone(), it.section().access));
+        let slots =
+            self.slots.values().map(|&it| (it..it + self.isa.word as u64, Access::Constant));
+        placed.chain(slots).chain(self.veneers.iter().map(|it| (it.clone(), Access::Code)))
+    }
+
+    /// Whether the address lies in a section of constants, or in a slot.
+    #[allow(dead_code)]
+    pub fn is_constant(&self, address: u64) -> bool {
+        self.sections()
+            .any(|(range, access)| access == Access::Constant && range.contains(&address))
+    }
+
     /// The address after the code that is placed.
     pub fn end(&self) -> u64 {
         self.code.end()
     }
 
-    /// From the start of the data range to the end of what is placed.
+    /// From the start of the data range to the end of the last border. Empty without any data.
     pub fn data(&self) -> &[u8] {
         &self.data.bytes
     }
@@ -128,7 +152,7 @@ impl Image {
     }
 
     /// Places what all copies of `unit` share, such as routines and constants, unless another unit
-    /// already brought it. [`Self::copy`] does this by itself, ahead of the first step.
+    /// already brought it. [`Self::copy`] does this by itself, ahead of the first piece.
     pub fn link(&mut self, unit: &Unit) -> Result<(), Fault> {
         if self.linked.contains_key(&unit.id) {
             return Ok(());
@@ -151,35 +175,39 @@ impl Image {
 
     /// Copies one unit whose holes are all plain values, and returns its entry.
     pub fn load(&mut self, unit: &Unit, holes: &dyn Fn(&str) -> u64) -> Result<u64, Fault> {
-        Ok(self.copy(&[Step { unit, bind: &|hole| Binding::Value(holes(hole)) }])?[0].entry)
+        Ok(self.copy(&[Piece { unit, bind: &|hole| Binding::Value(holes(hole)) }])?[0].entry)
     }
 
-    /// Copies the steps end to end, and drops each final jump that leads to the very next step.
-    /// Whatever else depends on a step's holes or address is copied after the last step.
-    pub fn copy(&mut self, steps: &[Step]) -> Result<Vec<Copied>, Fault> {
-        steps.iter().try_for_each(|step| self.link(step.unit))?;
+    /// Copies the pieces end to end, and drops each final jump that leads to the very next piece.
+    /// Whatever else depends on a piece's holes or address is copied after the last piece.
+    pub fn copy(&mut self, pieces: &[Piece]) -> Result<Vec<Copied>, Fault> {
+        pieces.iter().try_for_each(|piece| self.link(piece.unit))?;
         self.atomically(|image| {
-            let mut layouts = SmallVec::<[Layout; 2]>::new();
-            for index in 0..steps.len() {
-                let layout = image.place_step(steps, index)?;
-                if let Some(Layout { dropped: Some(jump), range, .. }) = layouts.last() {
-                    let gap = (layout.range.start - range.end) as usize;
+            let mut unpatched = SmallVec::<[Unpatched; 2]>::new();
+            for index in 0..pieces.len() {
+                let piece = image.place_piece(pieces, index)?;
+                if let Some(Unpatched { dropped: Some(jump), range, .. }) = unpatched.last() {
+                    let gap = (piece.range.start - range.end) as usize;
                     image.isa.modes[jump.mode].fill(&mut image.code.at(range.end)[..gap]);
                 }
-                layouts.push(layout);
+                unpatched.push(piece);
             }
-            layouts.iter().map(|layout| image.patch_step(layout, &layouts)).collect()
+            unpatched.iter().map(|piece| image.patch_piece(piece, &unpatched)).collect()
         })
     }
 
-    fn place_step<'a>(&mut self, steps: &[Step<'a>], index: usize) -> Result<Layout<'a>, Fault> {
-        let Step { unit, bind } = steps[index];
+    fn place_piece<'a>(
+        &mut self,
+        pieces: &[Piece<'a>],
+        index: usize,
+    ) -> Result<Unpatched<'a>, Fault> {
+        let Piece { unit, bind } = pieces[index];
         let bindings: SmallVec<[_; 8]> = unit.holes().map(bind).collect();
         let dropped = unit.final_jump.as_ref().filter(|jump| {
             let can_fall_into =
-                |next: &Step| next.unit.extent.start == 0 && next.unit.mode == jump.mode;
-            bindings[jump.hole] == Binding::Step(index + 1)
-                && steps.get(index + 1).is_some_and(can_fall_into)
+                |next: &Piece| next.unit.extent.start == 0 && next.unit.mode == jump.mode;
+            bindings[jump.hole] == Binding::Piece(index + 1)
+                && pieces.get(index + 1).is_some_and(can_fall_into)
         });
         let contents = unit.root().contents();
         let contents = dropped.map_or(contents, |jump| &contents[..jump.kept]);
@@ -188,27 +216,27 @@ impl Image {
         if let Some(jump) = dropped {
             self.isa.modes[jump.mode].fill(&mut self.code.at(start)[jump.blanked.clone()]);
         }
-        Ok(Layout { unit, bindings, dropped, range: start..start + size })
+        Ok(Unpatched { unit, bindings, dropped, range: start..start + size })
     }
 
-    fn patch_step(&mut self, layout: &Layout, all: &[Layout]) -> Result<Copied, Fault> {
-        let unit = layout.unit;
+    fn patch_piece(&mut self, piece: &Unpatched, all: &[Unpatched]) -> Result<Copied, Fault> {
+        let unit = piece.unit;
         let private = || unit.parts.iter().enumerate().filter(|(_, part)| part.is_private);
         let mut addresses = self.linked[&unit.id].clone();
-        addresses[0] = layout.range.start;
+        addresses[0] = piece.range.start;
         for (index, part) in private().skip(1) {
             addresses[index] = self.place_whole(part)?;
         }
-        let holes = layout.bindings.iter().map(|binding| match *binding {
+        let holes = piece.bindings.iter().map(|binding| match *binding {
             Binding::Value(address) => Hole { address, is_function: false },
             Binding::Code(address) => Hole { address, is_function: true },
-            Binding::Step(index) => Hole { address: all[index].entry(), is_function: true },
+            Binding::Piece(index) => Hole { address: all[index].entry(), is_function: true },
         });
         let holes: SmallVec<[_; 8]> = holes.collect();
         let scope = Scope { unit, addresses: &addresses, holes: &holes };
         let mut hole_sites = Vec::with_capacity(unit.root().patches.len());
         for (index, part) in private() {
-            let dropped = layout.dropped.filter(|_| index == 0).map(|jump| jump.site);
+            let dropped = piece.dropped.filter(|_| index == 0).map(|jump| jump.site);
             let patches = part.patches.iter().filter(|patch| Some(patch.site.offset) != dropped);
             self.patch(&scope, index, patches.clone())?;
             hole_sites.extend(patches.filter_map(|patch| {
@@ -218,10 +246,10 @@ impl Image {
             }));
         }
         Ok(Copied {
-            entry: layout.entry(),
-            range: layout.range.clone(),
+            entry: piece.entry(),
+            range: piece.range.clone(),
             #[cfg(test)]
-            falls_through: layout.dropped.is_some(),
+            falls_through: piece.dropped.is_some(),
             hole_sites,
         })
     }
@@ -232,7 +260,7 @@ impl Image {
 
     fn place(&mut self, part: &Part, contents: &[u8], size: u64) -> Result<u64, Fault> {
         let section = part.section();
-        let address = self.memory_for(section).append(contents, size, section.alignment);
+        let address = self.region_for(section).append(contents, size, section.alignment);
         let address = address.map_err(|Fault { kind, message }| {
             let (section, file) = (&section.name, &part.object.name);
             Fault::new(kind, format!("no room for {section} of {file}: {message}"))
@@ -242,7 +270,7 @@ impl Image {
         Ok(address)
     }
 
-    pub(super) fn memory_for(&mut self, section: &Section) -> &mut Memory {
+    pub(super) fn region_for(&mut self, section: &Section) -> &mut Region {
         if section.access == Access::Writable { &mut self.data } else { &mut self.code }
     }
 
@@ -259,11 +287,12 @@ impl Image {
             self.code.cursor = cursor;
             self.placed.truncate(placed);
             self.slots.retain(|_, address| *address < code);
+            self.veneers.retain(|range| range.start < code);
         })
     }
 }
 
-impl Layout<'_> {
+impl Unpatched<'_> {
     fn entry(&self) -> u64 {
         (self.range.start + self.unit.extent.start) | self.unit.mode as u64
     }

@@ -3,6 +3,7 @@
 //! [`Object`]s and [`Library`]s go into a [`Linker`], which resolves one symbol to a [`Unit`].
 //! An [`Image`] places copies of units at addresses.
 
+mod borders;
 mod elf;
 mod executable;
 mod final_jump;
@@ -10,9 +11,9 @@ mod image;
 mod library;
 mod linker;
 mod listing;
-mod memory;
 mod object;
 mod patch;
+mod region;
 mod symbols;
 #[cfg(test)]
 mod tests;
@@ -20,8 +21,9 @@ mod unit;
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
-pub use self::object::Object;
-pub use image::{Binding, Copied, Image, Step};
+#[allow(unused_imports)]
+pub use self::object::{Access, Object};
+pub use image::{Binding, Copied, Image, Piece};
 pub use library::Library;
 pub use linker::Linker;
 pub use listing::Line;

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use anyhow::{Context, Result, bail};
 
-use crate::isa::{Convention, Isa, Site};
+use crate::isa::{AbiChoice, Isa, Site};
 
 /// A relocatable ELF object.
 pub struct Object {
@@ -14,7 +14,7 @@ pub struct Object {
     pub(super) bytes: Vec<u8>,
     /// ELF's `e_flags`.
     pub(super) flags: u32,
-    pub(super) conventions: Vec<Convention>,
+    pub(super) abi_choices: Vec<AbiChoice>,
     pub(super) comment: Option<String>,
     /// By ELF index, and then one for each common symbol.
     pub(super) sections: Vec<Section>,
@@ -38,8 +38,9 @@ pub(super) struct Section {
     pub runs: Vec<Run>,
 }
 
-#[derive(Clone, Copy, Default, PartialEq)]
-pub(super) enum Access {
+/// What a running program may do with a section.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Access {
     /// No part of a running program, as debug information is.
     #[default]
     Unloaded,
@@ -100,8 +101,8 @@ impl Object {
 
     /// Refuses an object whose profile or ABI differs from that of `reference`.
     pub fn check_compatible(&self, reference: &Self) -> Result<()> {
-        for Convention { subject, choice } in &self.conventions {
-            let needed = reference.conventions.iter().find(|needed| needed.subject == *subject);
+        for AbiChoice { subject, choice } in &self.abi_choices {
+            let needed = reference.abi_choices.iter().find(|needed| needed.subject == *subject);
             if let Some(needed) = needed.filter(|needed| needed.choice != *choice) {
                 bail!(
                     "cannot use {}: its {subject} is {choice}, but the target's is {}; \

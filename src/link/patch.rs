@@ -70,9 +70,9 @@ impl Image {
             let callee = self.callee(scope, part, destination);
             if destination == Destination::Absent {
                 // Address 0 may be out of reach, and a guarded call is never taken anyway.
-                terms.symbol = self.code.append(&isa.trap.repeat(4)[..4], 4, 4)?;
+                terms.symbol = self.add_code(&isa.trap.repeat(4)[..4])?;
             }
-            match route(self.memory_for(section).at(address), &callee) {
+            match route(self.region_for(section).at(address), &callee) {
                 Route::Direct => {}
                 Route::Changed(changed) => (relocation, formula) = (changed, changed.formula),
                 Route::Through(veneer) => {
@@ -84,7 +84,7 @@ impl Image {
             terms.symbol &= !isa.mode_bit();
         }
         let value = self.evaluate(formula, &terms)?.wrapping_add(site.second_addend);
-        relocation.write(isa, self.memory_for(section).at(address), value).map_err(|problem| {
+        relocation.write(isa, self.region_for(section).at(address), value).map_err(|problem| {
             let symbol = terms.symbol;
             refusal(format!("{problem} (the symbol is at {symbol:#x}, the place at {address:#x})"))
         })
@@ -155,8 +155,14 @@ impl Image {
         Ok(address)
     }
 
+    fn add_code(&mut self, code: &[u8]) -> Result<u64, Fault> {
+        let address = self.code.append(code, code.len() as u64, 4)?;
+        self.veneers.push(address..self.code.end());
+        Ok(address)
+    }
+
     fn veneer(&mut self, veneer: &Veneer, symbol: u64) -> Result<u64, Fault> {
-        let address = self.code.append(veneer.code, veneer.code.len() as u64, 4)?;
+        let address = self.add_code(veneer.code)?;
         for hole in veneer.holes {
             let place = address + hole.offset as u64;
             let terms = Terms { symbol, addend: 0, place, own_slots: 0 };

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::Object;
 use super::final_jump::FinalJump;
-use super::object::{Section, Symbol};
+use super::object::{Access, Section, Symbol};
 use crate::isa::{Formula, Isa, Relocation, Site};
 use crate::kind::{Fault, Kind};
 
@@ -103,6 +103,18 @@ impl Unit {
     /// The bytes of all sections that it reaches.
     pub fn total_size(&self) -> u64 {
         self.parts.iter().map(|part| part.section().size).fold(0, u64::saturating_add)
+    }
+
+    /// Whether it reaches a variable, and so may keep state between calls.
+    #[allow(dead_code)]
+    pub fn has_writable_data(&self) -> bool {
+        self.parts.iter().any(|part| part.section().access == Access::Writable)
+    }
+
+    /// The `e_flags` bits that any of the objects that it reaches has set.
+    #[allow(dead_code)]
+    pub fn elf_flags(&self) -> u32 {
+        self.parts.iter().fold(0, |flags, part| flags | part.object.flags)
     }
 
     /// The alignment that a copy needs.

@@ -11,7 +11,7 @@ use proptest::test_runner::TestRunner;
 use super::support::{Builder, CODE, DATA, fixture, is_hole, run};
 use super::tricore;
 use crate::isa::{self, Isa};
-use crate::link::{Binding, Image, Library, Linker, Object, Step};
+use crate::link::{Binding, Image, Library, Linker, Object, Piece};
 use crate::testing::{assert_mentions, seeded, source};
 
 const ADDER: &str = "float f(float a, float b) { return a + b; }";
@@ -113,8 +113,8 @@ fn exercise(isa: &'static Isa, object: Arc<Object>, libraries: Vec<Arc<Library>>
     let listed: usize = unit.listing().iter().map(|line| line.bytes.len()).sum();
     assert_eq!(listed as u64, unit.size());
     let mut image = Image::new(isa, CODE, DATA);
-    let step = Step { unit: &unit, bind: &|_| Binding::Step(1) };
-    let entry = image.copy(&[step, step]).ok()?[1].entry;
+    let piece = Piece { unit: &unit, bind: &|_| Binding::Piece(1) };
+    let entry = image.copy(&[piece, piece]).ok()?[1].entry;
     assert!(image.executable(entry, &object).starts_with(b"\x7fELF"));
     image.locate(entry).and(image.instruction_at(entry)).map(drop)
 }

@@ -2,14 +2,14 @@
 
 use super::support::{Builder, CODE, bytes};
 use crate::kind::Kind;
-use crate::link::{Binding, Copied, Image, Step, Unit};
+use crate::link::{Binding, Copied, Image, Piece, Unit};
 
 /// Copies `first`, with every hole bound to `second`, and then `second`.
 fn chain(builder: &Builder, first: &Unit, second: &Unit) -> (Image, Vec<Copied>) {
     let mut image = builder.image();
     let steps = [
-        Step { unit: first, bind: &|_| Binding::Step(1) },
-        Step { unit: second, bind: &|_| Binding::Step(0) },
+        Piece { unit: first, bind: &|_| Binding::Piece(1) },
+        Piece { unit: second, bind: &|_| Binding::Piece(0) },
     ];
     let copied = image.copy(&steps).unwrap();
     (image, copied)

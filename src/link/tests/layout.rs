@@ -4,8 +4,55 @@ use itertools::Itertools;
 
 use super::support::{Builder, CODE, DATA, bytes, is_hole};
 use crate::kind::Kind;
-use crate::link::{Binding, Image, Library, Linker, Step};
+use crate::link::{Binding, Image, Library, Linker, Piece};
 use crate::testing::assert_mentions;
+
+/// The data without its outer borders.
+fn variables(image: &Image) -> &[u8] {
+    image.data().get(64..image.data().len().saturating_sub(64)).unwrap_or_default()
+}
+
+#[test]
+fn a_changed_border_names_the_nearest_variable() {
+    let builder = Builder::gcc("x86_64");
+    let unit = builder.unit(
+        r#"incb a; incb b
+        .data; a: .zero 5; .size a, 5
+        .bss; .p2align 8; b: .zero 8; .size b, 8; c: .zero 3; .size c, 3"#,
+    );
+    let (unit, mut image) = (unit.unwrap(), builder.image());
+    image.load(&unit, &|_| 0).unwrap();
+    assert!(unit.has_writable_data());
+    let borders = image.data_borders().map(|it| it.start - DATA.start..it.end - DATA.start);
+    assert_eq!(borders.collect_vec(), [0..64, 69..256, 267..331]);
+    let overrun = |offset: usize| {
+        let mut found = image.data().to_vec();
+        found[offset] = 0;
+        image.data_overrun(&found)
+    };
+    assert_eq!((0..331).filter_map(overrun).count(), 331 - 5 - 11);
+    assert_eq!(overrun(63).unwrap(), "before the start of its variable `a` (byte -1 of 5)");
+    assert_eq!(overrun(69).unwrap(), "past the end of its variable `a` (byte 5 of 5)");
+    assert_eq!(overrun(252).unwrap(), "before the start of its variable `b` (byte -4 of 8)");
+    assert_eq!(overrun(268).unwrap(), "past the end of its variable `c` (byte 4 of 3)");
+}
+
+#[test]
+fn tables_of_addresses_and_slots_are_constants() {
+    let builder = Builder::gcc("x86_64");
+    let text = r#"movq t@GOTPCREL(%rip), %rax; .section .data.rel.ro.t, "aw"; t: .quad 0"#;
+    let (unit, mut image) = (builder.unit(text).unwrap(), builder.image());
+    let entry = image.load(&unit, &|_| 0).unwrap();
+    assert!(!unit.has_writable_data() && image.data().is_empty());
+    assert_eq!(image.data_borders().count(), 0);
+    let constants = (CODE.start..image.end()).filter(|&it| image.is_constant(it));
+    assert_eq!(
+        constants.collect_vec(),
+        (0..8).chain(16..24).map(|it| CODE.start + it).collect_vec()
+    );
+    assert_eq!(image.code_in(entry..entry + 1), [0x48]);
+    assert_eq!(image.code_in(image.end() - 1..image.end() + 2), [0, 0xcc, 0xcc]);
+}
 
 #[test]
 fn only_what_depends_on_a_hole_or_on_the_copy_is_copied_again() {
@@ -21,15 +68,15 @@ fn only_what_depends_on_a_hole_or_on_the_copy_is_copied_again() {
     );
     let unit = unit.unwrap();
     let mut image = builder.image();
-    let step = Step { unit: &unit, bind: &|_| Binding::Value(0x1000) };
-    let copied = image.copy(&[step, step]).unwrap();
+    let piece = Piece { unit: &unit, bind: &|_| Binding::Value(0x1000) };
+    let copied = image.copy(&[piece, piece]).unwrap();
 
     let private = [".text.outer", ".text.cold", ".text.inner"];
     let expected = [&[".text.routine", ".bss", ".text", ".text"][..], &private, &private].concat();
     assert_eq!(image.placed.iter().map(|it| &*it.section().name).collect_vec(), expected);
     assert_eq!(copied[0].range.end, copied[1].range.start);
-    assert_eq!(image.address_of("counter"), Some(DATA.start));
-    assert_eq!(image.data(), [0; 4]);
+    assert_eq!(image.address_of("counter"), Some(DATA.start + 64));
+    assert_eq!(variables(&image), [0; 4]);
     assert_eq!(unit.holes().collect_vec(), ["hole_next", "hole_data"]);
 }
 
@@ -78,7 +125,7 @@ fn strong_beats_common_beats_weak_and_a_hole_beats_all() {
         let unit = builder.linker(&objects[..count]).unit("f", &|_| is_hole).unwrap();
         let mut image = builder.image();
         image.load(&unit, &|_| 0).unwrap();
-        image.data().to_vec()
+        variables(&image).to_vec()
     };
     assert_eq!(data(2, false), [1]);
     assert_eq!(data(4, false), [0; 3]);

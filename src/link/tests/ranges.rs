@@ -6,6 +6,7 @@ use crate::link::Image;
 use crate::testing::assert_mentions;
 
 const PLACE: i64 = 0x1_5000_0000;
+const HIGH_PLACE: i64 = 0x12_9010_0000;
 const LOW_PLACE: i64 = 0x5000_0000;
 
 /// Checks that `hole` may lie from `first` to `last` bytes from the code, and not a `step` further.
@@ -58,6 +59,22 @@ fn split_addresses_and_regions_have_their_own_limits() {
     reaches("x86_64", "movl $hole, %eax", [-PLACE, (1 << 32) - 1 - PLACE], 1);
     reaches("x86_64", "movq $hole, %rax", [-(1 << 31) - PLACE, (1 << 31) - 1 - PLACE], 1);
     reaches("sparc64", "sethi %hi(hole), %g1", [-PLACE, (1 << 32) - 1 - PLACE], 1);
+}
+
+#[test]
+fn no_32_bit_address_is_cut_short_above_4_gib() {
+    for (target, instructions) in [
+        ("arm64", &["movz x0, :abs_g1:hole", ".word hole"][..]),
+        ("riscv64", &["lui a0, %hi(hole)", ".word hole"]),
+        ("x86_64", &["movl $hole, %eax", "movl hole(,%rax,4), %eax", ".long hole"]),
+        ("sparc64", &["sethi %hi(hole), %g1", ".word hole", ".uaword hole"]),
+        ("s390x", &["llilf %r1, hole", ".long hole"]),
+    ] {
+        for instruction in instructions {
+            let fault = patch(&Builder::gcc(target), instruction, HIGH_PLACE, HIGH_PLACE + 0x1000);
+            assert_mentions(fault.expect_err(instruction), &["is outside"]);
+        }
+    }
 }
 
 #[test]

@@ -5,7 +5,7 @@ use std::ops::Range;
 use crate::kind::{Fault, Kind};
 
 #[derive(Clone)]
-pub(super) struct Memory {
+pub(super) struct Region {
     purpose: &'static str,
     pub range: Range<u64>,
     /// From the start of the range to the end of what is placed.
@@ -14,11 +14,13 @@ pub(super) struct Memory {
     pub cursor: u64,
     /// What gaps hold, repeated from address 0 on.
     fill: &'static [u8],
+    /// The least gap before and behind each allocation.
+    border: u64,
 }
 
-impl Memory {
-    pub fn new(purpose: &'static str, range: Range<u64>, fill: &'static [u8]) -> Self {
-        Self { purpose, cursor: range.start, range, bytes: Vec::new(), fill }
+impl Region {
+    pub fn new(purpose: &'static str, range: Range<u64>, fill: &'static [u8], border: u64) -> Self {
+        Self { purpose, cursor: range.start, range, bytes: Vec::new(), fill, border }
     }
 
     /// The address after what is placed.
@@ -28,9 +30,10 @@ impl Memory {
 
     /// Places `contents`, followed by zeros up to `size` bytes.
     pub fn append(&mut self, contents: &[u8], size: u64, alignment: u64) -> Result<u64, Fault> {
-        let fits =
-            |address: &u64| address.checked_add(size).is_some_and(|end| end <= self.range.end);
-        let Some(address) = self.cursor.checked_next_multiple_of(alignment).filter(fits) else {
+        let limit = self.range.end.saturating_sub(self.border);
+        let fits = |address: &u64| address.checked_add(size).is_some_and(|end| end <= limit);
+        let lowest = self.cursor.max(self.range.start + self.border);
+        let Some(address) = lowest.checked_next_multiple_of(alignment).filter(fits) else {
             let Range { start, end } = self.range;
             let message = format!(
                 "{size} more bytes, aligned to {alignment}, do not fit the {} bytes for {} at \
@@ -42,8 +45,9 @@ impl Memory {
         };
         self.fill_up_to(address);
         self.bytes.extend_from_slice(contents);
-        self.cursor = address + size;
-        self.bytes.resize((self.cursor - self.range.start) as usize, 0);
+        self.bytes.resize((address + size - self.range.start) as usize, 0);
+        self.cursor = address + size + self.border;
+        self.fill_up_to(self.cursor);
         Ok(address)
     }
 
@@ -58,11 +62,25 @@ impl Memory {
         self.cursor = end;
     }
 
+    /// What is placed at these addresses, and the fill wherever nothing is.
+    pub fn read(&self, range: Range<u64>) -> Vec<u8> {
+        let [from, to] =
+            [range.start, range.end].map(|it| (it.min(self.end()) - self.range.start) as usize);
+        let mut bytes = self.bytes[from..to].to_vec();
+        pad(&mut bytes, self.fill, range);
+        bytes
+    }
+
     fn fill_up_to(&mut self, address: u64) {
-        let (phase, gap) = (self.end() as usize % self.fill.len(), (address - self.end()) as usize);
-        if gap > 0 {
-            let pattern = self.fill.repeat(gap / self.fill.len() + 2);
-            self.bytes.extend_from_slice(&pattern[phase..phase + gap]);
-        }
+        pad(&mut self.bytes, self.fill, self.range.start..address);
+    }
+}
+
+/// Lengthens `bytes`, which start where `range` does, to its end.
+fn pad(bytes: &mut Vec<u8>, fill: &[u8], range: Range<u64>) {
+    let end = range.start + bytes.len() as u64;
+    let (phase, gap) = (end as usize % fill.len(), (range.end - end) as usize);
+    if gap > 0 {
+        bytes.extend_from_slice(&fill.repeat(gap / fill.len() + 2)[phase..phase + gap]);
     }
 }

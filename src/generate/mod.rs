@@ -2,6 +2,7 @@
 
 mod edges;
 mod elements;
+mod exhaustive;
 mod fill;
 mod rng;
 mod shapes;
@@ -11,15 +12,11 @@ mod steps;
 mod tests;
 mod tree;
 
-use std::cell::RefCell;
 use std::fmt;
 use std::ops::{Range, RangeInclusive};
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
-use proptest::prelude::Rng as _;
-use proptest::strategy::{NewTree, Strategy};
-use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
 use xxhash_rust::xxh3;
 
 pub use rng::Rng;
@@ -27,12 +24,17 @@ pub use shrink::{Budget, shrink};
 pub use tree::InputTree;
 
 pub use crate::case::Class;
-use crate::case::{Case, MAX_BYTES};
+use crate::case::{Case, MAX_BYTES, Operand, Type};
 use crate::input::Input;
-use shapes::Shapes;
+use exhaustive::Exhaustive;
+use shapes::{Dims, Shapes};
 
-/// How many inputs in a row share one seeded runner. It bounds the cost of starting anywhere.
-const BLOCK: u64 = 1024;
+/// The inputs below this number are runs of one call. Later ones share their shape with others.
+pub const SINGLE_INPUTS: u64 = 1024;
+/// The most that the operands of a run of several calls take.
+const RUN_BYTES: usize = 512 << 10;
+/// One in so many single inputs has the shape of the one before.
+const REPEAT_PERIOD: u64 = 8;
 
 /// Refines an input after the generic fill, to give it the structure that a case needs.
 pub type Generator = Arc<dyn Fn(&mut Input, Class, &mut Rng) + Send + Sync>;
@@ -48,21 +50,25 @@ pub struct Options {
     pub classes: Vec<Class>,
     /// A limit on the sum of [`Inputs::max_bytes`] over the operands.
     pub max_bytes: usize,
+    /// A case with at most 2³² inputs begins with every one of them.
+    pub exhaustive: bool,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Self { seed: 1, size: None, classes: Vec::new(), max_bytes: MAX_BYTES }
+        Self { seed: 1, size: None, classes: Vec::new(), max_bytes: MAX_BYTES, exhaustive: false }
     }
 }
 
-/// The endless, numbered inputs of a case. As a proptest strategy it gives any one of them.
+/// The endless, numbered inputs of a case.
 #[derive(Clone)]
 pub struct Inputs {
     case: Arc<Case>,
     refine: Option<Generator>,
     classes: Vec<Class>,
     shapes: Shapes,
+    exhaustive: Option<Exhaustive>,
+    run_length: u64,
     /// The run's seed mixed with the case's name.
     seed: u64,
 }
@@ -82,7 +88,15 @@ impl Inputs {
         let shapes = Shapes::new(&case, options)
             .with_context(|| format!("cannot make inputs for case `{}`", case.name))?;
         let seed = xxh3::xxh3_64_with_seed(case.name.as_bytes(), options.seed);
-        Ok(Some(Self { case, refine, classes, shapes, seed }))
+        let exhaustive = options.exhaustive.then(|| Exhaustive::new(&case, &shapes)).flatten();
+        let is_small = |it: &Operand| it.is_scalar() || it.element == Type::Pointer;
+        let run_length = match case.operands.iter().all(is_small) {
+            _ if !shapes.is_fixed() && exhaustive.is_none() => 8,
+            true => 1024,
+            false => 64,
+        };
+        let run_length = fitted(run_length, case.bytes(shapes.least()));
+        Ok(Some(Self { case, refine, classes, shapes, exhaustive, run_length, seed }))
     }
 
     /// No input, shrunk or not, has more bytes in this operand.
@@ -90,85 +104,137 @@ impl Inputs {
         self.shapes.max_bytes(operand)
     }
 
+    /// How many inputs there are in all, if they were asked for and are few enough. Random ones
+    /// follow them.
+    #[allow(dead_code)]
+    pub fn exhaustive_count(&self) -> Option<u64> {
+        self.exhaustive.as_ref().map(Exhaustive::count)
+    }
+
+    /// The length of the longest runs.
+    #[allow(dead_code)]
+    pub fn run_length(&self) -> u64 {
+        self.run_length
+    }
+
+    /// Cuts the numbers into runs. Each is an aligned power of two, unless the numbers cut it short.
+    pub fn runs(&self, numbers: Range<u64>) -> impl Iterator<Item = Range<u64>> {
+        let Range { mut start, end } = numbers;
+        std::iter::from_fn(move || {
+            let run = (start < end).then(|| start..self.run_around(start).0.end.min(end))?;
+            start = run.end;
+            Some(run)
+        })
+    }
+
+    /// Something for [`Self::fill`] to fill.
+    pub fn blank(&self) -> Input {
+        Input::shaped(&self.case, self.shapes.least())
+    }
+
+    /// Makes one of [`Self::runs`], in the memory of another input of this case.
+    pub fn fill(&self, run: Range<u64>, into: &mut Input) {
+        let (whole, dims) = self.run_around(run.start);
+        assert!(run.end <= whole.end, "the inputs {run:?} are not of one run");
+        into.reshape(&dims, (whole.end - whole.start) as usize);
+        match self.listed(run.start) {
+            Some((numbers, _)) => exhaustive::fill(&self.case, into, whole.start - numbers.start),
+            None => self.fill_at_random(into, &mut self.rng(Purpose::Values, whole.start)),
+        }
+        if run != whole {
+            *into = into.part((run.start - whole.start) as usize..(run.end - whole.start) as usize);
+        }
+    }
+
     /// The inputs with these numbers. Each depends only on the options, the case and its number.
     pub fn range(&self, numbers: Range<u64>) -> impl Iterator<Item = Input> {
-        let mut runner = self.runner(numbers.start);
-        numbers.map(move |number| self.draw(number, &mut runner, None))
+        self.runs(numbers).flat_map(|run| {
+            let mut input = self.blank();
+            self.fill(run, &mut input);
+            (0..input.calls()).map(move |call| input.call(call))
+        })
     }
 
-    /// Replaces some inputs of this case by those of [`Self::range`], in the same memory.
+    /// Replaces some inputs of this case by those of [`Self::range`].
+    #[allow(dead_code)]
     pub fn refill(&self, numbers: Range<u64>, inputs: &mut Vec<Input>) {
-        let mut runner = self.runner(numbers.start);
-        let mut spares = std::mem::replace(inputs, Vec::with_capacity(inputs.len())).into_iter();
-        inputs.extend(numbers.map(|number| self.draw(number, &mut runner, spares.next())));
+        *inputs = self.range(numbers).collect();
     }
 
-    #[inline]
-    fn draw(&self, number: u64, runner: &mut TestRunner, spare: Option<Input>) -> Input {
-        if number.is_multiple_of(BLOCK) {
-            *runner.rng() = self.rng(number);
+    fn fill_at_random(&self, run: &mut Input, rng: &mut Rng) {
+        let mut input = run.call(0);
+        for call in 0..run.calls() {
+            let class = rng.pick(&self.classes);
+            fill::fill(&self.case, &mut input, class, rng);
+            if let Some(refine) = &self.refine {
+                refine(&mut input, class, rng);
+            }
+            run.copy_call(call, &input, 0);
         }
-        let tree = Numbered { inputs: self, number, spare: spare.into() }.new_tree(runner);
-        tree.expect("drawing an input cannot fail").into_input()
     }
 
-    fn runner(&self, number: u64) -> TestRunner {
-        let config = Config { failure_persistence: None, ..Config::default() };
-        TestRunner::new_with_rng(config, self.rng(number))
-    }
-
-    /// proptest's generator as it stands before this input, each of which takes one draw.
-    fn rng(&self, number: u64) -> TestRng {
-        let seed = xxh3::xxh3_128_with_seed(&(number / BLOCK).to_le_bytes(), self.seed);
-        let mut rng = TestRng::from_seed(RngAlgorithm::XorShift, &seed.to_le_bytes());
-        for _ in 0..number % BLOCK {
-            rng.next_u64();
+    /// The whole run that an input belongs to, and its shape.
+    fn run_around(&self, number: u64) -> (Range<u64>, Dims) {
+        let (room, dims) = match self.listed(number) {
+            Some(listed) => listed.clone(),
+            None => (self.exhaustive_count().unwrap_or(0)..u64::MAX, self.random_shape(number)),
+        };
+        let longest = if number < SINGLE_INPUTS { 1 } else { self.run_length };
+        let mut length = fitted(longest, self.case.bytes(&dims));
+        loop {
+            let start = number & !(length - 1);
+            if room.start <= start && length <= room.end - start {
+                return (start..start + length, dims);
+            }
+            length /= 2;
         }
-        rng
     }
+
+    fn listed(&self, number: u64) -> Option<&(Range<u64>, Dims)> {
+        self.exhaustive.as_ref()?.shape(number)
+    }
+
+    fn random_shape(&self, number: u64) -> Dims {
+        let turn = match number.checked_sub(SINGLE_INPUTS) {
+            Some(later) => SINGLE_INPUTS - SINGLE_INPUTS / REPEAT_PERIOD + later / self.run_length,
+            None => number - number / REPEAT_PERIOD - u64::from(number >= repeater_near(number)),
+        };
+        // The offset lets even a short run see other shapes under another seed.
+        self.shapes.draw(turn + (self.seed >> 32), &mut self.rng(Purpose::Shape, turn))
+    }
+
+    fn rng(&self, purpose: Purpose, number: u64) -> Rng {
+        Rng::new(xxh3::xxh3_64_with_seed(&number.to_le_bytes(), self.seed ^ purpose as u64))
+    }
+}
+
+/// Keeps the random numbers for one purpose apart from those for another.
+#[derive(Clone, Copy)]
+enum Purpose {
+    Shape = 0,
+    Values = 0x5eed_0000,
+}
+
+/// Whether a single input has the shape of the one before, with new contents. Only where an
+/// exhaustive list moves on to its next shape can the two differ all the same.
+#[allow(dead_code)]
+pub fn repeats_shape(number: u64) -> bool {
+    number < SINGLE_INPUTS && number == repeater_near(number)
+}
+
+/// The input that repeats a shape in this one's period. It is never the period's first.
+fn repeater_near(number: u64) -> u64 {
+    let period = number / REPEAT_PERIOD;
+    period * REPEAT_PERIOD + 1 + Rng::new(period).below(REPEAT_PERIOD as usize - 1) as u64
+}
+
+/// The length of a run, cut to what calls of so many bytes allow.
+fn fitted(length: u64, bytes: usize) -> u64 {
+    length.min(1 << (RUN_BYTES / bytes.max(1)).max(1).ilog2())
 }
 
 impl fmt::Debug for Inputs {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         write!(formatter, "inputs of {}", self.case.name)
-    }
-}
-
-impl Strategy for Inputs {
-    type Tree = InputTree;
-    type Value = Input;
-
-    fn new_tree(&self, runner: &mut TestRunner) -> NewTree<Self> {
-        Numbered { inputs: self, number: runner.rng().next_u64(), spare: None.into() }
-            .new_tree(runner)
-    }
-}
-
-/// The strategy for one place in the schedule of shapes. Everything else is left to chance.
-#[derive(Debug)]
-struct Numbered<'a> {
-    inputs: &'a Inputs,
-    number: u64,
-    /// An earlier input whose memory the new one takes over.
-    spare: RefCell<Option<Input>>,
-}
-
-impl Strategy for Numbered<'_> {
-    type Tree = InputTree;
-    type Value = Input;
-
-    #[inline]
-    fn new_tree(&self, runner: &mut TestRunner) -> NewTree<Self> {
-        let Inputs { case, refine, classes, shapes, seed } = self.inputs;
-        let mut rng = Rng::new(runner.rng().next_u64());
-        // The offset lets even a short run see other shapes under another seed.
-        let mut input =
-            shapes.draw(self.number.wrapping_add(seed >> 32), &mut rng, self.spare.take());
-        let class = rng.pick(classes);
-        fill::fill(case, &mut input, class, &mut rng);
-        if let Some(refine) = refine {
-            refine(&mut input, class, &mut rng);
-        }
-        Ok(InputTree::new(input))
     }
 }

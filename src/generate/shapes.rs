@@ -7,15 +7,17 @@
 use std::sync::Arc;
 
 use anyhow::{Result, bail};
+use itertools::Itertools;
 use smallvec::SmallVec;
 
 use super::{Options, Rng};
 use crate::case::{Case, DimKind, Expr, MAX_BYTES, MAX_DIMS, MAX_SIZE, MAX_WORK, Operand};
-use crate::input::Input;
 
-const ROUND: u64 = 1000;
+const ROUND: u64 = 875;
 /// Coprime to the round and near its golden section, so that any part of a round is well mixed.
-const STRIDE: u64 = 619;
+const STRIDE: u64 = 541;
+/// The most combinations of dimensions that are ever listed.
+const MAX_LISTED: usize = 1 << 16;
 const LONG_SLOTS: usize = 60;
 /// Lengths from the lowest on that are swept: every tail of 64 lanes, and just past it.
 const SWEEP: usize = 67;
@@ -37,17 +39,19 @@ const FITTINGS: usize = 5;
 const NUDGES: usize = 128;
 const HALVINGS: usize = MAX_SIZE.ilog2() as usize;
 
-type Dims = SmallVec<[usize; MAX_DIMS]>;
+pub type Dims = SmallVec<[usize; MAX_DIMS]>;
 
 #[derive(Clone)]
 pub struct Shapes {
     case: Arc<Case>,
     /// The dimensions that have more than one value.
+    declared: Vec<Free>,
+    /// The same, each cut to what the limits allow.
     free: Vec<Free>,
     /// Those of them that take the focus in turn.
     focusable: Vec<Free>,
-    /// A valid shape at or near the lower ends, already laid out.
-    least: Input,
+    /// A valid shape at or near the lower ends.
+    least: Dims,
     least_work: usize,
     max_work: usize,
     max_bytes: Vec<usize>,
@@ -94,9 +98,10 @@ impl Shapes {
         let longest = free.iter().map(|dim| dim.high).fold(least_work, usize::max);
         let mut shapes = Self {
             case: case.clone(),
+            declared: free.clone(),
             free: Vec::new(),
             focusable: Vec::new(),
-            least: Input::shaped(case, &least),
+            least: least.clone(),
             least_work,
             max_work: (STRETCH * longest).clamp(LONG_WORK, MAX_WORK),
             max_bytes: byte_shares(case, &least, byte_limit),
@@ -112,21 +117,38 @@ impl Shapes {
         self.max_bytes[operand]
     }
 
-    /// An input of the shape for this turn, whose random operands are still zero. It takes over the
-    /// memory of `spare`.
+    pub fn least(&self) -> &Dims {
+        &self.least
+    }
+
+    pub fn is_fixed(&self) -> bool {
+        self.free.is_empty()
+    }
+
+    /// Every valid shape, unless there are too many to list.
+    pub fn all(&self) -> Option<Vec<Dims>> {
+        let ranges = self.declared.iter().map(|dim| dim.low..dim.high + 1);
+        ranges
+            .clone()
+            .try_fold(MAX_LISTED, |left, it| Some(left / it.len()).filter(|&it| it > 0))?;
+        let valid = ranges.multi_cartesian_product().filter_map(|values| {
+            let mut dims = self.least.clone();
+            self.declared.iter().zip(values).for_each(|(dim, value)| dims[dim.index] = value);
+            self.case.derive(&mut dims).is_ok().then_some(dims)
+        });
+        Some(valid.collect_vec()).filter(|all| all.iter().all(|dims| self.within_limits(dims)))
+    }
+
+    /// The shape for this turn.
     #[inline]
-    pub fn draw(&self, turn: u64, rng: &mut Rng, spare: Option<Input>) -> Input {
-        let mut input = spare.unwrap_or_else(|| self.least.clone());
-        match (!self.free.is_empty()).then(|| self.draw_dims(turn, rng)) {
-            Some(Some(dims)) => input.reshape(&dims),
-            _ => input.copy_from(&self.least),
-        }
-        input
+    pub fn draw(&self, turn: u64, rng: &mut Rng) -> Dims {
+        let drawn = (!self.is_fixed()).then(|| self.draw_dims(turn, rng));
+        drawn.flatten().unwrap_or_else(|| self.least.clone())
     }
 
     fn draw_dims(&self, turn: u64, rng: &mut Rng) -> Option<Dims> {
         let focus = self.focus((turn % ROUND * STRIDE % ROUND) as usize, rng);
-        let mut dims = Dims::from_slice(self.least.dims());
+        let mut dims = Dims::from_slice(&self.least);
         (0..REDRAWS + NUDGES + HALVINGS)
             .find(|&attempt| self.attempt(attempt, focus, &mut dims, rng))?;
         Some(dims)
@@ -137,7 +159,7 @@ impl Shapes {
         let dim = *self.focusable.get(slot.checked_rem(count)?)?;
         let span = dim.high - dim.low;
         // One dimension has no small combinations to cover, so it is swept more often.
-        let sweep_slots = SWEEP * if count == 1 { 12 } else { 9 };
+        let sweep_slots = SWEEP * if count == 1 { 11 } else { 9 };
         let value = match slot {
             _ if slot < count => dim.high,
             _ if slot < LONG_SLOTS && span > SWEEP => long(dim.low + SWEEP, dim.high, rng),
@@ -162,7 +184,7 @@ impl Shapes {
             dims[dim.index] = dim.low + rng.below(spread.min(dim.high - dim.low + 1));
         }
         if attempt == REDRAWS - 1 {
-            dims.copy_from_slice(self.least.dims());
+            dims.copy_from_slice(&self.least);
         }
         if let Some(Focus { dim, value }) = focus {
             let moved = match attempt.checked_sub(REDRAWS) {
@@ -227,7 +249,7 @@ impl Shapes {
 
     /// The least shape with one dimension changed. Only its extents count, so it need not be valid.
     fn stretched(&self, dim: Free, value: usize) -> Dims {
-        let mut dims = Dims::from_slice(self.least.dims());
+        let mut dims = Dims::from_slice(&self.least);
         dims[dim.index] = value;
         let _ = self.case.derive(&mut dims);
         dims
@@ -235,7 +257,7 @@ impl Shapes {
 
     /// The largest value of a dimension that the limits allow while the others are least.
     fn reach(&self, dim: Free) -> usize {
-        let (mut allowed, mut refused) = (self.least.dims()[dim.index], dim.high + 1);
+        let (mut allowed, mut refused) = (self.least[dim.index], dim.high + 1);
         let mut probe = dim.high;
         while probe > allowed {
             let fits = self.within_limits(&self.stretched(dim, probe));
@@ -249,7 +271,7 @@ impl Shapes {
     fn needed_bytes(&self, index: usize) -> usize {
         let operand = &self.case.operands[index];
         let stretched = self.free.iter().map(|&dim| operand.bytes(&self.stretched(dim, dim.high)));
-        let needed = stretched.fold(operand.bytes(self.least.dims()), usize::max);
+        let needed = stretched.fold(operand.bytes(&self.least), usize::max);
         let mixed = if self.free.len() > 1 { (8 * needed).max(16 << 10) } else { needed };
         mixed.min(self.max_bytes[index])
     }

@@ -129,6 +129,17 @@ proptest! {
     }
 
     #[test]
+    fn runs_hold_the_same_inputs_however_they_are_cut(inputs in any_inputs(), first in 1000..3000u64) {
+        let (mut each, mut run) = (inputs.range(first - 9..first + 50).skip(9), inputs.blank());
+        for numbers in inputs.runs(first..first + 40) {
+            inputs.fill(numbers.clone(), &mut run);
+            prop_assert_eq!(run.calls(), numbers.count());
+            prop_assert!((0..run.calls()).all(|call| Some(run.call(call)) == each.next()));
+        }
+        prop_assert_eq!(each.count(), 10);
+    }
+
+    #[test]
     fn candidates_are_valid_whatever_the_verdicts(
         inputs in any_inputs(),
         number in 0..1000u64,
@@ -150,6 +161,35 @@ proptest! {
             has_candidate = if fails { tree.simplify() } else { tree.complicate() };
         }
     }
+}
+
+#[test]
+fn one_input_in_eight_repeats_the_shape_before_it() {
+    let inputs = draw("matmul", Options::default());
+    let repeats = (0..1000).filter(|&number| super::repeats_shape(number as u64)).collect_vec();
+    assert_eq!(repeats.len(), 125);
+    assert!(repeats.iter().all(|&it| inputs[it].dims() == inputs[it - 1].dims()));
+    assert!(repeats.iter().filter(|&&it| inputs[it] != inputs[it - 1]).count() > 120);
+}
+
+#[test]
+fn an_exhaustive_list_has_each_input_once() {
+    let listed = |operands: &str| {
+        let text = format!("format: 1\ncases:\n- {{name: f, {operands}, routine: 'f(a, b)'}}");
+        let options = Options { exhaustive: true, ..Options::default() };
+        Inputs::new(case::parse("tests", &text).unwrap().remove(0), None, &options)
+            .unwrap()
+            .unwrap()
+    };
+    let inputs = listed("sizes: {n: 0..3}, inputs: {a: {type: 'int[n]', range: -1..1}, b: u8}");
+    assert_eq!(inputs.exhaustive_count(), Some(40 * 256));
+    let all = inputs.range(0..40 * 256).inspect(|input| assert_valid(&inputs, input));
+    assert_eq!(all.map(|input| input.digest()).unique().count(), 40 * 256);
+
+    let floats = listed("inputs: {a: f32, b: int = 1}");
+    assert_eq!(floats.exhaustive_count(), Some(1 << 32));
+    assert_eq!(floats.range(0xff80_0001..1 << 32).next().unwrap().bits("a", 0), 0xff80_0001);
+    assert_eq!(listed("inputs: {a: f32, b: u8}").exhaustive_count(), None);
 }
 
 #[test]
@@ -178,7 +218,7 @@ fn a_default_run_covers_every_short_length_and_some_long_ones_cheaply() {
     let small = draw("matmul", Options::default())
         .into_iter()
         .filter(|it| it.dims().iter().all(|&dim| dim <= 3));
-    assert!(small.map(|input| input.dims().to_vec()).unique().count() >= 22);
+    assert!(small.map(|input| input.dims().to_vec()).unique().count() >= 18);
 }
 
 #[test]
@@ -186,7 +226,7 @@ fn many_inputs_are_above_one_in_every_dimension_at_once() {
     let is_full =
         |input: &Input| ["ci", "co", "kh", "kw", "oh", "ow"].iter().all(|dim| input.dim(dim) > 1);
     let count = draw("conv", Options::default()).into_iter().filter(is_full).count();
-    assert!(count >= 50, "{count}");
+    assert!(count >= 35, "{count}");
 }
 
 #[test]

@@ -37,15 +37,6 @@ impl InputTree {
     pub fn new(input: Input) -> Self {
         Self(State::Drawn(input))
     }
-
-    /// The current value, without a copy where possible.
-    #[inline]
-    pub fn into_input(self) -> Input {
-        match self.0 {
-            State::Drawn(input) => input,
-            State::Shrinking(_) => self.current(),
-        }
-    }
 }
 
 impl ValueTree for InputTree {

@@ -1,5 +1,9 @@
 //! The values of one call: what goes in, and what comes out.
+//!
+//! Inside the crate they can also hold a *run*: several calls of one shape. Each operand is then a
+//! *column*, with the elements of one call after those of another.
 
+mod digest;
 mod saved;
 mod show;
 mod sides;
@@ -27,6 +31,7 @@ use crate::case::{self, Case, Element, Operand, Role, Type};
 pub struct Values {
     case: Arc<Case>,
     side: Side,
+    calls: usize,
     /// The dimensions, a `Place` for each operand, then the elements: all in one allocation.
     words: Vec<u64>,
 }
@@ -113,6 +118,12 @@ impl Values {
         bytemuck::cast_slice(&self.words[..self.case.dims.len()])
     }
 
+    /// How many calls the values are for. A user's reference or generator is only ever given one.
+    #[inline]
+    pub(crate) fn calls(&self) -> usize {
+        self.calls
+    }
+
     /// About how many operations the call takes.
     pub(crate) fn work(&self) -> usize {
         self.case.work(self.dims())
@@ -176,7 +187,7 @@ impl Values {
         self.set_bits(operand, index, self.element(operand).bits_of_number(value));
     }
 
-    /// The bits of one element.
+    /// The bits of one element of a column.
     #[inline]
     pub(crate) fn bits(&self, operand: impl OperandKey, index: usize) -> u64 {
         let operand = self.containing(operand, index);
@@ -192,7 +203,7 @@ impl Values {
         element.write(&mut self.bytes_mut(operand)[index * element.size()..], bits);
     }
 
-    /// The native-endian bytes of an operand, aligned to 8. A table of pointers has none.
+    /// The native-endian bytes of an operand's column, aligned to 8. A table of pointers has none.
     #[inline(always)]
     pub(crate) fn bytes(&self, operand: impl OperandKey) -> &[u8] {
         &bytemuck::cast_slice(&self.words)[self.span(operand)]
@@ -235,7 +246,7 @@ impl Values {
     #[inline]
     fn containing(&self, operand: impl OperandKey, element: usize) -> usize {
         let index = self.index(operand);
-        if element >= self.len(index) {
+        if element >= self.len(index) * self.calls {
             self.misuse(format_args!("no element {element} in `{}`", self.case.operands[index]));
         }
         index
@@ -251,7 +262,7 @@ impl Values {
         let index = self.index(operand);
         let Place { first_word, len, size } = self.place(index);
         let Some(size) = size else { self.not_held(index) };
-        8 * first_word..8 * first_word + len * size
+        8 * first_word..8 * first_word + len * size * self.calls
     }
 
     #[cold]
@@ -273,9 +284,30 @@ impl Values {
         )
     }
 
+    /// Some of the calls, as a run of their own.
+    fn select(&self, calls: impl Iterator<Item = usize> + Clone) -> Self {
+        let mut some = Self { case: self.case.clone(), words: Vec::new(), ..*self };
+        some.lay_out(self.dims(), calls.clone().count(), |index, _| self.len(index));
+        calls.enumerate().for_each(|(to, from)| some.copy_call(to, self, from));
+        some
+    }
+
+    /// Overwrites one call with a call of other values that have the same shape.
+    #[inline]
+    pub(crate) fn copy_call(&mut self, to: usize, other: &Self, from: usize) {
+        for operand in 0..self.case.operands.len() {
+            let (target, source) = (self.place(operand), other.place(operand));
+            let size = target.len * target.size.unwrap_or(0);
+            let bytes: &[u8] = bytemuck::cast_slice(&other.words[source.first_word..]);
+            bytemuck::cast_slice_mut(&mut self.words[target.first_word..])[to * size..][..size]
+                .copy_from_slice(&bytes[from * size..][..size]);
+        }
+    }
+
     /// Makes room for zeroed elements, in the allocation that is there if it is large enough.
     #[inline]
-    fn lay_out(&mut self, dims: &[usize], len: impl Fn(usize, &Operand) -> usize) {
+    fn lay_out(&mut self, dims: &[usize], calls: usize, len: impl Fn(usize, &Operand) -> usize) {
+        self.calls = calls;
         let operands = &self.case.operands;
         let mut places = [0; case::MAX_OPERANDS];
         let mut end = dims.len() + operands.len();
@@ -283,7 +315,7 @@ impl Values {
             let size = self.side.holds(operand.role).then(|| operand.element.size());
             let place = Place { first_word: end, len: len(index, operand), size };
             *packed = place.packed();
-            end += (place.len * size.unwrap_or(0)).div_ceil(8);
+            end += (calls * place.len * size.unwrap_or(0)).div_ceil(8);
         }
         self.words.clear();
         self.words.reserve(end);
@@ -295,6 +327,9 @@ impl Values {
 
 impl PartialEq for Values {
     fn eq(&self, other: &Self) -> bool {
-        self.words == other.words && self.side == other.side && self.case.name == other.case.name
+        self.words == other.words
+            && self.calls == other.calls
+            && self.side == other.side
+            && self.case.name == other.case.name
     }
 }

@@ -1,6 +1,6 @@
 //! The two sides of a call, and how each gets its shape.
 
-use std::ops::{Deref, DerefMut};
+use std::ops::{Deref, DerefMut, Range};
 use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -47,15 +47,16 @@ impl Input {
 
     /// The same for dimensions that are known to be valid.
     pub(crate) fn shaped(case: &Arc<Case>, dims: &[usize]) -> Self {
-        let mut input = Self(Values { case: case.clone(), side: Side::Input, words: Vec::new() });
-        input.reshape(dims);
+        let mut input =
+            Self(Values { case: case.clone(), side: Side::Input, calls: 1, words: Vec::new() });
+        input.reshape(dims, 1);
         input
     }
 
-    /// Becomes `Input::shaped` with other dimensions, reusing its memory.
+    /// Becomes a run of calls that are each `Input::shaped`, reusing its memory.
     #[inline]
-    pub(crate) fn reshape(&mut self, dims: &[usize]) {
-        self.lay_out(dims, |_, operand| operand.len(dims));
+    pub(crate) fn reshape(&mut self, dims: &[usize], calls: usize) {
+        self.lay_out(dims, calls, |_, operand| operand.len(dims));
         let Values { case, words, .. } = &mut self.0;
         for (index, operand) in case.operands.iter().enumerate() {
             let Fill::Computed(exprs) = &operand.fill else { continue };
@@ -64,21 +65,42 @@ impl Input {
             for (bytes, expr) in bytes.chunks_mut(element.size()).zip(exprs) {
                 element.write(bytes, element.bits_of_integer(expr.value(dims).unwrap_or(0).into()));
             }
+            let (mut filled, all) =
+                (place.len * element.size(), calls * place.len * element.size());
+            while filled < all {
+                bytes.copy_within(..filled.min(all - filled), filled);
+                filled *= 2;
+            }
         }
     }
 
-    /// Becomes equal to another input of the same case, reusing its memory.
-    #[inline]
-    pub(crate) fn copy_from(&mut self, other: &Self) {
-        self.words.clone_from(&other.words);
+    /// One call of a run.
+    pub(crate) fn call(&self, index: usize) -> Self {
+        self.part(index..index + 1)
+    }
+
+    /// Some consecutive calls of a run.
+    pub(crate) fn part(&self, calls: Range<usize>) -> Self {
+        Self(self.select(calls))
+    }
+
+    /// The run without these calls, which are in order.
+    #[allow(dead_code)]
+    pub(crate) fn without(&self, calls: &[usize]) -> Self {
+        Self(self.select((0..self.calls).filter(|call| calls.binary_search(call).is_err())))
     }
 }
 
 impl Output {
+    /// One call of a run.
+    pub(crate) fn call(&self, index: usize) -> Self {
+        Self(self.select(index..index + 1))
+    }
+
     /// Zeroed outputs in the shapes that the input calls for.
     pub(crate) fn new(input: &Input) -> Self {
         let case = input.case.clone();
-        let mut output = Self(Values { case, side: Side::Output, words: Vec::new() });
+        let mut output = Self(Values { case, side: Side::Output, calls: 1, words: Vec::new() });
         output.reset(input);
         output
     }
@@ -88,11 +110,14 @@ impl Output {
     pub(crate) fn reset(&mut self, input: &Input) {
         if !Arc::ptr_eq(&self.case, &input.case) {
             self.case = input.case.clone();
-        } else if self.words.len() > input.dims().len() && self.dims().iter().eq(input.dims()) {
+        } else if self.calls == input.calls
+            && self.words.len() > input.dims().len()
+            && self.dims().iter().eq(input.dims())
+        {
             let header = self.case.dims.len() + self.case.operands.len();
             return self.words[header..].fill(0);
         }
-        self.lay_out(input.dims(), |index, _| input.place(index).len);
+        self.lay_out(input.dims(), input.calls, |index, _| input.place(index).len);
     }
 }
 

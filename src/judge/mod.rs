@@ -4,7 +4,10 @@
 //! input, and then judges the output of every target with the same subnormal policy.
 
 mod allowed;
+mod errors;
+mod expected;
 mod format;
+mod reference;
 mod verdict;
 
 use std::ops::Range;
@@ -14,14 +17,15 @@ use anyhow::{Result, bail};
 use smallvec::SmallVec;
 
 pub use allowed::Allowed;
+pub use errors::{Errors, Histogram};
+#[allow(unused_imports)]
+pub use expected::Expected;
 pub use format::Format;
+pub use reference::Reference;
 pub use verdict::Judgement;
 
 use crate::case::{Case, Element};
 use crate::input::{Input, OperandKey, Output};
-
-/// States what the outputs must be for an input.
-pub type Reference = Arc<dyn Fn(&Input, &mut Expect) + Send + Sync>;
 
 type Check = Arc<dyn Fn(&Input, &Output) -> Result<f64, String> + Send + Sync>;
 

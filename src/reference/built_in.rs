@@ -19,7 +19,7 @@ pub fn references() -> BTreeMap<String, Entry<Reference>> {
     use Types::*;
     let mut table = BTreeMap::new();
     let mut add = |name: &str, signature, function: fn(&Input, &mut Expect)| {
-        let function: Reference = Arc::new(function);
+        let function = Reference::EachCall(Arc::new(function));
         table.insert(name.to_owned(), Entry { function, signature: Some(signature) });
     };
     let takes = Signature::new;
@@ -48,7 +48,8 @@ pub fn references() -> BTreeMap<String, Entry<Reference>> {
     add("avgpool2d", takes(planes, ToFloat).with_dims(steps), window::avgpool2d);
 
     for operation @ Operation { name, signature, .. } in elementwise::operations() {
-        let function: Reference = Arc::new(move |input, expect| operation.state(input, expect));
+        let function =
+            Reference::EachCall(Arc::new(move |input, expect| operation.state(input, expect)));
         table.insert(name.to_owned(), Entry { function, signature: Some(signature) });
     }
     table

@@ -54,7 +54,7 @@ impl Registry {
         name: &str,
         reference: impl Fn(&Input, &mut Expect) + Send + Sync + 'static,
     ) {
-        let function = Arc::new(reference);
+        let function = Reference::EachCall(Arc::new(reference));
         self.references.insert(name.into(), Entry { function, signature: None });
     }
 
@@ -73,7 +73,7 @@ impl Registry {
     pub fn reference(&self, case: &Case) -> Result<Reference> {
         match &case.reference {
             Some(name) => find("reference", &self.references, name, case),
-            None => Ok(Arc::new(|_, _| {})),
+            None => Ok(Reference::Nothing),
         }
     }
 

@@ -3,7 +3,6 @@
 mod compare;
 mod document;
 mod files;
-mod histogram;
 mod html;
 mod junit;
 mod merge;
@@ -13,9 +12,9 @@ mod summary;
 mod tests;
 mod trial;
 
+pub use crate::judge::Histogram;
 pub use compare::{Thresholds, compare};
 pub use document::{Document, some_of, wrap};
-pub use histogram::Histogram;
 pub use merge::merge;
 pub use run::{Build, FORMAT, ObjectFile, Report, Settings, Shard, Tool};
 pub use trial::{Code, Failure, Line, Status, Trial};

@@ -54,7 +54,7 @@ impl Oracle {
     /// Has the reference fill in a blank `expect`.
     #[inline]
     pub(super) fn expect(&self, input: &Input, expect: &mut Expect) -> Result<()> {
-        self.guarded(|| (self.reference)(input, expect))?;
+        self.guarded(|| self.reference.state(input, expect))?;
         if expect.is_outside_contract() {
             return Ok(());
         }

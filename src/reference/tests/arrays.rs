@@ -223,7 +223,7 @@ fn correct_interpolations_pass() {
 fn long_arrays_pass() {
     for name in ["dot_int_float", "sum_float", "lerp_float", "bsearch_float"] {
         let options = Options { size: Some(100_000..=100_000), ..Options::default() };
-        Trial { options, inputs: 10, ..Trial::new(case(name), run) }.assert_passes();
+        Trial { options, inputs: 100, ..Trial::new(case(name), run) }.assert_passes();
     }
 }
 

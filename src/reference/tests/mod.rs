@@ -71,7 +71,7 @@ impl<'a> Trial<'a> {
         let (mut judged, mut unjudged) = (0.0, 0.0);
         for input in inputs.range(0..self.inputs) {
             let mut expect = Expect::new(&input, self.may_flush);
-            reference(&input, &mut expect);
+            reference.state(&input, &mut expect);
             if expect.is_outside_contract() {
                 assert!(self.may_stray, "outside the contract: {input:?}");
                 continue;

@@ -31,7 +31,7 @@ fn dot(a: &[f64], b: &[f64]) -> Example {
 impl Example {
     fn with_policy(mut self, flushes: bool) -> Self {
         self.expect.reset(&self.input, flushes);
-        REGISTRY.reference(self.input.case()).unwrap()(&self.input, &mut self.expect);
+        REGISTRY.reference(self.input.case()).unwrap().state(&self.input, &mut self.expect);
         self
     }
 

@@ -2,7 +2,41 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::Judgement;
+
 const BUCKETS: usize = 12;
+
+/// What the calls that passed have shown, in a form that adds up in any order.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Errors {
+    /// How many elements were held against a bound.
+    pub judged: u64,
+    /// How many could have been anything.
+    pub unjudged: u64,
+    /// The largest error as a share of its bound, from 0 to 1.
+    pub worst: f64,
+    /// The largest share of each call.
+    pub histogram: Histogram,
+}
+
+#[allow(dead_code)]
+impl Errors {
+    /// Counts one call.
+    #[inline]
+    pub fn add(&mut self, judgement: Judgement) {
+        self.judged += u64::from(judgement.judged);
+        self.unjudged += u64::from(judgement.unjudged);
+        self.worst = self.worst.max(judgement.worst);
+        self.histogram.add(judgement.worst);
+    }
+
+    pub fn merge(&mut self, other: &Self) {
+        self.judged += other.judged;
+        self.unjudged += other.unjudged;
+        self.worst = self.worst.max(other.worst);
+        self.histogram.merge(&other.histogram);
+    }
+}
 
 /// Counts of error/bound ratios. Bucket 0 holds exact results and bucket 1 those below 2^-10.
 /// Each further bucket is twice as wide as the one before, and the last runs from 1/2 to 1.

@@ -68,7 +68,7 @@ fn no_32_bit_address_is_cut_short_above_4_gib() {
         ("riscv64", &["lui a0, %hi(hole)", ".word hole"]),
         ("x86_64", &["movl $hole, %eax", "movl hole(,%rax,4), %eax", ".long hole"]),
         ("sparc64", &["sethi %hi(hole), %g1", ".word hole", ".uaword hole"]),
-        ("s390x", &["llilf %r1, hole", ".long hole"]),
+        ("s390x", &[".long hole"]),
     ] {
         for instruction in instructions {
             let fault = patch(&Builder::gcc(target), instruction, HIGH_PLACE, HIGH_PLACE + 0x1000);

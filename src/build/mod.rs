@@ -3,6 +3,7 @@
 mod code;
 mod load;
 mod rig;
+mod unexported;
 
 pub use code::Code;
 pub use rig::Rig;

@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::Code;
 use super::load::{Loaded, Refused, libraries};
+use super::unexported::Unexported;
 use crate::call::{Check, Subject};
 use crate::case::{Case, Suite};
 use crate::guest::Platform;
@@ -25,6 +26,7 @@ pub struct Rig {
     pub refused: Vec<Refused>,
     suite: Arc<Suite>,
     linker: Linker,
+    unexported: Unexported,
     slots: FxHashMap<String, Slot>,
 }
 
@@ -64,6 +66,7 @@ impl Rig {
         let without_case =
             functions.filter(|name| !slots.contains_key(*name) && !suite.is_hole(name));
         let without_case = without_case.map(Into::into).sorted().collect();
+        let unexported = Unexported::new(&objects, &files.sources, &flags);
         let linker =
             Linker::new(target.isa, objects, libraries(&platform, &files.libraries, suite)?)?;
         let checks = Check::ALL.iter().filter(|check| check.covers(target));
@@ -86,7 +89,8 @@ impl Rig {
             not_defined: vec![],
             without_case,
         };
-        let mut rig = Self { platform, build, refused, suite: suite.clone(), linker, slots };
+        let mut rig =
+            Self { platform, build, refused, suite: suite.clone(), linker, unexported, slots };
         // What the suite's own code lacks either fails or is optional.
         if code.replaces_suite() {
             let absent = rig.slots.keys().filter(|name| !rig.offers(name));
@@ -98,6 +102,11 @@ impl Rig {
     /// Whether the code defines the symbol, or would if it compiled.
     pub fn offers(&self, symbol: &str) -> bool {
         self.linker.defines(symbol) || self.lost_with(symbol).is_some()
+    }
+
+    /// Why a symbol that the code does not offer is missing, if it is `static` or `inline`.
+    pub fn why_undefined(&self, symbol: &str) -> Option<String> {
+        self.unexported.why_undefined(symbol, &self.platform.kit)
     }
 
     /// The source that most likely would define the symbol, had it compiled.
@@ -117,11 +126,13 @@ impl Rig {
     fn link(&self, Slot { case, symbol, .. }: &Slot) -> Result<Result<Subject, Fault>> {
         let (symbol, suite) = (&case.symbols[*symbol], &self.suite);
         let is_hole = |name: &str| symbol.is_stencil() && suite.is_hole(name);
+        self.linker.check_unambiguous(&symbol.name)?;
         let unit = match self.linker.defines(&symbol.name) {
             true => self.linker.unit(&symbol.name, &is_hole),
             false => Err(Fault::new(
                 Kind::UndefinedSymbol,
-                format!("the code under test does not define {}", symbol.name),
+                (self.why_undefined(&symbol.name))
+                    .unwrap_or(format!("the code under test does not define {}", symbol.name)),
             )),
         };
         let unit = match unit {

@@ -173,12 +173,14 @@ impl Plan {
         ensure!(
             !trials.is_empty() || !rig.refused.is_empty(),
             "{}: the code defines no symbol that has a case{}; `stencilcheck list` names those \
-             that have one, and --suite takes cases of your own",
+             that have one, and --suite takes cases of your own{}",
             column.name(),
             match &rig.build.without_case[..] {
                 [] => String::new(),
                 names => format!(", only {}", report::some_of(names)),
-            }
+            },
+            (rig.build.not_defined.iter().filter_map(|it| rig.why_undefined(it)))
+                .format_with("", |why, write| write(&format_args!("\n{why}")))
         );
         let is_lost = |trial: &Planned| is_required(&trial.symbol) && !rig.offers(&trial.symbol);
         trials.retain(|trial| self.passes_filters(trial) || is_lost(trial));
@@ -206,14 +208,16 @@ impl Plan {
         let Some(filter) = self.options.filters.iter().find(|filter| !matches(filter)) else {
             return Ok(());
         };
-        let is_undefined =
-            rigs().flat_map(|rig| &rig.build.not_defined).any(|it| it.contains(filter));
-        let advice = match is_undefined {
+        let undefined =
+            rigs().flat_map(|rig| rig.build.not_defined.iter().map(move |it| (rig, it)));
+        let undefined = undefined.filter(|(_, symbol)| symbol.contains(filter)).collect_vec();
+        let why = undefined.iter().find_map(|(rig, symbol)| rig.why_undefined(symbol));
+        let advice = why.as_deref().unwrap_or(match !undefined.is_empty() {
             true => "the code under test defines none of the symbols that it names",
             false => {
                 "names look like target::toolchain::symbol, and `stencilcheck list` prints them"
             }
-        };
+        });
         ensure!(
             rigs().any(|rig| !rig.refused.is_empty()),
             "no trial's name contains `{filter}`; {advice}"

@@ -21,6 +21,7 @@ pub static AARCH64: Isa = Isa {
     default_mode: 0,
     trap: &[0],
     prepare: super::nothing_to_prepare,
+    attributes: None,
     abi_choices: super::no_abi_choices,
 };
 

@@ -40,6 +40,7 @@ pub static ARM: Isa = Isa {
     // Undefined in both states, whereas each state's `udf` is a valid instruction in the other.
     trap: &[0xff],
     prepare: super::nothing_to_prepare,
+    attributes: Some(".ARM.attributes"),
     abi_choices,
 };
 

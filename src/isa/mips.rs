@@ -28,11 +28,14 @@ pub static MIPS: Isa = Isa {
     default_mode: 0,
     trap: &[0, 0, 0, 0x0d],
     prepare: pair_halves,
+    attributes: Some(".MIPS.abiflags"),
     abi_choices,
 };
 
 const FLAG_PIC: u32 = 0x2;
 const FLAG_N32: u32 = 0x20;
+/// `fp_abi`, in `.MIPS.abiflags`.
+const FLOAT_ABI_BYTE: usize = 7;
 
 const LOW: Field = word(&[bits(15, 0)]);
 const HIGH: Field = LOW.encoded(carried_upper_half).decoded(|half| half << 16);
@@ -110,5 +113,12 @@ fn always(code: &[u8], offset: usize) -> Option<Jump> {
 
 fn abi_choices(declared: &Declarations) -> Vec<AbiChoice> {
     let choice = if declared.flags & FLAG_N32 == 0 { "o32" } else { "n32" };
-    vec![AbiChoice { subject: "ABI", choice }]
+    let float_abi = match declared.attributes.get(FLOAT_ABI_BYTE) {
+        None | Some(0) => None,
+        Some(2) => Some("single"),
+        Some(3) => Some("soft"),
+        Some(_) => Some("hard"),
+    };
+    let float_abi = float_abi.map(|choice| AbiChoice { subject: "float ABI", choice });
+    [AbiChoice { subject: "ABI", choice }].into_iter().chain(float_abi).collect()
 }

@@ -59,6 +59,8 @@ pub struct Isa {
     pub trap: &'static [u8],
     /// Completes the relocations of one section that depend on each other or on their instruction.
     pub prepare: Prepare,
+    /// The section in which an object says how it was built.
+    pub attributes: Option<&'static str>,
     /// What an object promises that must match the code it is called from.
     pub abi_choices: fn(&Declarations) -> Vec<AbiChoice>,
 }
@@ -91,7 +93,7 @@ pub struct Decoder {
 pub struct Declarations<'a> {
     /// ELF's `e_flags`.
     pub flags: u32,
-    /// The build attributes section; empty without one.
+    /// The section that [`Isa::attributes`] names; empty without one.
     pub attributes: &'a [u8],
     /// The modes of its functions.
     pub modes: &'a [usize],

@@ -19,6 +19,7 @@ pub static RISCV32: Isa = Isa {
     default_mode: 0,
     trap: &[0],
     prepare: pair_low_parts,
+    attributes: None,
     abi_choices,
 };
 

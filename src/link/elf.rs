@@ -5,11 +5,12 @@ use itertools::Itertools;
 use object::read::elf::{Crel, FileHeader, SectionHeader, SectionTable, Sym, SymbolTable};
 use object::{Endian, Endianness, FileKind, SymbolIndex, elf};
 
-use super::object::{Access, Home, Object, Role, Run, Section, Strength, Symbol};
+use super::object::{Access, Entries, Home, Object, Role, Run, Section, Strength, Symbol};
 use crate::isa::{self, Declarations, Isa, Site, SiteSymbol};
 
 const DAMAGED: &str = "it is truncated or damaged; build or fetch it again";
 const ONLY_LTO: &str = "it holds intermediate code only; build it without -flto";
+const CONSTRUCTOR_LISTS: [&str; 3] = [".preinit_array", ".init_array", ".ctors"];
 
 pub(super) fn read(name: &str, bytes: Vec<u8>, isa: &'static Isa) -> Result<Object> {
     ensure!(!bytes.starts_with(b"BC\xc0\xde"), ONLY_LTO);
@@ -90,7 +91,7 @@ impl<'a, Elf: FileHeader<Endian = Endianness>> Reader<'a, Elf> {
         }
         let runs = sections.iter().filter(|section| section.size > 0).flat_map(|it| &it.runs);
         let modes = runs.filter_map(|run| run.mode).unique().collect_vec();
-        let attributes = self.contents_named(".ARM.attributes")?;
+        let attributes = self.isa.attributes.map_or(Ok(&[][..]), |it| self.contents_named(it))?;
         let comment = String::from_utf8_lossy(self.contents_named(".comment")?);
         let comment = comment.split('\0').filter(|line| !line.is_empty()).unique().join("; ");
         Ok(Object {
@@ -132,7 +133,15 @@ impl<'a, Elf: FileHeader<Endian = Endianness>> Reader<'a, Elf> {
         };
         let alignment = alignment(header.sh_addralign(endian).into(), &name)?;
         let contents = start..start + length;
-        Ok(Section { name, access, contents, size, alignment, ..Section::default() })
+        let entries = match (has(elf::SHF_STRINGS), header.sh_entsize(endian).into()) {
+            _ if !has(elf::SHF_MERGE) => Entries::Undivided,
+            (true, 1) => Entries::Strings,
+            (false, size @ 1..) => Entries::Sized(size),
+            _ => Entries::Undivided,
+        };
+        let lists_constructors = CONSTRUCTOR_LISTS.iter().any(|list| is_named(&name, list));
+        let section = Section { name, access, contents, size, alignment, ..Section::default() };
+        Ok(Section { entries, lists_constructors, ..section })
     }
 
     /// For each section, whether it is in a group, of which every object may bring a copy.

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use anyhow::{Result, bail};
 use indexmap::IndexSet;
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::object::{Access, Home, Role, Strength, Symbol};
@@ -14,23 +15,26 @@ use super::{Library, Object};
 use crate::isa::{GOT_SYMBOL, Isa, Site, Target};
 use crate::kind::{Fault, Kind};
 
+const IFUNC: &str = "is an ifunc: a dynamic loader would choose its code, and none runs here; \
+                     name one of the functions that it chooses from";
+
 /// A set of objects and libraries whose symbols refer to each other.
 pub struct Linker {
     id: u64,
     isa: &'static Isa,
-    globals: FxHashMap<String, Definition>,
-    objects: Vec<Arc<Object>>,
+    pub(super) globals: FxHashMap<String, Definition>,
+    pub(super) objects: Vec<Arc<Object>>,
     libraries: Vec<Arc<Library>>,
 }
 
 #[derive(Clone)]
-struct Definition {
-    object: Arc<Object>,
+pub(super) struct Definition {
+    pub object: Arc<Object>,
     index: usize,
 }
 
 impl Definition {
-    fn symbol(&self) -> &Symbol {
+    pub fn symbol(&self) -> &Symbol {
         &self.object.symbols[self.index]
     }
 
@@ -75,6 +79,30 @@ impl Linker {
         self.globals.contains_key(symbol)
     }
 
+    /// Refuses a function that has several different weak definitions and no strong one. A test
+    /// of the one that wins would say nothing about the others.
+    pub fn check_unambiguous(&self, symbol: &str) -> Result<()> {
+        let winner = self.globals.get(symbol).filter(|it| it.symbol().strength == Strength::Weak);
+        let Some(winner) = winner else { return Ok(()) };
+        let fingerprint = |object: &Object| {
+            let mut exports = object.exports().map(|index| &object.symbols[index]);
+            let function = exports.find(|it| it.name == symbol)?;
+            Some(object.fingerprint(function, object.code_of(function)?))
+        };
+        let tested = fingerprint(&winner.object);
+        let differs =
+            |other: &&Arc<Object>| fingerprint(other).is_some_and(|it| Some(it) != tested);
+        match self.objects.iter().find(differs) {
+            None => Ok(()),
+            Some(other) => bail!(
+                "{symbol} has different weak definitions in {} and {}, and only one can be \
+                 tested; leave one of them out, and test it in a run of its own",
+                winner.object.name,
+                other.name
+            ),
+        }
+    }
+
     /// The function `symbol` and all it reaches. A hole stays open even if an object defines it.
     pub fn unit(&self, symbol: &str, is_hole: &dyn Fn(&str) -> bool) -> Result<Unit, Fault> {
         let undefined = |message| Fault::new(Kind::UndefinedSymbol, message);
@@ -83,6 +111,10 @@ impl Linker {
         let section = root.object.code_of(root.symbol()).ok_or_else(|| {
             undefined(format!("{symbol} in {} is data, not a function", root.object.name))
         })?;
+        if root.symbol().role == Role::Resolver {
+            let message = format!("{symbol} in {} {IFUNC}", root.object.name);
+            return Err(Fault::new(Kind::Relocation, message));
+        }
         let mut walk = Walk {
             linker: self,
             is_hole,
@@ -97,6 +129,7 @@ impl Linker {
             walk.parts[next].patches = walk.patches(next)?;
             next += 1;
         }
+        self.check_constructors(&walk.parts)?;
         let holes = walk.holes.into_iter().collect();
         Unit::new(self.isa, root.index, walk.parts, holes, walk.support)
     }
@@ -193,7 +226,7 @@ impl Walk<'_> {
         let Symbol { home, value, role, .. } = *found.symbol();
         let Home::Section(section) = home else { return Ok(Destination::Absolute(value)) };
         if role == Role::Resolver {
-            return Err(self.parts[from].fault(site, "an ifunc needs a dynamic loader"));
+            return Err(self.parts[from].fault(site, &format!("the symbol {IFUNC}")));
         }
         if found.object.sections[section].access == Access::Unloaded {
             return Err(self.parts[from].fault(site, "the symbol's section is not loadable"));
@@ -208,10 +241,23 @@ impl Walk<'_> {
         let mut message = format!("{name} {problem}; it is needed at {}", part.place(site));
         let functions = part.object.symbols_in(part.section());
         let is_crowded = functions.filter(|symbol| symbol.role == Role::Function).count() > 1;
-        if is_crowded && !self.linker.is_from_library(&part.object) {
+        if is_soft_float_routine(name) {
+            message += ". Compilers call it in soft-float code, but this target passes floats in \
+                        FPU registers: build without -msoft-float";
+        } else if is_crowded && !self.linker.is_from_library(&part.object) {
             message += ". That section holds several functions, and is only taken whole: \
                         build with -ffunction-sections";
         }
         Fault::new(Kind::UndefinedSymbol, message)
     }
+}
+
+/// Whether libgcc would compute on `float` or `double` by this name where there is no FPU. Not
+/// every instruction set has a way to mark soft-float objects, so this may be the only sign.
+fn is_soft_float_routine(name: &str) -> bool {
+    const OPERATIONS: &str =
+        "add sub mul div neg cmp unord eq ne ge gt le lt extend trunc fix fixuns float floatun";
+    const OPERANDS: &str = "sf2 df2 sf3 df3 sfdf2 dfsf2 sfsi dfsi sfdi dfdi sisf sidf disf didf";
+    let mut names = OPERATIONS.split(' ').cartesian_product(OPERANDS.split(' '));
+    names.any(|(operation, operands)| name == format!("__{operation}{operands}"))
 }

@@ -4,9 +4,11 @@
 //! An [`Image`] places copies of units at addresses.
 
 mod borders;
+mod constructors;
 mod elf;
 mod executable;
 mod final_jump;
+mod fingerprint;
 mod image;
 mod library;
 mod linker;

@@ -36,6 +36,18 @@ pub(super) struct Section {
     pub symbols: Vec<usize>,
     /// Where code of each mode, and data, begin. Sorted.
     pub runs: Vec<Run>,
+    pub entries: Entries,
+    /// Whether a program's start-up code calls the functions that it points at.
+    pub lists_constructors: bool,
+}
+
+/// How a section that pools the constants of many functions divides into them.
+#[derive(Clone, Copy, Default)]
+pub(super) enum Entries {
+    #[default]
+    Undivided,
+    Sized(u64),
+    Strings,
 }
 
 /// What a running program may do with a section.
@@ -115,6 +127,17 @@ impl Object {
         Ok(())
     }
 
+    /// What messages call it.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Whether it has code by this name, or a compiler's clone of it, that it does not export.
+    pub fn has_local_function(&self, name: &str) -> bool {
+        let mut locals = self.symbols.iter().filter(|symbol| !symbol.is_global());
+        locals.any(|it| it.name.split('.').next() == Some(name) && self.code_of(it).is_some())
+    }
+
     /// The `.comment` section, in which compilers name themselves.
     pub fn comment(&self) -> Option<String> {
         self.comment.clone()
@@ -148,6 +171,22 @@ impl Object {
 
     pub(super) fn symbols_in(&self, section: &Section) -> impl Iterator<Item = &Symbol> {
         section.symbols.iter().map(|&index| &self.symbols[index])
+    }
+
+    /// Assembly often states no size. Such a function runs up to the next symbol, and is empty
+    /// if one that does state a size starts at the same place.
+    pub(super) fn extent(&self, function: &Symbol, section: &Section) -> Range<u64> {
+        let start = self.offset_of(function);
+        let size = section.size;
+        if function.size > 0 {
+            return start..start.saturating_add(function.size).min(size);
+        }
+        let others = self.symbols_in(section).filter(|other| other.is_landmark());
+        let ends = others.filter_map(|other| {
+            let offset = self.offset_of(other);
+            (offset > start || (offset == start && other.size > 0)).then_some(offset)
+        });
+        start..ends.fold(size, u64::min)
     }
 
     /// Where `symbol` lies in its section.

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::Object;
 use super::final_jump::FinalJump;
-use super::object::{Access, Section, Symbol};
+use super::object::{Access, Section};
 use crate::isa::{Formula, Isa, Relocation, Site};
 use crate::kind::{Fault, Kind};
 
@@ -76,7 +76,7 @@ impl Unit {
         mark_private(&mut parts);
         let root = &parts[0];
         let function = &root.object.symbols[symbol];
-        let extent = root.extent(function);
+        let extent = root.object.extent(function, root.section());
         if extent.is_empty() {
             let message = format!(
                 "{} in {} is empty: it would run into whatever follows it",
@@ -166,22 +166,6 @@ impl Part {
         let symbol = &self.object.symbols[site.symbol].name;
         let message = format!("{relocation} against {symbol} at {}: {problem}", self.place(site));
         Fault::new(Kind::Relocation, message)
-    }
-
-    /// Assembly often states no size. Such a function runs up to the next symbol, and is empty
-    /// if one that does state a size starts at the same place.
-    fn extent(&self, function: &Symbol) -> Range<u64> {
-        let start = self.object.offset_of(function);
-        let size = self.section().size;
-        if function.size > 0 {
-            return start..start.saturating_add(function.size).min(size);
-        }
-        let others = self.object.symbols_in(self.section()).filter(|other| other.is_landmark());
-        let ends = others.filter_map(|other| {
-            let offset = self.object.offset_of(other);
-            (offset > start || (offset == start && other.size > 0)).then_some(offset)
-        });
-        start..ends.fold(size, u64::min)
     }
 }
 

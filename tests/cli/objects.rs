@@ -72,3 +72,29 @@ fn two_prebuilt_runs_compare() {
     folder.run("compare wrong sum").exits(0).says("fixed");
     folder.run("upgrade gcc gcc --target arm64 --object release.o").exits(2).says("`compare`");
 }
+
+#[test]
+fn a_function_that_is_not_exported_is_named_with_the_cause() {
+    let folder = routines();
+    for (prefix, cause) in [("static", "`static`"), ("inline", "`inline`"), ("LOCAL", "`static`")] {
+        folder.write("local.c", format!("#define LOCAL static inline\n{prefix} {SUM}"));
+        quick(&folder, "--source local.c").exits(2).says("aux_arr_sum_int in").says(cause);
+        let both = "--source local.c --source max.c";
+        quick(&folder, &format!("{both} aux_arr_sum_int")).exits(2).says(cause);
+        quick(&folder, &format!("{both} --require aux_arr_sum_int")).exits(1).says(cause);
+    }
+    folder.write("kept.c", format!("__attribute__((used)) static {SUM}"));
+    folder.write("kept.o", compile(&folder, "arm64", "kept.c"));
+    quick(&folder, "--object kept.o").exits(2).says("kept.o is a local symbol");
+}
+
+#[test]
+fn weak_definitions_of_a_tested_symbol_must_be_the_same() {
+    let folder = routines();
+    let weak = |text: &str| format!("__attribute__((weak)) {text}");
+    folder.write("a.c", weak(SUM)).write("same.c", MAX.to_owned() + &weak(SUM));
+    folder.write("other.c", weak(&SUM.replace("i = 0", "i = 1")));
+    quick(&folder, "--source a.c --source same.c").exits(0);
+    quick(&folder, "--source a.c --source other.c").exits(2).says("different weak").says("other.c");
+    quick(&folder, "--source a.c --source other.c --source sum.c").exits(0);
+}

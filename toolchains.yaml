@@ -1,5 +1,8 @@
 # Targets, toolchains and emulators. docs/toolchains.md describes the keys, and how to add to this
 # file from one of your own.
+#
+# `flags` reach every compile, so they only select the CPU and the ABI. Whatever else changes the
+# code goes in `default_flags`, which a suite's `base_flags` drop.
 format: 1
 
 runners:
@@ -25,7 +28,8 @@ targets:
     convention: aarch64
     startup: aarch64/linux.S
     triple: aarch64-linux-gnu
-    flags: -march=armv8-a -mbranch-protection=none
+    flags: -march=armv8-a
+    default_flags: -mbranch-protection=none
     runner: {like: user, program: qemu-aarch64, machine: -cpu cortex-a53}
 
   armv6:
@@ -42,7 +46,7 @@ targets:
     core: true
     flags: -march=armv7-a -mfpu=neon-vfpv3 -mfloat-abi=hard -marm
     # clang would put adjacent scalar operations on NEON, which flushes subnormals.
-    clang_flags: -fno-slp-vectorize
+    clang_default_flags: -fno-slp-vectorize
     runner: {machine: -cpu cortex-a9}
 
   armv7thumb:
@@ -106,8 +110,10 @@ targets:
     convention: tricore
     startup: tricore/start.S
     triple: tricore-elf
-    gcc_flags: -mcpu=tc27xx -foptimize-sibling-calls
+    gcc_flags: -mcpu=tc27xx
+    gcc_default_flags: -foptimize-sibling-calls
     # clang has no TriCore target. It borrows one with the same type sizes, and stops at LLVM IR.
+    # Our back end takes neither vectors nor jump tables.
     clang_flags: >-
       --target=riscv32-unknown-elf -march=rv32imf -mabi=ilp32 -fsigned-char
       -fno-vectorize -fno-slp-vectorize -fno-jump-tables
@@ -128,9 +134,10 @@ targets:
     convention: x86
     startup: x86/i386.S
     triple: i686-linux-gnu
+    flags: -march=i686 -msse2
     # x87 arithmetic would keep excess precision.
-    flags: -march=i686 -msse2 -mfpmath=sse -fcf-protection=none
-    runner: {like: user, program: qemu-i386, machine: -cpu qemu32}
+    default_flags: -mfpmath=sse -fcf-protection=none
+    runner: {like: user, program: qemu-i386, machine: "-cpu qemu32,sse3=off"}
 
   x86_64:
     core: true
@@ -138,8 +145,9 @@ targets:
     convention: x86_64
     startup: x86/x86_64.S
     triple: x86_64-linux-gnu
-    flags: -march=x86-64 -fcf-protection=none
-    runner: {like: user, program: qemu-x86_64, machine: -cpu qemu64}
+    flags: -march=x86-64
+    default_flags: -fcf-protection=none
+    runner: {like: user, program: qemu-x86_64, machine: "-cpu qemu64,sse3=off,cx16=off,lahf-lm=off"}
 
   sparc64:
     isa: sparc64
@@ -155,8 +163,10 @@ targets:
     startup: mips/linux.S
     triple: mips-linux-gnu
     flags: -march=mips32r2 -mno-abicalls -G0
+    # This ABI has no position-independent code, which is the default of Debian's gcc.
+    gcc_flags: -fno-pie
     # On MIPS, LLVM makes tail jumps only on request.
-    clang_flags: -mllvm -mips-tail-calls
+    clang_default_flags: -mllvm -mips-tail-calls
     runner: {like: user, program: qemu-mips, machine: -cpu 24Kf}
 
   s390x:
@@ -175,11 +185,10 @@ toolchains:
     program: "{triple}-gcc"
     package: gcc-{triple}
     base_flags: &base -O3 -ffunction-sections -fdata-sections -ffreestanding -fno-math-errno
-    # First, undo what distributions turn on. The rest lets <stdint.h> and <limits.h> work
-    # without a C library, whatever the base flags, and leaves the code as it is.
-    flags: >-
-      -fno-pic -fno-stack-protector -fno-stack-clash-protection -U_FORTIFY_SOURCE
-      -ffreestanding -fbuiltin -D_LIBC_LIMITS_H_
+    # These let <stdint.h> and <limits.h> work without a C library, and leave the code as it is.
+    flags: -ffreestanding -fbuiltin -D_LIBC_LIMITS_H_
+    # These undo what distributions turn on.
+    default_flags: -fno-pic -fno-stack-protector -fno-stack-clash-protection -U_FORTIFY_SOURCE
     overrides:
       tricore:
         description: the vendor's tricore-elf-gcc
@@ -206,13 +215,15 @@ toolchains:
     program: clang-19
     package: clang-19
     base_flags: *base
-    flags: --target={triple} -fno-pic -fno-stack-protector -fintegrated-as -nostdlibinc -Qunused-arguments
+    flags: --target={triple} -fintegrated-as -nostdlibinc -Qunused-arguments
+    default_flags: &plain -fno-pic -fno-stack-protector
     libgcc: gcc
     overrides:
       tricore:
         description: stencilcheck's own back end, which says nothing about a vendor's compiler, behind Clang
         back_end: tricore
-        flags: -fno-pic -fno-stack-protector -nostdlibinc -Qunused-arguments
+        flags: -nostdlibinc -Qunused-arguments
+        default_flags: *plain
         unsupported:
           types: [f64, i64, u64]
           reason: stencilcheck's TriCore back end has no doubles and no 64-bit integers

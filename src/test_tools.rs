@@ -11,7 +11,7 @@ pub use crate::yaml::parse as parse_yaml;
 /// The object that a target's default compiler makes, with its base flags and then `flags`.
 pub fn compile(target: &str, source: &Path, flags: &[&str]) -> Vec<u8> {
     let compiler = kits(&[target], &[]).remove(0).compiler;
-    let flags = [compiler.base_flags(), &strings(flags)].concat();
+    let flags = compiler.flags(None, &strings(flags));
     compiler.compile(source, &flags).unwrap().unwrap()
 }
 

@@ -47,6 +47,11 @@ impl Code {
         !self.sources.is_empty() || !self.objects.is_empty()
     }
 
+    /// Whether this is the built-in code as it comes, given the `--suite` option.
+    pub fn is_built_in(&self, suite: Option<&Path>) -> bool {
+        suite.is_none() && !self.replaces_suite() && self.cflags.is_empty()
+    }
+
     /// Takes what it leaves open from `other`. Sources and objects go together.
     pub fn or(self, other: Self) -> Self {
         let Self { sources, objects, .. } =

@@ -87,7 +87,7 @@ pub fn libraries(platform: &Platform, own: &[PathBuf], suite: &Suite) -> Result<
         let mut flags = Agent::flags(target);
         flags.push("-ffunction-sections".into());
         flags.extend(suite.allow.iter().map(|name| format!("-DALLOW_{name}")));
-        let support = compiler.compile(&paths::data()?.join("runners/support.c"), &flags)??;
+        let support = compiler.compile_own(&paths::data()?.join("runners/support.c"), &flags)?;
         libraries.push(Library::from_bytes("support.c".into(), &support, target.isa)?);
     }
     Ok(libraries.into_iter().map(Arc::new).collect())

@@ -49,8 +49,8 @@ impl Rig {
         let files = code.files(suite, &target.name)?;
         let asked = suite.flags(&target.name, compiler.name());
         let strict = if code.replaces_suite() { &[][..] } else { &suite.strict_flags };
-        let base = asked.base.as_deref().unwrap_or(compiler.base_flags());
-        let flags = [base, strict, &asked.extra, &code.cflags].concat();
+        let flags =
+            compiler.flags(asked.base.as_deref(), &[strict, &asked.extra, &code.cflags].concat());
 
         let Loaded { objects, listed, refused } =
             Loaded::new(&platform, &files, &flags, &suite.root)?;
@@ -87,6 +87,7 @@ impl Rig {
             objects: listed,
             checks: checks.map(|check| check.name.into()).collect(),
             not_defined: vec![],
+            not_selected: slots.keys().filter(|name| linker.defines(name)).cloned().collect(),
             without_case,
         };
         let mut rig =

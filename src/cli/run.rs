@@ -26,7 +26,12 @@ const TICK: Duration = Duration::from_millis(200);
 /// Runs the trials and prints their failures and their summary.
 pub fn run(options: Options, registry: &Registry) -> Result<Report> {
     let out = options.out.clone();
+    let is_built_in = options.code.is_built_in(options.suite.as_deref());
     let report = with_progress(plan(options, registry)?)?;
+    let flags = report.flags();
+    if !is_built_in && !flags.is_empty() {
+        print(&format!("{flags}\n"))?;
+    }
     print_failures(&report, out.as_deref())?;
     terminal::show(&report.summary())?;
     Ok(report)

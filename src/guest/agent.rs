@@ -32,7 +32,7 @@ impl Agent {
         flags.extend(target.runner.board.is_none().then(|| "-DAGENT_LINUX".into()));
         flags.extend((!layout.guards.is_empty()).then(|| "-DAGENT_GUARDS".into()));
         let compile = |name: &str| -> Result<Arc<Object>> {
-            let bytes = kit.compiler.compile(&folder.join(name), &flags)??;
+            let bytes = kit.compiler.compile_own(&folder.join(name), &flags)?;
             Ok(Arc::new(Object::parse(name.into(), bytes, target.isa)?))
         };
         let object = compile("agent.c")?;

@@ -144,6 +144,7 @@ fn join_builds(parts: &[Part]) -> Result<Vec<Build>> {
             check_same_build(joined, build)
                 .with_context(|| format!("{} on {}", mismatch(earlier, part), build.name()))?;
             joined.not_defined.extend_from_slice(&build.not_defined);
+            joined.not_selected.extend_from_slice(&build.not_selected);
             joined.without_case.extend_from_slice(&build.without_case);
         }
     }

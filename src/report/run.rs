@@ -1,5 +1,6 @@
 //! A whole run: its settings, its tools and its trials.
 
+use std::collections::HashSet;
 use std::fmt;
 
 use anyhow::{Result, ensure};
@@ -36,8 +37,12 @@ impl Report {
     /// Orders builds and trials by name, so that a report never depends on workers or shards.
     pub fn new(settings: Settings, mut builds: Vec<Build>, mut trials: Vec<Trial>) -> Self {
         builds.sort_by_cached_key(Build::name);
+        let selected: HashSet<_> = trials.iter().map(Trial::name).collect();
         for build in &mut builds {
-            for names in [&mut build.not_defined, &mut build.without_case] {
+            let name = build.name();
+            build.not_selected.retain(|symbol| !selected.contains(&format!("{name}::{symbol}")));
+            for names in [&mut build.not_defined, &mut build.without_case, &mut build.not_selected]
+            {
                 names.sort();
                 names.dedup();
             }
@@ -70,9 +75,24 @@ impl Report {
         Ok(self.count(Status::Fail) == 0)
     }
 
+    /// For each build that compiled something, a line with all its flags.
+    pub fn flags(&self) -> String {
+        let line = |build: &Build| {
+            let flags = build.compiler.as_ref()?.arguments.iter().map(|flag| quoted(flag));
+            Some(format!("Flags of {}: {}\n", build.name(), flags.format(" ")))
+        };
+        self.builds.iter().filter_map(line).collect()
+    }
+
     pub fn build(&self, target: &str, toolchain: &str) -> Option<&Build> {
         self.builds.iter().find(|build| build.target == target && build.toolchain == toolchain)
     }
+}
+
+/// As a shell takes it. shlex alone would quote every `-march=...`.
+fn quoted(flag: &str) -> String {
+    let is_plain = flag.chars().all(|it| it.is_ascii_alphanumeric() || "-_=+,./:".contains(it));
+    shlex::try_quote(flag).ok().filter(|_| !is_plain).map_or(flag.into(), Into::into)
 }
 
 /// The options that decide which inputs a case gets.
@@ -142,6 +162,9 @@ pub struct Build {
     pub not_defined: Vec<String>,
     /// Functions that the code under test defines, but that have no case.
     pub without_case: Vec<String>,
+    /// Functions that have a case, but no trial in this report. [`Report::new`] takes out those
+    /// that have one.
+    pub not_selected: Vec<String>,
 }
 
 impl Build {

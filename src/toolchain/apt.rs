@@ -27,6 +27,7 @@ Dir::State::lists "lists";
 Dir::Cache::archives "archives";
 Dir::Cache::pkgcache "pkgcache.bin";
 Dir::Cache::srcpkgcache "";
+Dir::Log::Planner "";
 "#;
 
 pub const PROGRAMS: [&str; 4] = ["apt-get", "apt-cache", "apt-config", "dpkg-deb"];
@@ -50,6 +51,7 @@ impl Apt {
         let mut apt = Self { folder: folder.into(), options, complaints: String::new() };
         apt.set("Dir::State", folder);
         apt.set("Dir::Cache", folder);
+        apt.set("Dir::Log", folder);
         // With nothing installed in apt's eyes, nothing on the machine can conflict, and a prefix
         // holds every part that its programs look for next to themselves.
         std::fs::write(folder.join("status"), "")?;

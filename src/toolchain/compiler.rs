@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use anyhow::{Context, Result, bail, ensure};
+use rustix::process::Signal;
 
 use super::deadline::{self, Finished, Hung};
 use super::identity::Identity;
@@ -68,12 +69,24 @@ impl Compiler {
         Ok(self.identity()?.version.clone())
     }
 
-    /// The default flags, which a suite may replace. The caller passes them to [`Self::compile`].
-    pub fn base_flags(&self) -> &[String] {
-        &self.recipe.base_flags
+    /// What to pass to [`Self::compile`] for code under test: a suite's `base` flags or else our
+    /// default and base flags, and then `more`.
+    pub fn flags(&self, base: Option<&[String]>, more: &[String]) -> Vec<String> {
+        match base {
+            Some(base) => [base, more].concat(),
+            None => {
+                followed_by(&self.recipe.default_flags, &[&self.recipe.base_flags, more].concat())
+            }
+        }
     }
 
-    /// The flags that every compile starts with.
+    /// What to pass to [`Self::compile`] where nothing is added or replaced.
+    #[cfg(test)]
+    pub fn base_flags(&self) -> Vec<String> {
+        self.flags(None, &[])
+    }
+
+    /// The flags that select the CPU and the ABI. Every compile starts with them.
     pub fn target_flags(&self) -> &[String] {
         &self.recipe.target_flags
     }
@@ -101,7 +114,7 @@ impl Compiler {
             Some(BackEnd::Tricore) if is_c => &["-S", "-emit-llvm"],
             Some(BackEnd::Tricore) => &["-E", "-P", "-x", "assembler-with-cpp"],
         };
-        let mut args = self.with_target_flags(flags);
+        let mut args = followed_by(self.target_flags(), flags);
         args.extend(stage.iter().map(|&flag| flag.to_owned()));
         let output = self.cached(source, &args)?;
         Ok(match self.recipe.back_end {
@@ -110,14 +123,9 @@ impl Compiler {
         })
     }
 
-    /// In clang, `-O` undoes an earlier `-fno-vectorize`, so such flags are repeated after it.
-    fn with_target_flags(&self, flags: &[String]) -> Vec<String> {
-        let Some(level) = flags.iter().rposition(|flag| flag.starts_with("-O")) else {
-            return [self.target_flags(), flags].concat();
-        };
-        let undone = self.target_flags().iter().filter(|flag| flag.ends_with("-vectorize"));
-        let (before, after) = flags.split_at(level + 1);
-        self.target_flags().iter().chain(before).chain(undone).chain(after).cloned().collect()
+    /// Compiles a file of runners/, which needs the default flags whatever a suite says.
+    pub fn compile_own(&self, source: &Path, flags: &[String]) -> Result<Vec<u8>> {
+        Ok(self.compile(source, &followed_by(&self.recipe.default_flags, flags))??)
     }
 
     fn identity(&self) -> Result<&Identity> {
@@ -202,10 +210,8 @@ impl Compiler {
             .iter()
             .filter(|line| !line.starts_with(' '))
             .any(|line| MACHINE_TROUBLE.iter().any(|trouble| line.contains(trouble)));
-        let was_stopped = matches!(
-            output.status.signal(),
-            Some(libc::SIGKILL | libc::SIGINT | libc::SIGTERM | libc::SIGHUP | libc::SIGXFSZ)
-        );
+        let stops = [Signal::KILL, Signal::INT, Signal::TERM, Signal::HUP, Signal::XFSZ];
+        let was_stopped = stops.iter().any(|stop| output.status.signal() == Some(stop.as_raw()));
         if lines.len() > MAX_DIAGNOSTIC_LINES {
             // Warnings must not crowd the error out.
             let first_error = lines.iter().position(|line| line.contains("error"));
@@ -219,6 +225,16 @@ impl Compiler {
         ensure!(!blames_machine && !was_stopped, message);
         Ok(Fault::new(Kind::Compile, message.trim_end()))
     }
+}
+
+/// In clang, `-O` undoes an earlier `-fno-vectorize`, so such flags of ours are repeated after it.
+fn followed_by(ours: &[String], flags: &[String]) -> Vec<String> {
+    let Some(level) = flags.iter().rposition(|flag| flag.starts_with("-O")) else {
+        return [ours, flags].concat();
+    };
+    let undone = ours.iter().filter(|flag| flag.ends_with("-vectorize"));
+    let (before, after) = flags.split_at(level + 1);
+    ours.iter().chain(before).chain(undone).chain(after).cloned().collect()
 }
 
 /// Runs outside the cache, whose keys do not cover our own code.

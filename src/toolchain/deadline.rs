@@ -3,15 +3,15 @@
 use std::io::{Read, Seek};
 use std::path::Path;
 use std::process::ExitStatus;
-use std::sync::mpsc::channel;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
+use rustix::process::{Pid, Signal, kill_process};
 
 use crate::environment;
 
 const VARIABLE: &str = "STENCILCHECK_COMPILE_TIMEOUT";
-const DEFAULT_SECONDS: u64 = 300;
+const DEFAULT_SECONDS: u32 = 300;
 
 pub struct Finished {
     pub status: ExitStatus,
@@ -26,7 +26,7 @@ pub struct Finished {
 )]
 pub struct Hung {
     program: String,
-    seconds: u64,
+    seconds: u32,
 }
 
 /// Runs `command`, which starts `program`. The error for a hang is a [`Hung`].
@@ -36,19 +36,18 @@ pub fn run(program: &Path, command: &duct::Expression) -> Result<Finished> {
     let mut log = tempfile::tempfile().context("cannot make a temporary file")?;
     let command = command.stdin_null().stderr_to_stdout().stdout_file(log.try_clone()?);
     let process = command.unchecked().start().with_context(|| format!("cannot start {program}"))?;
-    let (sender, end) = channel();
-    let status = std::thread::scope(|scope| {
-        scope.spawn(|| sender.send(process.wait().map(|output| output.status)));
-        end.recv_timeout(Duration::from_secs(seconds))
-            .inspect_err(|_| process.pids().into_iter().for_each(kill_tree))
-    });
-    let status = status.map_err(|_| Hung { program, seconds })??;
+    let Some(output) = process.wait_timeout(Duration::from_secs(seconds.into()))? else {
+        process.pids().into_iter().for_each(kill_tree);
+        process.wait()?;
+        return Err(Hung { program, seconds }.into());
+    };
+    let status = output.status;
     let mut text = Vec::new();
     log.rewind().and_then(|()| log.read_to_end(&mut text))?;
     Ok(Finished { status, text: String::from_utf8_lossy(&text).into_owned() })
 }
 
-fn limit() -> Result<u64> {
+fn limit() -> Result<u32> {
     let Some(text) = environment::variable(VARIABLE).and_then(|text| text.into_string().ok())
     else {
         return Ok(DEFAULT_SECONDS);
@@ -59,14 +58,15 @@ fn limit() -> Result<u64> {
 
 /// What hangs is seldom the driver itself. A process group of its own would hide it from Ctrl-C.
 fn kill_tree(process: u32) {
-    // SAFETY: kill has no preconditions.
-    let signal = |signal| unsafe { libc::kill(process as libc::pid_t, signal) };
+    let Some(id) = Pid::from_raw(process as i32) else { return };
+    // It may have ended meanwhile.
+    let signal = |signal| kill_process(id, signal).ok();
     // While it is stopped, it neither starts nor reaps children.
-    signal(libc::SIGSTOP);
+    signal(Signal::STOP);
     let entries = Path::new("/proc").read_dir().into_iter().flatten().flatten();
     let processes = entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok());
     processes.filter(|&other| parent_of(other) == Some(process)).for_each(kill_tree);
-    signal(libc::SIGKILL);
+    signal(Signal::KILL);
 }
 
 fn parent_of(process: u32) -> Option<u32> {

@@ -37,6 +37,9 @@ pub struct TargetEntry {
     pub flags: Option<Words>,
     pub gcc_flags: Option<Words>,
     pub clang_flags: Option<Words>,
+    pub default_flags: Option<Words>,
+    pub gcc_default_flags: Option<Words>,
+    pub clang_default_flags: Option<Words>,
     pub agent_flags: Option<Words>,
     pub flushes_subnormals: Option<bool>,
     pub fallback: Option<String>,
@@ -70,6 +73,7 @@ pub struct ToolchainEntry {
     pub package: Option<String>,
     pub base_flags: Option<Words>,
     pub flags: Option<Words>,
+    pub default_flags: Option<Words>,
     pub libgcc: Option<String>,
     pub back_end: Option<BackEnd>,
     pub unsupported: Option<Unsupported>,
@@ -166,6 +170,13 @@ fn anchor(program: &mut Option<String>, folder: &Path) {
     }
 }
 
+/// Inherited default flags suit the flags that they came with: `-mfpmath=sse` needs `-msse2`.
+fn replace_together(flags: &Option<Words>, default_flags: &mut Option<Words>) {
+    if flags.is_some() {
+        default_flags.get_or_insert_default();
+    }
+}
+
 impl File {
     pub fn read(path: &Path) -> Result<Self> {
         let file: Self = yaml::read(path)?;
@@ -199,6 +210,9 @@ impl File {
     }
 
     fn add_target(&mut self, name: String, mut entry: TargetEntry, folder: &Path) -> Result<()> {
+        replace_together(&entry.flags, &mut entry.default_flags);
+        replace_together(&entry.gcc_flags, &mut entry.gcc_default_flags);
+        replace_together(&entry.clang_flags, &mut entry.clang_default_flags);
         anchor(&mut entry.debugger, folder);
         if let Some(runner) = &mut entry.runner {
             anchor(&mut runner.program, folder);
@@ -227,6 +241,7 @@ impl File {
             named("target", target, &self.targets).with_context(context)?;
         }
         anchor(&mut entry.program, folder);
+        replace_together(&entry.flags, &mut entry.default_flags);
         for (target, special) in &mut entry.overrides {
             ensure!(
                 special.like.is_none() && special.targets.is_none() && special.overrides.is_empty(),
@@ -234,6 +249,7 @@ impl File {
                 context()
             );
             anchor(&mut special.program, folder);
+            replace_together(&special.flags, &mut special.default_flags);
         }
         let like = entry.like.take();
         let mut merged = inherit("toolchain", &name, like.as_deref(), &entry, &self.toolchains)?;

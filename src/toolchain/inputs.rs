@@ -44,7 +44,8 @@ impl Inputs {
             let bytes = std::fs::read(&file).ok()?;
             let text = String::from_utf8_lossy(&bytes);
             // The assembler opens these itself, and the depfile does not list them.
-            if text.contains(".incbin") || text.contains(".include") {
+            let any_case = text.to_ascii_lowercase();
+            if any_case.contains(".incbin") || any_case.contains(".include") {
                 return None;
             }
             names.extend(header_names(&text).map(PathBuf::from));

@@ -22,6 +22,7 @@ pub struct Recipe {
     pub description: String,
     pub program: Wanted,
     pub base_flags: Vec<String>,
+    pub default_flags: Vec<String>,
     pub target_flags: Vec<String>,
     pub back_end: Option<BackEnd>,
     pub unsupported: Option<Unsupported>,
@@ -91,18 +92,20 @@ impl Recipe {
     fn new(entry: &ToolchainEntry, target: &TargetEntry) -> Result<Self> {
         let triple = required(&target.triple, "triple")?;
         let expand = |text: &String| text.replace("{triple}", &triple);
-        let family_flags = match required(&entry.family, "family")? {
-            Family::Gcc => &target.gcc_flags,
-            Family::Clang => &target.clang_flags,
+        let (family_flags, family_defaults) = match required(&entry.family, "family")? {
+            Family::Gcc => (&target.gcc_flags, &target.gcc_default_flags),
+            Family::Clang => (&target.clang_flags, &target.clang_default_flags),
         };
         let program = expand(&required(&entry.program, "program")?);
         // Debian spells x86_64 as x86-64 in the names of packages.
         let package = entry.package.as_ref().map(|package| expand(package).replace('_', "-"));
         let flags = [&entry.flags, &target.flags, family_flags].map(words).concat();
+        let defaults = [&entry.default_flags, &target.default_flags, family_defaults];
         Ok(Self {
             description: entry.description.as_ref().map_or(program.clone(), expand),
             program: Wanted::new(program, package),
             base_flags: words(&entry.base_flags),
+            default_flags: defaults.map(words).concat().iter().map(expand).collect(),
             target_flags: flags.iter().map(expand).collect(),
             back_end: entry.back_end,
             unsupported: entry.unsupported.clone(),

@@ -9,6 +9,8 @@ use super::program::Wanted;
 use crate::isa::{self, Isa};
 use crate::names::{named, unknown};
 
+/// Fewer MPU regions than this cannot hold the guards.
+const MIN_MPU_REGIONS: u32 = 8;
 const DEFAULT_DEBUGGER: &str = "gdb-multiarch";
 
 #[derive(Clone)]
@@ -96,6 +98,12 @@ impl Runner {
             ensure!(
                 board.usable <= board.backing && board.ram.checked_add(board.backing).is_some(),
                 "the board's `usable` bytes must lie within `backing`, and that below 2^64"
+            );
+            ensure!(
+                board.mpu_regions == 0 || board.mpu_regions >= MIN_MPU_REGIONS,
+                "`mpu_regions` is {}, but the guards take {MIN_MPU_REGIONS}, or 16 on Armv8-M; give \
+                 0 to run this board without guards",
+                board.mpu_regions
             );
         }
         Ok(Self {

@@ -49,6 +49,8 @@ fn main() -> ExitCode {
         conventions::an_in_place_call_exposes_assumed_disjointness,
         settings::init_writes_a_suite_that_passes_and_overwrites_nothing,
         settings::flags_includes_and_defines_follow_the_target,
+        settings::base_flags_leave_the_code_as_its_author_builds_it,
+        settings::an_instruction_beyond_the_targets_flags_traps,
         settings::memset_and_memcpy_need_an_opt_in,
         settings::require_notices_a_lost_symbol,
         settings::a_library_supplies_only_what_is_undefined,

@@ -123,3 +123,29 @@ pub fn a_library_supplies_only_what_is_undefined() {
     folder.write("suite.yaml", "format: 1\nlibraries: ['lib/{target}.o']");
     folder.run(line).exits(0).says("1 passed");
 }
+
+pub fn base_flags_leave_the_code_as_its_author_builds_it() {
+    let source = "
+        int negate_int(int a) { return __FLT_EVAL_METHOD__ ? a : -(unsigned)a; }
+        float negate_float(float a) { return -a; }";
+    let run = |settings| negations(settings, source).run("run negate_int --suite . --target x86");
+    run("").exits(0).says("Flags of x86::gcc: ").says(" -mfpmath=sse ");
+    let replaced = run("build: [{base_flags: [-O2], defines: {A: b c}}]");
+    replaced.exits(1).says("[value]").says(" -msse2 -O2 '-DA=b c'\n");
+    run("build: [{base_flags: [-O2, -mfpmath=sse]}]").exits(0);
+}
+
+pub fn an_instruction_beyond_the_targets_flags_traps() {
+    for (target, instruction) in [
+        ("x86", "haddps %xmm7, %xmm7"),
+        ("x86_64", "haddps %xmm7, %xmm7"),
+        ("x86_64", "lahf"),
+        ("x86_64", "cmpxchg16b -24(%rsp)"),
+    ] {
+        let source = format!(".globl negate_int\nnegate_int: {instruction}\nret\n");
+        let folder = negations("", "");
+        folder.write("code.s", source);
+        let line = format!("run --suite . --source code.s --target {target} --cases 9");
+        folder.run(&line).exits(1).says("[trap]");
+    }
+}

@@ -31,7 +31,7 @@ impl Builder {
 
     /// Builds with the base flags and then `flags`.
     pub fn build(&self, source: &Path, flags: &str) -> Vec<u8> {
-        let base = self.kit.compiler.base_flags().iter().cloned();
+        let base = self.kit.compiler.base_flags().into_iter();
         let flags: Vec<_> = base.chain(flags.split_whitespace().map(String::from)).collect();
         let built = self.kit.compiler.compile(source, &flags).unwrap();
         built.unwrap_or_else(|fault| panic!("{}: {fault}", self.kit.target.name))

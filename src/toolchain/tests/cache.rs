@@ -104,12 +104,17 @@ fn files_that_the_depfile_omits_never_go_stale() {
     isolated(|| {
         let compiler = logged("");
         write("a.S", ".data\n.incbin \"blob\"\n");
+        write("upper.S", ".data\n.INCBIN \"blob\"\n");
+        write("mixed.s", ".data\n.Include \"part\"\n");
         write("a.c", "char word;");
         write("a.s", "plain: .byte 1\n");
         for word in ["first", "other"] {
             write("blob", word);
             write("flags", &format!("-Dword={word}"));
-            assert_builds(&compiler, "a.S", &[], word);
+            write("part", &format!("{word}: .byte 1\n"));
+            for source in ["a.S", "upper.S", "mixed.s"] {
+                assert_builds(&compiler, source, &[], word);
+            }
             assert_builds(&compiler, "a.c", &["@flags"], word);
         }
         assert_builds(&compiler, "a.s", &[], "plain");

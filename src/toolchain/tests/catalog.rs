@@ -86,6 +86,25 @@ fn users_entries_state_only_what_differs() {
 }
 
 #[test]
+fn new_flags_drop_the_default_flags_that_went_with_the_old() {
+    isolated(|| {
+        let catalog = catalog(
+            "targets: {x87: {like: x86, flags: -march=i686}, same: {like: x86}}\n\
+             toolchains: {mine: {like: gcc, flags: -ffreestanding}, small: {like: gcc, base_flags: -Os}}",
+        )
+        .unwrap();
+        let has = |target, toolchain| {
+            let pairs = catalog.select(&strings(&[target]), &strings(&[toolchain])).unwrap();
+            ["-mfpmath=sse", "-fno-pic"]
+                .map(|it| pairs[0].recipe().default_flags.contains(&it.into()))
+        };
+        assert_eq!(has("same", "small"), [true, true]);
+        assert_eq!(has("x87", "gcc"), [false, true]);
+        assert_eq!(has("x86", "mine"), [true, false]);
+    });
+}
+
+#[test]
 fn compiler_and_emulator_can_be_given_by_path_alone() {
     isolated(|| {
         script("llvm/clang", "");
@@ -120,6 +139,11 @@ fn bad_entries_name_the_file_and_the_cause() {
             ("targets: {x86: {fallback: icc}}", "unknown toolchain `icc`"),
             ("targets: {x86: {runner: {page: 0}}}", "power of two"),
             ("targets: {x86: {runner: {args: -v}}}", "{agent}"),
+            (
+                "targets: {tricore: {runner: {board: \
+                 {ram: 0, backing: 1, usable: 1, agent: 0, mpu_regions: 7}}}}",
+                "the guards take 8",
+            ),
             ("targets: {../up: {like: x86}}", "cannot name a target"),
             ("toolchains: {new: {program: cc}}", "`family` is missing"),
             ("toolchains: {gcc: {targets: [vax]}}", "unknown target `vax`"),

@@ -7,7 +7,7 @@ use crate::testing::{assert_mentions, kits, source, strings};
 use crate::toolchain::{Catalog, Kit};
 
 fn compile(kit: &Kit, name: &str, text: &str, flags: &[&str]) -> Result<Vec<u8>, Fault> {
-    kit.compiler.compile(&source(name, text), &strings(flags)).unwrap()
+    kit.compiler.compile(&source(name, text), &kit.compiler.flags(None, &strings(flags))).unwrap()
 }
 
 #[test]
@@ -17,8 +17,10 @@ fn every_target_builds_plain_code_without_a_c_library() {
         int32_t stencil(void) { char buffer[64]; fill(buffer); return hole & INT_MAX; }\n";
     for kit in [kits(&["all"], &[]), kits(&["all"], &["clang"])].concat() {
         let pair = format!("{}::{}", kit.target.name, kit.compiler.name());
-        // No base flags, as in a suite that replaces them.
-        let bytes = compile(&kit, "plain.c", text, &["-O2", "-Wall", "-Werror"]).expect(&pair);
+        let (file, flags) = (source("plain.c", text), strings(&["-O2", "-Wall", "-Werror"]));
+        let replaced = kit.compiler.flags(Some(&flags), &[]);
+        kit.compiler.compile(&file, &replaced).unwrap().expect(&pair);
+        let bytes = kit.compiler.compile_own(&file, &flags).expect(&pair);
         let object = object::File::parse(&*bytes).unwrap();
         let machine = [bytes[18], bytes[19]];
         let machine = if object.is_little_endian() {
@@ -40,6 +42,27 @@ fn every_target_builds_plain_code_without_a_c_library() {
 }
 
 #[test]
+fn only_the_choice_of_cpu_and_abi_survives_a_suites_base_flags() {
+    let cpu = "--target= -march= -mcpu= -mfpu= -msse2 -marm -mthumb";
+    let abi = "-mabi= -mfloat-abi= -mcmodel= -mno-abicalls -G0";
+    let without_effect_on_code = "-ffreestanding -fbuiltin -D_LIBC_LIMITS_H_ -fintegrated-as -nostdlibinc -Qunused-arguments";
+    let allowed = [cpu, abi, without_effect_on_code].join(" ");
+    for pair in Catalog::load(&[]).unwrap().select(&strings(&["all"]), &strings(&["all"])).unwrap()
+    {
+        // A back end of ours has needs of its own.
+        for flag in pair.recipe().target_flags.iter().filter(|_| pair.recipe().back_end.is_none()) {
+            let name = flag.split_inclusive('=').next().unwrap();
+            let is_implied = (&*pair.target.name, name) == ("mips", "-fno-pie");
+            assert!(
+                is_implied || allowed.split(' ').any(|it| it == name),
+                "{flag} on {}",
+                pair.target.name
+            );
+        }
+    }
+}
+
+#[test]
 fn clang_borrows_the_libgcc_for_the_targets_flags() {
     let kits = kits(&["armv6", "armv7mthumb"], &["gcc", "clang"]);
     let archives = Vec::from_iter(kits.iter().map(|kit| kit.compiler.libgcc().unwrap().unwrap()));
@@ -54,6 +77,7 @@ fn clang_keeps_scalar_floats_off_neon_at_any_level() {
     let build = |flags| compile(&kit, "adjacent.c", text, flags).unwrap();
     assert_eq!(build(&["-O3"]), build(&["-O3", "-fno-slp-vectorize"]));
     assert_ne!(build(&["-O3"]), build(&["-O3", "-fslp-vectorize"]));
+    assert_eq!(kit.compiler.flags(Some(&strings(&["-O3"])), &[]), ["-O3"]);
 }
 
 #[test]

@@ -48,7 +48,8 @@ fn publish() {
     let settings = std::fs::read_to_string("apt.conf").unwrap()
         + "Acquire::AllowInsecureRepositories true; APT::Get::AllowUnauthenticated true;\n"
         + &format!("APT::Update::Post-Invoke {{ \"touch '{}'\"; }};\n", here("hooked").display());
-    write("apt.conf", &settings);
+    std::fs::create_dir_all("log").unwrap();
+    write("apt.conf", &format!("{settings}Dir::Log {:?};\n", here("log")));
 }
 
 fn install(name: &str) -> anyhow::Result<Program> {
@@ -80,6 +81,7 @@ fn installs_with_dependencies_and_only_when_asked() {
         assert_eq!(program.version().unwrap(), "cc calls as");
         assert!(!program.path.with_file_name("libc6").exists());
         assert!(!here("hooked").exists());
+        assert_eq!(here("log").read_dir().unwrap().count(), 0, "apt wrote to the machine's log");
 
         script("bin/apt-get", "exit 1");
         assert_eq!(install("mock-cc").unwrap().path, program.path, "a warm look-up runs no apt");

@@ -1,11 +1,13 @@
 //! Where the per-user cache and the built-in data are, and how files are read and written.
 
+use std::collections::BTreeSet;
 use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 
-use crate::environment;
+use crate::{environment, exit};
 
 /// The limit for a user's YAML file, source or object.
 pub const MAX_FILE_BYTES: u64 = 256 << 20;
@@ -30,6 +32,34 @@ pub fn read(path: &Path, limit: u64) -> Result<Vec<u8>> {
         Ok(bytes)
     };
     read().with_context(|| format!("cannot read {}", path.display()))
+}
+
+/// The files in a folder, at every depth and in order. Hidden ones are left out, as editors leave
+/// lock files beside what they edit.
+pub fn files_in(folder: &Path) -> Result<Vec<PathBuf>> {
+    let is_hidden = |path: &Path| {
+        path != folder && path.file_name().is_some_and(|it| it.as_encoded_bytes().starts_with(b"."))
+    };
+    let entries = walkdir::WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter();
+    let mut files = vec![];
+    for entry in entries.filter_entry(|entry| !is_hidden(entry.path())) {
+        match entry {
+            Ok(entry) if entry.file_type().is_dir() => {}
+            Ok(entry) => files.push(entry.into_path()),
+            // A lock file may be a link to nowhere.
+            Err(error) if error.path().is_some_and(is_hidden) => {}
+            Err(error) => bail!("cannot read {}: {error}", folder.display()),
+        }
+    }
+    Ok(files)
+}
+
+/// Says once that a file is not read, though its owner may expect it to be.
+pub fn warn_left_out(path: &Path, why: &str) {
+    static WARNED: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());
+    if WARNED.lock().expect("no panic under the lock").insert(path.into()) {
+        exit::remark(format_args!("warning: {} is left out, as {why}", path.display()));
+    }
 }
 
 /// Writes a file so that readers see all of it or none, creating its folder.

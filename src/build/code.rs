@@ -7,8 +7,10 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use crate::case::Suite;
+use crate::paths;
 
 const SOURCE_ENDINGS: [&str; 3] = ["c", "S", "s"];
+const OTHER_CODE_ENDINGS: [&str; 8] = ["cc", "cpp", "cxx", "c++", "asm", "sx", "i", "ll"];
 
 /// What the user puts in place of the suite's own code, or adds to it.
 #[derive(Clone, Debug, Default, clap::Args, Serialize, Deserialize)]
@@ -101,27 +103,27 @@ fn for_target(pattern: &Path, target: &str) -> Result<PathBuf> {
 }
 
 fn source_files(path: &Path) -> Result<Vec<PathBuf>> {
-    let is_source = |path: &Path| {
-        !path.is_dir()
-            && path.extension().is_some_and(|it| SOURCE_ENDINGS.iter().any(|known| it == *known))
+    let ends_in = |file: &Path, endings: &[&str]| {
+        file.extension().is_some_and(|it| endings.iter().any(|known| it == *known))
     };
-    if !path.is_dir() {
+    let all = if path.is_dir() { paths::files_in(path)? } else { vec![path.into()] };
+    let (files, others): (Vec<_>, Vec<_>) =
+        all.into_iter().partition(|it| ends_in(it, &SOURCE_ENDINGS));
+    for other in others {
         ensure!(
-            is_source(path),
+            !ends_in(&other, &["C"]),
+            "compilers take {} for C++; if it is C, end its name in .c",
+            other.display()
+        );
+        ensure!(
+            path.is_dir(),
             "{} is no .c, .S or .s file; give an object with --object, an archive with --library",
             path.display()
         );
-        return Ok(vec![path.into()]);
+        if ends_in(Path::new(&other.as_os_str().to_ascii_lowercase()), &OTHER_CODE_ENDINGS) {
+            paths::warn_left_out(&other, "it is no .c, .S or .s file");
+        }
     }
-    // Editors leave hidden lock files beside what they edit.
-    let is_visible = |entry: &walkdir::DirEntry| {
-        entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".")
-    };
-    let entries = walkdir::WalkDir::new(path).follow_links(true).sort_by_file_name().into_iter();
-    let files: Vec<_> = (entries.filter_entry(is_visible).map_ok(|entry| entry.into_path()))
-        .filter_ok(|path| is_source(path))
-        .try_collect()
-        .with_context(|| format!("cannot read {}", path.display()))?;
     ensure!(!files.is_empty(), "{} holds no .c, .S or .s file", path.display());
     Ok(files)
 }

@@ -179,6 +179,22 @@ stack_offset: {"x86*": 4, x86_64: 8}
 }
 
 #[test]
+fn a_define_reaches_the_compiler_as_it_is_written() {
+    let flags = |value: &str| {
+        let text = format!("format: 1\nbuild:\n  - defines:\n      NULL: {value}\n");
+        load(&text, SCALE).map(|suite| suite.flags("x86", "gcc").extra)
+    };
+    let values = "NULL null Null ~ True no 0x10 010 0o7 1.0 1.10 1e3 +1 -0 .5 .inf 1_000 1.5f ~0u";
+    for value in values.split(' ').chain(["0x1FFFFFFFFFFFFFFFF"]) {
+        assert_eq!(flags(value).unwrap(), [format!("-DNULL={value}")]);
+    }
+    assert_eq!([flags("").unwrap(), flags("''").unwrap()], [["-DNULL"], ["-DNULL="]]);
+    for value in ["&buffer", "!DEBUG", "*pointer"] {
+        assert!(format!("{:#}", flags(value).unwrap_err()).contains("put quotes"), "{value}");
+    }
+}
+
+#[test]
 fn a_suite_includes_built_in_cases() {
     let suite = load("format: 1\nbuilt_in_cases: ['matmul*']", SCALE).unwrap();
     assert_eq!(suite.cases.len(), 5);

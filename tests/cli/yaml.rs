@@ -38,3 +38,43 @@ fn a_slip_is_refused_with_the_file_and_the_cause() {
     std::fs::File::create(folder.path("rules.yaml")).unwrap().set_len(1 << 30).unwrap();
     folder.run(LIST).exits(2).says("the limit of 256 MiB");
 }
+
+#[test]
+fn deep_nesting_is_refused_in_every_kind_of_file() {
+    let deep = format!("format: 1\nx: {}", "[".repeat(200_000));
+    for (file, line) in [
+        ("suite.yaml", "list --suite ."),
+        ("cases/deep.yaml", "list --suite ."),
+        ("cases/regressions/deep.yaml", "run --suite . --target arm64"),
+        ("deep.yaml", "list --known-failures deep.yaml"),
+        ("deep.yaml", "list --config deep.yaml"),
+        ("deep.yaml", "replay deep.yaml"),
+    ] {
+        let folder = Folder::new();
+        folder.run("init .").exits(0);
+        folder.write(file, &deep).run(line).exits(2).says(file).says("limit of 64 levels");
+    }
+}
+
+#[test]
+fn no_file_of_a_suite_is_dropped_in_silence() {
+    let folder = Folder::new();
+    let case = |name: &str| format!("format: 1\ncases: [{{name: {name}, routine: '{name}()'}}]");
+    folder.write("suite.yaml", "format: 1\nsources: [src]").write("src/a.c", "void upper(void) {}");
+    folder.write("cases/MORE.YAML", case("upper")).write("cases/sub/more.yaml", case("below"));
+    folder.write("cases/short.Yml", case("brief")).write("cases/notepad.yaml.txt", case("lost"));
+    folder.write("cases.yaml", case("beside")).write("src/b.cpp", "");
+    for lock in ["cases/.#more.yaml", "src/.#a.c"] {
+        std::os::unix::fs::symlink("nowhere", folder.path(lock)).unwrap();
+    }
+    let listed = folder.run("list --suite . --target arm64");
+    listed.exits(0).says("::upper").says("::below").says("::brief");
+    listed.says("notepad.yaml.txt is left out").says("cases.yaml is left out");
+
+    let run = || folder.run("run upper --suite . --target arm64 --cases 9");
+    assert_eq!(run().exits(0).text.matches("b.cpp is left out").count(), 1);
+    folder.write("src/B.C", "");
+    run().exits(2).says("B.C for C++");
+    folder.write("cases/regressions/old/INPUT.YML", "format: 2");
+    run().exits(2).says("INPUT.YML");
+}

@@ -13,6 +13,9 @@ use crate::case::{Case, Symbol, load};
 use crate::names::unknown;
 use crate::{paths, yaml};
 
+/// What people put beside suite.yaml, in the belief that it is read.
+const MISPLACED: [&str; 4] = ["cases", "cases.yaml", "cases.yml", "regressions"];
+
 /// A case and its file, which messages name.
 pub struct FiledCase {
     pub case: Arc<Case>,
@@ -27,7 +30,16 @@ impl std::fmt::Display for FiledCase {
 
 pub fn read_cases(root: &Path) -> Result<Vec<FiledCase>> {
     let mut cases = Vec::new();
-    for file in yaml::files_in(&root.join("cases"))?.into_iter().map(Arc::<Path>::from) {
+    for entry in root.read_dir()? {
+        let name = entry?.file_name();
+        if name != "cases" && MISPLACED.iter().any(|it| name.eq_ignore_ascii_case(it)) {
+            let why = "cases go in cases/, and saved inputs in cases/regressions/";
+            paths::warn_left_out(&root.join(name), why);
+        }
+    }
+    let files = yaml::files_in(&root.join("cases"))?.into_iter();
+    let files = files.filter(|file| !file.starts_with(root.join("cases/regressions")));
+    for file in files.map(Arc::<Path>::from) {
         let filed = |case| FiledCase { case, file: file.clone() };
         cases.extend(load::read(&file)?.into_iter().map(filed));
     }

@@ -1,6 +1,6 @@
 //! suite.yaml as it is written.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
 use globset::Glob;
@@ -80,7 +80,25 @@ impl Pattern {
     }
 }
 
+/// The text of each define. Read as an `Option`, `NULL` and `~` would be no value at all; read as
+/// text, no value would be `""`.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Spelling {
+    build: Vec<Spelling>,
+    defines: Table,
+}
+
 impl SuiteFile {
+    pub fn read(path: &Path) -> Result<Self> {
+        let (mut file, spelling): (Self, Spelling) = (yaml::read(path)?, yaml::read(path)?);
+        for (rule, spelling) in file.build.iter_mut().zip(spelling.build) {
+            let written = spelling.defines.into_iter().filter(|(_, text)| !text.is_empty());
+            rule.defines.extend(written.map(|(name, text)| (name, Some(text))));
+        }
+        Ok(file)
+    }
+
     pub fn check(&self) -> Result<()> {
         if let Some(name) = self.allow.iter().find(|name| !ALLOWABLE.contains(&name.as_str())) {
             bail!(

@@ -15,7 +15,6 @@ use self::file::{BuildRule, Pattern, SuiteFile};
 use super::Case;
 use crate::names::unknown;
 use crate::rules::{Accepted, KnownFailure, OneOrMany};
-use crate::yaml;
 
 /// Code to test, how it is built, and its cases.
 #[derive(Clone, Debug)]
@@ -64,7 +63,7 @@ impl Suite {
             "{} is not a suite: it has no suite.yaml; `stencilcheck init DIR` writes one",
             folder.display()
         );
-        let file: SuiteFile = yaml::read(&path)?;
+        let file = SuiteFile::read(&path)?;
         let place = || format!("in {}", path.display());
         file.check().with_context(place)?;
         let mut cases = read_cases(&root)?;

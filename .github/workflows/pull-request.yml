@@ -1,14 +1,18 @@
 # The project's checks, and what the change does to the results. See docs/ci.md.
 name: Pull request
 
-on: pull_request
+on:
+  pull_request:
+  # A cache that a pull request writes serves only that request. The default branch's serves all.
+  push:
+    branches: [main]
 
 permissions:
   contents: read
 
 concurrency:
-  group: pull-request-${{ github.event.pull_request.number }}
-  cancel-in-progress: true
+  group: pull-request-${{ github.ref }}
+  cancel-in-progress: ${{ github.event_name == 'pull_request' }}
 
 defaults:
   run:
@@ -35,6 +39,7 @@ jobs:
       - run: .ci/run
 
   compare:
+    if: github.event_name == 'pull_request'
     runs-on: ubuntu-latest
     container: rust:1-bookworm
     timeout-minutes: 30
@@ -44,10 +49,10 @@ jobs:
         with:
           fetch-depth: 2
           persist-credentials: false
-      - uses: actions/cache@v5
+      - uses: actions/cache/restore@v5
         with:
           path: ${{ env.STENCILCHECK_CACHE }}/tools
-          key: compare-tools-${{ hashFiles('toolchains.yaml') }}
+          key: check-tools-${{ hashFiles('toolchains.yaml') }}
       - name: Run base and head
         run: |
           git config --global --add safe.directory "$PWD"

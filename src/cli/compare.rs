@@ -6,10 +6,14 @@ use anyhow::{Result, ensure};
 
 use super::{run, terminal};
 use crate::engine::Options;
-use crate::exit::print;
+use crate::exit::{self, print};
 use crate::paths;
 use crate::reference::Registry;
-use crate::report::{self, Report, Thresholds};
+use crate::report::{self, COMPARISON_HTML, COMPARISON_MARKDOWN, Report, Thresholds};
+use crate::toolchain::Pair;
+
+/// The result folders in the `--out` of `upgrade`.
+pub const SIDES: [&str; 2] = ["old", "new"];
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -81,17 +85,23 @@ impl Upgrade {
             options.out = options.out.map(|out| out.join(folder));
             options
         };
-        let (mut old, mut new) = (side(&self.old, "old"), side(&self.new, "new"));
+        let (mut old, mut new) = (side(&self.old, SIDES[0]), side(&self.new, SIDES[1]));
         new.code.cflags.extend(self.new_cflag.iter().cloned());
         new.selection.emulator = self.new_emulator.clone().or(new.selection.emulator);
 
         // Where the old toolchain cannot be had, there is nothing to compare with.
         let pairs = old.pairs(&old.selection.catalog()?, &old.load_suite()?)?;
         let is_named = |name: &String| old.selection.targets.contains(name);
-        let pairs =
-            pairs.into_iter().filter(|pair| pair.is_obtainable() || is_named(&pair.target.name));
-        let targets: Vec<_> = pairs.map(|pair| pair.target.name.clone()).collect();
+        let (pairs, left_out): (Vec<_>, Vec<_>) =
+            pairs.into_iter().partition(|pair| pair.is_obtainable() || is_named(&pair.target.name));
+        let targets: Vec<_> = pairs.iter().map(|pair| pair.target.name.clone()).collect();
         if !targets.is_empty() {
+            for Pair { target, toolchain } in left_out {
+                let (target, toolchain) = (&target.name, &toolchain.name);
+                exit::remark(format_args!(
+                    "{target} is left out: its {toolchain} cannot be installed"
+                ));
+            }
             (old.selection.targets, new.selection.targets) = (targets.clone(), targets);
         }
         // A slip in NEW should not wait for the whole of the old run.
@@ -102,6 +112,9 @@ impl Upgrade {
             "all the code is prebuilt, so neither toolchain built it; run each set of objects with \
              --out, and give both folders to `compare`"
         );
+        if !self.options.code.is_built_in(self.options.suite.as_deref()) {
+            exit::remark(format_args!("Old run\n{}New run\n{}", old.flags(), new.flags()));
+        }
         self.verdict.give(&old, &new, self.options.out.as_deref())
     }
 }
@@ -112,8 +125,11 @@ impl Verdict {
         let comparison = report::compare(old, new, &self.thresholds)?;
         let document = comparison.explain();
         if let Some(out) = out {
-            paths::write_atomically(&out.join("comparison.md"), document.markdown().as_bytes())?;
-            paths::write_atomically(&out.join("comparison.html"), document.html()?.as_bytes())?;
+            let pages =
+                [(COMPARISON_MARKDOWN, document.markdown()), (COMPARISON_HTML, document.html()?)];
+            for (file, text) in pages {
+                paths::write_atomically(&out.join(file.name), text.as_bytes())?;
+            }
         }
         match self.format {
             Format::Terminal => terminal::show(&document)?,

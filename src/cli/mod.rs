@@ -6,6 +6,7 @@ mod init;
 mod inspect;
 mod list;
 mod run;
+mod stale;
 mod terminal;
 
 use std::path::PathBuf;
@@ -72,7 +73,11 @@ enum Command {
 
 /// The `main` of the `stencilcheck` program.
 pub fn command_line() -> ExitCode {
-    exit::code(Command::parse().run())
+    let command = Command::try_parse();
+    let is_help = command.as_ref().is_err_and(|error| !error.use_stderr());
+    let words: Vec<_> = std::env::args_os().skip(1).collect();
+    let cleared = if is_help { Ok(()) } else { stale::remove(&words) };
+    exit::code(cleared.and_then(|()| command.unwrap_or_else(|error| error.exit()).run()))
 }
 
 impl Command {

@@ -1,5 +1,6 @@
 //! The `cargo test` front: one libtest trial for each target, toolchain and symbol.
 
+mod arguments;
 mod variables;
 mod verdicts;
 
@@ -8,8 +9,9 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
-use libtest_mimic::Arguments;
+use clap::Parser;
 
+use self::arguments::Libtest;
 use self::variables::Variables;
 use self::verdicts::{Verdicts, tests};
 use crate::case::Class;
@@ -18,6 +20,7 @@ use crate::generate::Rng;
 use crate::input::Input;
 use crate::judge::Expect;
 use crate::reference::Registry;
+use crate::{exit, report};
 
 /// The `main` of a test with `harness = false`.
 ///
@@ -68,10 +71,19 @@ impl Harness {
 
     /// Runs or lists the trials that the test's arguments select.
     pub fn run(self) -> ExitCode {
-        crate::exit::code(self.try_run(Arguments::from_args()))
+        exit::code(self.try_run())
     }
 
-    fn try_run(self, mut arguments: Arguments) -> Result<bool> {
+    fn try_run(self) -> Result<bool> {
+        let libtest = Libtest::try_parse();
+        let would_run =
+            libtest.as_ref().map_or_else(clap::Error::use_stderr, |it| !it.arguments.list);
+        let out = variables::out(libtest.as_ref().ok().and_then(Libtest::only_filter));
+        if let Some(out) = out.as_ref().filter(|_| would_run) {
+            report::remove_report(out, &[])?;
+        }
+        let mut libtest = libtest.unwrap_or_else(|error| error.exit());
+        let arguments = &libtest.arguments;
         let variables = Variables::read()?;
         let mut options = variables.options(arguments.list)?;
         options.suite = options.suite.or(self.suite);
@@ -81,8 +93,8 @@ impl Harness {
             // libtest-mimic would panic when a reader such as `head` stops early.
             // SAFETY: no handler is installed, and nothing but the listing is still to be written.
             unsafe { libc::signal(libc::SIGPIPE, libc::SIG_DFL) };
-            let tests = tests(&plan, &arguments, &Arc::default());
-            return Ok(!libtest_mimic::run(&arguments, tests).has_failed());
+            let tests = tests(&plan, arguments, &Arc::default());
+            return Ok(libtest.run(tests));
         }
         if let Some(file) = variables.replay() {
             let Options { suite, code, selection, .. } = options;
@@ -90,18 +102,16 @@ impl Harness {
             return Replay::new(given, &self.registry)?.run();
         }
 
-        options.later_filter.clone_from(&arguments.filter);
-        // Each process of nextest has one trial, and must not overwrite the report of another.
-        let alone = arguments.filter.as_ref().filter(|_| variables.is_nextest());
-        if let Some((out, name)) = options.out.as_mut().zip(alone) {
-            out.push(name.replace("::", "-"));
-        }
+        options.later_filter = libtest.only_filter().cloned();
+        options.out = out;
+        let is_alone = options.later_filter.is_some() && variables.is_nextest();
+        let is_built_in = options.code.is_built_in(options.suite.as_deref());
         let mut plan = Plan::new(options, &self.registry)?;
-        plan.shard.take_if(|_| alone.is_some());
+        plan.shard.take_if(|_| is_alone);
 
         let verdicts = Arc::new(Verdicts::new(&plan));
-        let tests = tests(&plan, &arguments, &verdicts);
-        let mut selected = tests.iter().map(|test| !arguments.is_filtered_out(test));
+        let tests = tests(&plan, arguments, &verdicts);
+        let mut selected = tests.iter().map(|test| libtest.selects(test));
         plan.trials.retain(|_| selected.next() == Some(true));
         ensure!(
             !plan.trials.is_empty(),
@@ -111,20 +121,23 @@ impl Harness {
         plan.check()?;
 
         // The engine has its own workers. This thread only prints their verdicts, in order.
-        arguments.test_threads = Some(1);
+        libtest.arguments.test_threads = Some(1);
         let observer = verdicts.clone();
         let engine = std::thread::spawn(move || {
             let run = std::panic::AssertUnwindSafe(|| plan.run(&*observer, &replay_command));
             let outcome = std::panic::catch_unwind(run)
                 .unwrap_or_else(|_| Err(anyhow::anyhow!("the run panicked")));
             // The trials that wait for a verdict will never get one.
-            outcome.unwrap_or_else(|error| crate::exit::now(&error))
+            outcome.unwrap_or_else(|error| exit::now(&error))
         });
         // What installing and building have to say does not belong on a trial's line.
         verdicts.wait_for_start();
-        let conclusion = libtest_mimic::run(&arguments, tests);
+        let none_failed = libtest.run(tests);
         let report = engine.join().ok().context("the run panicked")?;
-        Ok(report.conforms()? && !conclusion.has_failed())
+        if !is_built_in {
+            exit::remark(report.flags());
+        }
+        Ok(report.conforms()? && none_failed)
     }
 }
 

@@ -8,9 +8,10 @@ use clap::{Arg, ArgAction, CommandFactory, Parser};
 use itertools::Itertools;
 
 use crate::engine::{Options, announce_seed};
-use crate::environment::is_on;
+use crate::environment::{is_on, variable};
 
 const PREFIX: &str = "STENCILCHECK_";
+const NEXTEST_RUN: &str = "NEXTEST_RUN_ID";
 /// The variables that are no option of `run`.
 const OTHERS: [&str; 3] = ["CACHE", "REPLAY", "GDB"];
 
@@ -39,7 +40,7 @@ impl Variables {
                 bail!("there is no variable {PREFIX}{name}; write {PREFIX}{meant}");
             }
         }
-        Ok(Self { values, nextest_run: std::env::var("NEXTEST_RUN_ID").ok() })
+        Ok(Self { values, nextest_run: std::env::var(NEXTEST_RUN).ok() })
     }
 
     /// A listing has no use for a seed, and must not print one.
@@ -86,6 +87,15 @@ impl Variables {
         };
         parse(words.clone()).map(|_| words)
     }
+}
+
+/// Where this process writes its report, which is known however bad the other variables are.
+pub fn out(filter: Option<&String>) -> Option<PathBuf> {
+    let own = |name| variable(&format!("{PREFIX}{name}"));
+    let mut out = PathBuf::from(own("OUT").filter(|_| own("REPLAY").is_none())?);
+    // Each process of nextest has one trial, and must not overwrite the report of another.
+    out.extend(variable(NEXTEST_RUN).and(filter).map(|name| name.replace("::", "-")));
+    Some(out)
 }
 
 /// An option's name, and its plural where it is repeatable: TARGET and TARGETS.

@@ -6,32 +6,27 @@ use anyhow::{Context, Result, bail, ensure};
 use itertools::Itertools;
 use serde::Deserialize;
 
+use super::stale::{HTML, JSON, JUNIT};
 use super::{FORMAT, Report, Status, Trial, html, junit};
 use crate::paths::{self, write_atomically};
 
-const JSON: &str = "report.json";
-const JUNIT: &str = "junit.xml";
-const HTML: &str = "index.html";
 const MAX_FILE_BYTES: u64 = 1 << 30;
 
 impl Report {
-    /// Makes and tries the folder, and removes an earlier report's files: should this run not
-    /// finish, they must not pass for its own. Saved inputs stay.
+    /// Makes and tries the folder, so that no run is spent on one that cannot take its report.
     pub fn prepare(folder: &Path) -> Result<()> {
         let prepare = || -> std::io::Result<()> {
             std::fs::create_dir_all(folder)?;
-            tempfile::tempfile_in(folder)?;
-            let earlier = [JSON, JUNIT, HTML].map(|name| folder.join(name));
-            earlier.iter().filter(|file| file.exists()).try_for_each(std::fs::remove_file)
+            tempfile::tempfile_in(folder).map(drop)
         };
         prepare().with_context(|| format!("cannot write to the folder {}", folder.display()))
     }
 
     /// Writes junit.xml, index.html and, last, report.json. Each appears whole or not at all.
     pub fn write(&self, folder: &Path) -> Result<()> {
-        write_atomically(&folder.join(JUNIT), junit::render(self)?.as_bytes())?;
-        write_atomically(&folder.join(HTML), html::report(self)?.as_bytes())?;
-        write_atomically(&folder.join(JSON), &serde_json::to_vec(self)?)
+        write_atomically(&folder.join(JUNIT.name), junit::render(self)?.as_bytes())?;
+        write_atomically(&folder.join(HTML.name), html::report(self)?.as_bytes())?;
+        write_atomically(&folder.join(JSON.name), &serde_json::to_vec(self)?)
     }
 
     /// Reads a report.json, given by its own path or by its folder.
@@ -50,7 +45,7 @@ impl Report {
 }
 
 pub(super) fn locate(path: &Path) -> PathBuf {
-    if path.is_dir() { path.join(JSON) } else { path.into() }
+    if path.is_dir() { path.join(JSON.name) } else { path.into() }
 }
 
 fn parse(text: &str) -> Result<Report> {

@@ -7,6 +7,7 @@ mod html;
 mod junit;
 mod merge;
 mod run;
+mod stale;
 mod summary;
 #[cfg(test)]
 mod tests;
@@ -17,4 +18,5 @@ pub use compare::{Thresholds, compare};
 pub use document::{Document, some_of, wrap};
 pub use merge::merge;
 pub use run::{Build, FORMAT, ObjectFile, Report, Settings, Shard, Tool};
+pub use stale::{COMPARISON_HTML, COMPARISON_MARKDOWN, remove_comparison, remove_report};
 pub use trial::{Code, Failure, Line, Status, Trial};

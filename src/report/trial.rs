@@ -144,6 +144,11 @@ impl Trial {
         self.status == Status::Pass || (self.status == Status::Fail && self.reason.is_some())
     }
 
+    /// Whether it failed before any input could run.
+    pub(super) fn failed_to_build(&self) -> bool {
+        self.inputs == 0 && self.failure.as_ref().is_some_and(|failure| failure.replay.is_none())
+    }
+
     /// Turns a failure that a rule expects into `xfail`, and a pass that one denies into `fail`.
     pub fn apply(&mut self, rules: &[KnownFailure], build: &Build) {
         let mut rules = build.rules_for(rules, &self.symbol).into_iter();

@@ -134,3 +134,29 @@ fn the_processes_of_a_nextest_run_share_a_seed_and_their_reports_merge() {
     let parts = "out/arm64-gcc-aux_arr_sum_int out/x86-gcc-aux_arr_max_int";
     folder.run(&format!("merge {parts} --out all")).exits(1).says("1 passed, 1 failed");
 }
+
+#[test]
+fn the_rest_of_libtests_command_line_is_accepted() {
+    let folder = routines();
+    folder.write("min.c", MAX.replace("max", "min").replace('>', "<"));
+    let code = "TARGET=arm64 SOURCE='wrong.c max.c min.c' CASES=9";
+    let flags = "--no-capture --show-output --exclude-should-panic -Z unstable-options --report-time \
+                 --shuffle --shuffle-seed 3";
+    let outcome = test(&folder, &format!("{code} {flags} max min"));
+    outcome.exits(0).says("2 passed; 0 failed").says("Flags of arm64::gcc: ");
+    test(&folder, &format!("{code} max sum")).exits(1).says("1 passed; 1 failed");
+}
+
+#[test]
+fn a_test_that_stops_early_leaves_no_earlier_report() {
+    let folder = routines();
+    let run =
+        |more: &str| test(&folder, &format!("TARGET=arm64 SOURCE=sum.c CASES=9 OUT=out {more}"));
+    for slip in ["SUITE=nowhere", "SEED=x", "SOUCRE=a.c", "--no-such-flag", "no_such_trial"] {
+        run("").exits(0);
+        run("--list").exits(0);
+        assert!(folder.path("out/report.json").exists());
+        run(slip).exits(2);
+        assert_eq!(folder.path("out").read_dir().unwrap().count(), 0, "{slip}");
+    }
+}

@@ -97,7 +97,7 @@ fn signal(id: i32, signal: i32) {
 fn idle_emulators_use_no_cpu_and_none_outlives_a_signal() {
     let folder = Folder::new();
     for number in [libc::SIGINT, libc::SIGTERM, libc::SIGKILL] {
-        folder.write("out/report.json", "from an earlier run");
+        folder.write("out/report.json", r#"{"format":1,"stencilcheck":"0.1.0"}"#);
         let mut stuck = Stuck::start(&folder);
         eventually(|| Process::find(stuck.busy.id).filter(|it| it.ticks > stuck.busy.ticks + 10));
         assert_eq!(stuck.idle.len(), 2, "{:?}", stuck.idle);

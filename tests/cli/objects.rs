@@ -69,7 +69,7 @@ fn two_prebuilt_runs_compare() {
     }
     folder.run("compare sum sum").exits(0).says("Safe");
     folder.run("compare sum wrong").exits(1).says("arm64::prebuilt::aux_arr_sum_int");
-    folder.run("compare wrong sum").exits(0).says("fixed");
+    folder.run("compare wrong sum").exits(2).says("no trial passes in both runs");
     folder.run("upgrade gcc gcc --target arm64 --object release.o").exits(2).says("`compare`");
 }
 

@@ -109,3 +109,63 @@ fn a_report_of_format_1_still_opens() {
     folder.write("copy/report.json", folder.read("copy/report.json").replacen(":1,", ":2,", 1));
     folder.run("summary copy").exits(2).says("format 2");
 }
+
+#[test]
+fn upgrade_is_not_safe_about_code_that_it_never_ran() {
+    let folder = routines();
+    folder.write("helper.c", "int helper(void) { return 1; }");
+    let upgrade = "upgrade gcc gcc --target arm64 --source sum.c --source max.c --cases 50";
+    folder.run(&format!("{upgrade} --cflag=-Dint=,")).exits(2).says("no trial passes in both");
+    folder.run(&format!("{upgrade} --new-cflag=-Dint=,")).exits(1).says("Not safe");
+    folder.run(upgrade).exits(0).says("0 functions not looked at").says("Flags of arm64::gcc");
+    let partial = folder.run(&format!("{upgrade} --source helper.c sum"));
+    partial.exits(0).says("2 functions not looked at").says("no case: arm64::gcc::helper");
+    partial.says("not selected: arm64::gcc::aux_arr_max_int");
+}
+
+#[test]
+fn a_command_that_stops_early_leaves_no_earlier_result() {
+    let folder = routines();
+    let code = "--target arm64 --source sum.c --cases 9";
+    quick(&folder, "--source sum.c").exits(0);
+    let files = || {
+        let entries = walkdir::WalkDir::new(folder.path("to")).into_iter().flatten();
+        entries.filter(|entry| entry.file_type().is_file()).count()
+    };
+    for (good, slips) in [
+        (format!("run {code}"), &["--suite nowhere", "--target vax", "--seed x", "nothing"][..]),
+        (format!("upgrade gcc gcc {code}"), &["--suite nowhere", "--new-emulator none"]),
+        ("compare out out".into(), &["--format pdf"]),
+        ("merge out".into(), &["out", "nowhere"]),
+    ] {
+        for (slip, out) in
+            slips.iter().map(|slip| (slip, "--out to")).chain([(&"--no", "--out=to")])
+        {
+            folder.run(&format!("{good} {out}")).exits(0);
+            folder.run(&format!("{good} {out} --help")).exits(0);
+            assert!(files() >= 2);
+            folder.run(&format!("{good} {slip} {out}")).exits(2);
+            assert_eq!(files(), 0, "{good} {slip}");
+        }
+    }
+}
+
+#[test]
+fn a_command_removes_neither_its_input_nor_the_files_of_others() {
+    let folder = routines();
+    quick(&folder, "--source sum.c").exits(0);
+    for line in
+        ["merge ./out nowhere", "merge out/report.json --no", "compare out nowhere", "list --no"]
+    {
+        folder.run(&format!("{line} --out out")).exits(2);
+        assert!(folder.path("out/junit.xml").exists() && folder.path("out/report.json").exists());
+    }
+    folder.run("merge out --out out").exits(0);
+
+    let names = ["site/index.html", "site/junit.xml", "site/report.json", "site/comparison.md"];
+    names.iter().for_each(|name| _ = folder.write(name, "mine"));
+    for line in ["run --source nowhere", "compare a b"] {
+        folder.run(&format!("{line} --out site")).exits(2);
+    }
+    assert_eq!(names.map(|name| folder.read(name)), ["mine"; 4]);
+}

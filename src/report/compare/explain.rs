@@ -3,9 +3,10 @@
 use itertools::Itertools;
 
 use super::pairing::Pairing;
+use super::unseen::Unseen;
 use super::{Comparison, Finding, Topic, ran};
 use crate::report::document::{Block, Document, Item, counted};
-use crate::report::{Status, Tool};
+use crate::report::{Status, Tool, Trial};
 
 impl Comparison<'_> {
     pub fn explain(&self) -> Document {
@@ -27,6 +28,10 @@ impl Comparison<'_> {
                 .map(|text| Item::keyed(text, pairing.target.into()))
         });
         document.section("Tools", None, tools);
+        let unseen = self.unseen().into_iter().map(|Unseen { target, toolchain, symbol, why }| {
+            Item::keyed(why.into(), format!("{target}::{toolchain}::{symbol}"))
+        });
+        document.section("Not looked at", None, unseen);
         document
     }
 
@@ -36,22 +41,33 @@ impl Comparison<'_> {
         let regressed = count(|finding| finding.regression);
         let changed = count(|finding| finding.topic != Topic::StillFailing);
         let failing = count(|finding| finding.topic == Topic::StillFailing);
+        let unconfirmed = count(|finding| finding.topic == Topic::Unconfirmed);
+        let other_inputs = self.pairs_with_other_inputs();
         let (status, mut text) = match (regressed, changed) {
+            (0, 0) if other_inputs > 0 => (Status::Pass, "Safe: no regressions".into()),
             (0, 0) => (Status::Pass, "Safe: no regressions and no changes".into()),
             (0, n) => {
                 (Status::Pass, format!("Safe: no regressions, changes in {}", counted(n, "trial")))
             }
             (n, _) => (Status::Fail, format!("Not safe: regressions in {}", counted(n, "trial"))),
         };
-        if failing > 0 {
-            text += &format!("; {failing} failing in both runs");
+        for (count, remark) in [
+            (failing, "failing in both runs"),
+            (unconfirmed, "not known to be fixed"),
+            (other_inputs, "with other inputs"),
+        ] {
+            if count > 0 {
+                text += &format!("; {count} {remark}");
+            }
         }
+        let unseen = self.unseen().iter().unique_by(|unseen| unseen.symbol).count();
+        text += &format!("; {} not looked at", counted(unseen, "function"));
         Block::Verdict { text, status }
     }
 
     fn describe_inputs(&self, document: &mut Document) {
-        let both_ran =
-            self.pairs().filter(|pair| pair.old.is_some_and(ran) && pair.new.is_some_and(ran));
+        let ran = |trial: Option<&Trial>| trial.is_some_and(|it| ran(it) && !it.failed_to_build());
+        let both_ran = self.pairs().filter(|pair| ran(pair.old) && ran(pair.new));
         let toolchains = self.pairings.iter().filter_map(|pairing| {
             Some([pairing.old_toolchain?, pairing.new_toolchain?].iter().dedup().join(" → "))
         });
@@ -89,7 +105,9 @@ impl Comparison<'_> {
             .then(|| format!("other code from the same compiler, {}", new.maker()));
         let arguments = argument_changes("emulator arguments", &old.emulator, &new.emulator);
         let emulator = change("emulator", old.emulator_version(), new.emulator_version());
-        [compiler, flags, code, emulator, arguments].into_iter().flatten().collect()
+        let lost = old.checks.iter().filter(|check| !new.checks.contains(check)).join(", ");
+        let checks = (!lost.is_empty()).then(|| format!("no longer checked: {lost}"));
+        [compiler, flags, code, emulator, arguments, checks].into_iter().flatten().collect()
     }
 }
 
@@ -116,6 +134,7 @@ fn title(alike: &[&Finding]) -> String {
         Topic::RelocationType => "relocation types that the old toolchain never needed",
         Topic::SupportSymbol => "support symbols that the old toolchain never needed",
         Topic::StillFailing => "failing in both runs",
+        Topic::Unconfirmed => "passing, but the input that failed did not run again",
         Topic::Fixed => "fixed",
         Topic::NewlyRuns => "only in the new run",
         Topic::FinalJump => "final jump",

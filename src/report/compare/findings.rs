@@ -72,8 +72,11 @@ fn outcome<'a>(pair: &Pair<'a>) -> Option<Finding<'a>> {
     let Some(failure) = &new.failure else {
         return match old {
             None => Some(Finding::new(Topic::NewlyRuns, false, new, "passes")),
+            // An unexpected pass had nothing to fix.
+            Some(old) if old.conformed() => None,
             Some(_) => {
-                old_kind.map(|kind| Finding::new(Topic::Fixed, false, new, format!("was {kind}")))
+                let topic = if pair.retried { Topic::Fixed } else { Topic::Unconfirmed };
+                old_kind.map(|kind| Finding::new(topic, false, new, format!("was {kind}")))
             }
         };
     };

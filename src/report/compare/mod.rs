@@ -3,6 +3,7 @@
 mod explain;
 mod findings;
 mod pairing;
+mod unseen;
 
 use anyhow::{Result, ensure};
 
@@ -44,6 +45,8 @@ pub enum Topic {
     RelocationType,
     SupportSymbol,
     StillFailing,
+    /// It passes now, but not on the input that failed.
+    Unconfirmed,
     Fixed,
     NewlyRuns,
     FinalJump,
@@ -90,6 +93,12 @@ pub fn compare<'a>(
         "the two runs have nothing in common: no symbol that ran in the old one is on the same \
          target in the new one; run both with the same targets and filters"
     );
+    // What conformed in the old run either still does, or is a regression.
+    ensure!(
+        comparison.pairs().any(|pair| pair.old.is_some_and(Trial::conformed)),
+        "no trial passes in both runs, so there is nothing to compare: none passes in the old one{}",
+        old.trials.iter().find_map(first_failure).unwrap_or_default()
+    );
     let needs_same_inputs = thresholds.fail_on_bits || thresholds.max_error_growth.is_some();
     ensure!(
         !needs_same_inputs || comparison.pairs_with_other_inputs() == 0,
@@ -115,11 +124,18 @@ impl<'a> Comparison<'a> {
     fn why_inputs_differ(&self) -> String {
         let (old, new) = (&self.old.settings, &self.new.settings);
         if old == new {
-            "Their cases or saved inputs changed between the runs.".into()
+            "Their cases or saved inputs changed between the runs, or the version of stencilcheck \
+             that generates them."
+                .into()
         } else {
             format!("The old run had {old}, the new one {new}.")
         }
     }
+}
+
+fn first_failure(trial: &Trial) -> Option<String> {
+    let Failure { kind, message, .. } = trial.failure.as_ref()?;
+    Some(format!(". Its first failure is {} [{kind}]\n{message}", trial.name()))
 }
 
 fn ran(trial: &Trial) -> bool {

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
 
-use crate::report::{Report, Trial};
+use crate::report::{Report, Settings, Trial};
 
 /// One target, with one toolchain from each run. A run may have none to offer.
 pub(super) struct Pairing<'a> {
@@ -19,6 +19,8 @@ pub(super) struct Pair<'a> {
     pub old: Option<&'a Trial>,
     pub new: Option<&'a Trial>,
     pub same_inputs: bool,
+    /// Whether the new trial was given what the old one failed on.
+    pub retried: bool,
 }
 
 impl<'a> Pair<'a> {
@@ -34,7 +36,7 @@ type ByToolchain<'a> = BTreeMap<&'a str, BySymbol<'a>>;
 /// On each target, toolchains of the same name are paired. Each one that left is then paired with
 /// each one that came.
 pub(super) fn pair<'a>(old: &'a Report, new: &'a Report) -> Vec<Pairing<'a>> {
-    let same_settings = old.settings == new.settings;
+    let settings = [&old.settings, &new.settings];
     let (old, new) = (by_target(old), by_target(new));
     let nothing = ByToolchain::new();
     let mut pairings = vec![];
@@ -51,15 +53,38 @@ pub(super) fn pair<'a>(old: &'a Report, new: &'a Report) -> Vec<Pairing<'a>> {
             let new = new_toolchain.map_or(&nothing, |name| &new[name]);
             let pairs = keys(old, new).into_iter().map(|symbol| {
                 let (old, new) = (old.get(symbol).copied(), new.get(symbol).copied());
-                let same_case = old.zip(new).is_some_and(|(old, new)| {
-                    old.case_hash == new.case_hash && old.inputs == new.inputs
-                });
-                Pair { old, new, same_inputs: same_settings && same_case }
+                let holds = |test: fn(&Trial, &Trial, [&Settings; 2]) -> bool| {
+                    old.zip(new).is_some_and(|(old, new)| test(old, new, settings))
+                };
+                Pair { old, new, same_inputs: holds(same_inputs), retried: holds(retried) }
             });
             pairings.push(Pairing { target, old_toolchain, new_toolchain, pairs: pairs.collect() });
         }
     }
     pairings
+}
+
+/// Whether generated input number i is the same in both, for each i.
+fn same_sequence(old: &Trial, new: &Trial, [before, after]: [&Settings; 2]) -> bool {
+    old.case_hash == new.case_hash && *before == Settings { cases: before.cases, ..after.clone() }
+}
+
+fn same_inputs(old: &Trial, new: &Trial, settings: [&Settings; 2]) -> bool {
+    same_sequence(old, new, settings)
+        && settings[0].cases == settings[1].cases
+        && (old.inputs, &old.saved_inputs) == (new.inputs, &new.saved_inputs)
+}
+
+fn retried(old: &Trial, new: &Trial, settings: [&Settings; 2]) -> bool {
+    let Some(failure) = &old.failure else { return false };
+    let is_reached = match failure.input {
+        Some(number) => number < settings[1].cases,
+        // Where a report gives no number, the trial ended with the input that failed.
+        None => !failure.message.contains("cases/regressions/") && old.inputs <= new.inputs,
+    };
+    old.failed_to_build()
+        || (is_reached && same_sequence(old, new, settings))
+        || failure.input_hashes.iter().any(|hash| new.saved_inputs.contains(hash))
 }
 
 fn by_target(report: &Report) -> BTreeMap<&str, ByToolchain<'_>> {

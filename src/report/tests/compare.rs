@@ -90,6 +90,7 @@ fn each_change_of_status_is_classed() {
         (pass(), skip(), Some(Regression(Topic::NoLongerRuns))),
         (fail(Kind::Value), None, Some(Regression(Topic::NoLongerRuns))),
         (fail(Kind::Value), xfail(), Some(Change(Topic::StillFailing))),
+        (unexpected_pass(), pass(), None),
         (xfail(), pass(), Some(Change(Topic::Fixed))),
         (skip(), pass(), Some(Change(Topic::NewlyRuns))),
         (skip(), None, None),
@@ -153,13 +154,14 @@ fn a_need_is_new_per_target_and_can_be_accepted() {
 #[test]
 fn other_inputs_are_never_compared_bit_for_bit() {
     let old = report([passed(DOT)]);
-    let changes: [fn(&mut Report); 6] = [
+    let changes: [fn(&mut Report); 7] = [
         |report| report.settings.seed = 2,
         |report| report.settings.cases = 5,
         |report| report.settings.size = Some("32".into()),
         |report| report.settings.classes = vec!["tiny".into()],
         |report| report.trials[0].case_hash = "edited".into(),
         |report| report.trials[0].inputs += 1,
+        |report| report.trials[0].saved_inputs = vec!["other".into()],
     ];
     for change in changes {
         let mut new =
@@ -167,7 +169,10 @@ fn other_inputs_are_never_compared_bit_for_bit() {
         change(&mut new);
         assert_eq!(by_default(&old, &new), []);
         let text = compare(&old, &new, &Thresholds::default()).unwrap().explain().markdown();
-        assert_mentions(&text, &["not compared bit for bit"]);
+        assert_mentions(
+            &text,
+            &["no regressions; 1 with other inputs", "not compared bit for bit"],
+        );
         assert_mentions(&refusal(compare(&old, &new, &strict())), &["same inputs"]);
     }
 }
@@ -189,6 +194,72 @@ fn runs_with_nothing_in_common_are_an_error() {
         let error = refusal(compare(&report(old), &new, &Thresholds::default()));
         assert_mentions(&error, &["nothing in common"]);
     }
+}
+
+fn unbuilt(name: &str) -> Trial {
+    Trial { inputs: 0, code: None, ..failed(name, Kind::Compile) }
+}
+
+fn verdict(old: &Report, new: &Report) -> String {
+    let page = compare(old, new, &Thresholds::default()).unwrap().explain().markdown();
+    page.lines().next().unwrap().into()
+}
+
+#[test]
+fn with_no_pass_in_both_runs_only_a_lost_pass_is_an_answer() {
+    let all = [unbuilt(DOT), failed(DOT, Kind::Value), known(DOT, Kind::Value), passed(DOT)];
+    for (old, new) in itertools::iproduct!(&all[..3], &all) {
+        let (old, new) = (report([old.clone()]), report([new.clone(), passed(SUM)]));
+        let error = refusal(compare(&old, &new, &Thresholds::default()));
+        assert_mentions(&error, &["no trial passes in both runs", "went wrong"]);
+    }
+    let lost = by_default(&report([passed(DOT)]), &report([unbuilt(DOT)]));
+    assert_eq!(lost, [Regression(Topic::NewFailure)]);
+}
+
+#[test]
+fn the_verdict_counts_the_functions_that_it_did_not_look_at() {
+    let whole = report([passed(DOT)]);
+    assert_mentions(&verdict(&whole, &whole), &["no changes; 0 functions not looked at"]);
+    let skips = ["arm::gcc::sum", "x86::gcc::sum", "x86::gcc::chain"].map(skipped);
+    let mut run = report(skips.into_iter().chain([passed(DOT), unbuilt("arm::gcc::sort")]));
+    run.builds[0].without_case = vec!["helper".into()];
+    run.builds[0].not_selected = vec!["max".into(), "dot".into()];
+    let run = Report::new(run.settings, run.builds, run.trials);
+    assert_mentions(&verdict(&run, &run), &["4 functions not looked at"]);
+}
+
+#[test]
+fn fixed_needs_the_input_that_failed_to_have_run_again() {
+    let is_fixed = |input, change: fn(&mut Report)| {
+        let mut old = report([Trial { inputs: 1000, ..known(DOT, Kind::Value) }, passed(SUM)]);
+        let failure = old.trials[0].failure.as_mut().unwrap();
+        (failure.input, failure.input_hashes) = (input, vec!["shrunk".into()]);
+        if input.is_none() {
+            failure.message += "\n  found     in suite/cases/regressions/dot.yaml";
+        }
+        let mut new = report([passed(DOT), passed(SUM)]);
+        change(&mut new);
+        let is_fixed = by_default(&old, &new) == [Change(Topic::Fixed)];
+        assert_eq!(verdict(&old, &new).contains("1 not known to be fixed"), !is_fixed);
+        is_fixed
+    };
+    assert!(is_fixed(Some(16), |_| {}));
+    assert!(is_fixed(Some(16), |new| new.settings.cases = 17));
+    assert!(!is_fixed(Some(16), |new| new.settings.cases = 16));
+    assert!(!is_fixed(Some(16), |new| new.settings.seed = 2));
+    assert!(!is_fixed(Some(16), |new| new.settings.size = Some("1..1".into())));
+    assert!(!is_fixed(Some(16), |new| new.settings.classes = vec!["exact".into()]));
+    assert!(!is_fixed(Some(16), |new| new.trials[0].case_hash = "edited".into()));
+    assert!(!is_fixed(None, |new| new.trials[0].saved_inputs = vec!["other".into()]));
+    assert!(is_fixed(None, |new| {
+        new.settings.seed = 2;
+        new.trials[0].saved_inputs = vec!["shrunk".into()];
+    }));
+
+    let (old, mut new) = (report([unbuilt(DOT), passed(SUM)]), report([passed(DOT), passed(SUM)]));
+    new.settings.seed = 2;
+    assert_eq!(by_default(&old, &new), [Change(Topic::Fixed)], "no input was to blame");
 }
 
 #[test]

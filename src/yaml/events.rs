@@ -5,8 +5,6 @@ use std::ffi::CStr;
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 
-use unsafe_libyaml as libyaml;
-
 pub struct Event {
     pub what: What,
     pub anchor: Option<Vec<u8>>,
@@ -30,7 +28,7 @@ pub enum What {
 /// They end at the first syntax error.
 pub struct Events<'a> {
     /// It points into itself, so it must not move.
-    parser: Box<MaybeUninit<libyaml::yaml_parser_t>>,
+    parser: Box<MaybeUninit<unsafe_libyaml::yaml_parser_t>>,
     text: PhantomData<&'a str>,
 }
 
@@ -39,9 +37,13 @@ impl<'a> Events<'a> {
         let mut parser = Box::new_uninit();
         // SAFETY: the parser is initialised before it is used, and `text` outlives it.
         unsafe {
-            assert!(libyaml::yaml_parser_initialize(parser.as_mut_ptr()).ok);
+            assert!(unsafe_libyaml::yaml_parser_initialize(parser.as_mut_ptr()).ok);
             let length = text.len() as u64;
-            libyaml::yaml_parser_set_input_string(parser.as_mut_ptr(), text.as_ptr(), length);
+            unsafe_libyaml::yaml_parser_set_input_string(
+                parser.as_mut_ptr(),
+                text.as_ptr(),
+                length,
+            );
         }
         Self { parser, text: PhantomData }
     }
@@ -55,15 +57,17 @@ impl Iterator for Events<'_> {
             let mut raw = MaybeUninit::uninit();
             // SAFETY: a parse that succeeds fills in the event, which is copied and then freed.
             let (kind, event) = unsafe {
-                if libyaml::yaml_parser_parse(self.parser.as_mut_ptr(), raw.as_mut_ptr()).fail {
+                if unsafe_libyaml::yaml_parser_parse(self.parser.as_mut_ptr(), raw.as_mut_ptr())
+                    .fail
+                {
                     return None;
                 }
                 let raw = raw.assume_init_mut();
                 let copied = (raw.type_, copy(raw));
-                libyaml::yaml_event_delete(raw);
+                unsafe_libyaml::yaml_event_delete(raw);
                 copied
             };
-            if event.is_some() || kind == libyaml::YAML_NO_EVENT {
+            if event.is_some() || kind == unsafe_libyaml::YAML_NO_EVENT {
                 return event;
             }
         }
@@ -73,38 +77,38 @@ impl Iterator for Events<'_> {
 impl Drop for Events<'_> {
     fn drop(&mut self) {
         // SAFETY: `new` initialised it.
-        unsafe { libyaml::yaml_parser_delete(self.parser.as_mut_ptr()) }
+        unsafe { unsafe_libyaml::yaml_parser_delete(self.parser.as_mut_ptr()) }
     }
 }
 
 /// # Safety
 ///
 /// The event must be as the parser gave it.
-unsafe fn copy(raw: &libyaml::yaml_event_t) -> Option<Event> {
+unsafe fn copy(raw: &unsafe_libyaml::yaml_event_t) -> Option<Event> {
     // SAFETY: the event's type says which part of the union is there, and names end in NUL.
     unsafe {
         let name =
             |it: *mut u8| (!it.is_null()).then(|| CStr::from_ptr(it.cast()).to_bytes().into());
         let (what, anchor) = match raw.type_ {
-            libyaml::YAML_SCALAR_EVENT => {
+            unsafe_libyaml::YAML_SCALAR_EVENT => {
                 let scalar = raw.data.scalar;
                 let text =
                     std::slice::from_raw_parts(scalar.value, scalar.length as usize).to_vec();
                 let is_bare = text.is_empty()
-                    && scalar.style == libyaml::YAML_PLAIN_SCALAR_STYLE
+                    && scalar.style == unsafe_libyaml::YAML_PLAIN_SCALAR_STYLE
                     && !(scalar.anchor.is_null() && scalar.tag.is_null());
                 (What::Scalar { text, is_bare }, scalar.anchor)
             }
-            libyaml::YAML_ALIAS_EVENT => {
+            unsafe_libyaml::YAML_ALIAS_EVENT => {
                 (What::Alias(name(raw.data.alias.anchor)?), std::ptr::null_mut())
             }
-            libyaml::YAML_SEQUENCE_START_EVENT => {
+            unsafe_libyaml::YAML_SEQUENCE_START_EVENT => {
                 (What::Start { is_map: false }, raw.data.sequence_start.anchor)
             }
-            libyaml::YAML_MAPPING_START_EVENT => {
+            unsafe_libyaml::YAML_MAPPING_START_EVENT => {
                 (What::Start { is_map: true }, raw.data.mapping_start.anchor)
             }
-            libyaml::YAML_SEQUENCE_END_EVENT | libyaml::YAML_MAPPING_END_EVENT => {
+            unsafe_libyaml::YAML_SEQUENCE_END_EVENT | unsafe_libyaml::YAML_MAPPING_END_EVENT => {
                 (What::End, std::ptr::null_mut())
             }
             _ => return None,

@@ -20,8 +20,7 @@ pub static AARCH64: Isa = Isa {
     }],
     default_mode: 0,
     trap: &[0],
-    prepare: super::nothing_to_prepare,
-    attributes: None,
+    prepare: super::use_own_table,
     abi_choices: super::no_abi_choices,
 };
 
@@ -33,6 +32,7 @@ const ADR: Field = word(&[bits(1, 0).at(29), bits(20, 2).at(5)]);
 const ADRP: Field = word(&[bits(13, 12).at(29), bits(32, 14).at(5)]);
 const LOW_12: Field = word(&[bits(11, 0).at(10)]);
 const LOW_12_BY_8: Field = word(&[bits(11, 3).at(10)]);
+const LOW_15_BY_8: Field = word(&[bits(14, 3).at(10)]);
 const OFFSET_14: Field = word(&[bits(15, 2).at(5)]);
 const OFFSET_19: Field = word(&[bits(20, 2).at(5)]);
 const OFFSET_26: Field = word(&[bits(27, 2)]);
@@ -72,7 +72,14 @@ const RELOCATIONS: &[Relocation] = &[
     relative(309, "R_AARCH64_GOT_LD_PREL19", OFFSET_19).target(SLOT).signed(21).aligned(4),
     absolute(311, "R_AARCH64_ADR_GOT_PAGE", ADRP).target(SLOT).base(PAGE).signed(33),
     absolute(312, "R_AARCH64_LD64_GOT_LO12_NC", LOW_12_BY_8).target(SLOT).aligned(8),
+    // AAELF64, "GOT-relative instruction relocations".
+    in_table(310, "R_AARCH64_LD64_GOTOFF_LO15", Base::OwnSlots(1)),
+    in_table(313, "R_AARCH64_LD64_GOTPAGE_LO15", Base::OwnSlots(4096)),
 ];
+
+const fn in_table(number: u32, name: &'static str, base: Base) -> Relocation {
+    absolute(number, name, LOW_15_BY_8).target(SLOT).base(base).unsigned(15).aligned(8)
+}
 
 fn plain_branch(code: &[u8], offset: usize) -> Option<Jump> {
     Jump::when(code[offset + 3] >> 2 == 0b00_0101, offset, 4)

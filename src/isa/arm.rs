@@ -40,7 +40,6 @@ pub static ARM: Isa = Isa {
     // Undefined in both states, whereas each state's `udf` is a valid instruction in the other.
     trap: &[0xff],
     prepare: super::nothing_to_prepare,
-    attributes: Some(".ARM.attributes"),
     abi_choices,
 };
 
@@ -195,7 +194,7 @@ const TAG_COMPATIBILITY: u64 = 32;
 const ARMV7: u64 = 10;
 
 fn abi_choices(declared: &Declarations) -> Vec<AbiChoice> {
-    let attributes = attributes(declared.attributes).unwrap_or_default();
+    let attributes = attributes((declared.section)(".ARM.attributes")).unwrap_or_default();
     let value = |tag| attributes.get(&tag).copied().unwrap_or(0);
     let predates_profiles = (1..ARMV7).contains(&value(TAG_ARCHITECTURE));
     let profile = match value(TAG_PROFILE) as u8 {

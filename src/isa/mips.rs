@@ -1,16 +1,16 @@
 //! Big-endian MIPS32 with the o32 ABI.
 //!
 //! Position-independent functions, as in libgcc, work out $gp for themselves from their address
-//! in $t9. So each section gets a table of slots of its own, always within reach of 16 bits.
+//! in $t9. So each copy gets a table of slots of its own, always within reach of 16 bits.
 
 use object::{Endianness, elf};
 use rustc_hash::FxHashMap;
 
 use super::field::{Field, WORD, bits, carried_upper_half, word};
-use super::relocation::{VeneerHole, absolute, branch, hint, relative};
+use super::relocation::{VeneerHole, absolute, branch, hint, refused, relative};
 use super::{
     AbiChoice, Base, Callee, Declarations, Decoder, Formula, Isa, Jump, Mode, Relocation, Route,
-    Site, Symbols, Target, Veneer,
+    Site, Surroundings, Target, Veneer,
 };
 
 pub static MIPS: Isa = Isa {
@@ -28,7 +28,6 @@ pub static MIPS: Isa = Isa {
     default_mode: 0,
     trap: &[0, 0, 0, 0x0d],
     prepare: pair_halves,
-    attributes: Some(".MIPS.abiflags"),
     abi_choices,
 };
 
@@ -36,6 +35,8 @@ const FLAG_PIC: u32 = 0x2;
 const FLAG_N32: u32 = 0x20;
 /// `fp_abi`, in `.MIPS.abiflags`.
 const FLOAT_ABI_BYTE: usize = 7;
+/// `ri_gp_value`, in `.reginfo`: GP0, which is 0 unless `ld -r` made the object.
+const GP_VALUE_OFFSET: usize = 20;
 
 const LOW: Field = word(&[bits(15, 0)]);
 const HIGH: Field = LOW.encoded(carried_upper_half).decoded(|half| half << 16);
@@ -47,6 +48,11 @@ const JUMP: Relocation = absolute(4, "R_MIPS_26", word(&[bits(27, 2)]))
 const HI16: Relocation = absolute(5, "R_MIPS_HI16", HIGH);
 const LO16: Relocation = absolute(6, "R_MIPS_LO16", LOW);
 const GOT16: Relocation = slot(9, "R_MIPS_GOT16");
+/// An entry of a jump table. The MIPS psABI's "Relocation Types" has A + S + GP0 − GP.
+const GPREL32: Relocation = absolute(12, "R_MIPS_GPREL32", WORD).base(Base::OwnSlots(1));
+
+const SMALL_DATA: &str =
+    "small data needs a $gp that a program's start-up code sets; build with -G0";
 
 const RELOCATIONS: &[Relocation] = &[
     hint(0, "R_MIPS_NONE"),
@@ -54,22 +60,34 @@ const RELOCATIONS: &[Relocation] = &[
     JUMP.routed(call).jumps(plain_jump),
     HI16,
     LO16,
+    refused(7, "R_MIPS_GPREL16", SMALL_DATA),
+    refused(8, "R_MIPS_LITERAL", SMALL_DATA),
     GOT16,
     branch(10, "R_MIPS_PC16", word(&[bits(17, 2)])).signed(18).aligned(4).biased(-4).jumps(always),
     slot(11, "R_MIPS_CALL16"),
+    GPREL32,
+    far_slot(22, "R_MIPS_GOT_HI16", HIGH),
+    far_slot(23, "R_MIPS_GOT_LO16", LOW),
+    far_slot(30, "R_MIPS_CALL_HI16", HIGH),
+    far_slot(31, "R_MIPS_CALL_LO16", LOW),
     hint(37, "R_MIPS_JALR"),
     relative(248, "R_MIPS_PC32", WORD),
 ];
 
 const fn slot(number: u32, name: &'static str) -> Relocation {
-    absolute(number, name, LOW).target(Target::Slot).base(Base::OwnSlots).signed(16)
+    far_slot(number, name, LOW).signed(16)
+}
+
+/// Half of a slot's offset, as `-mxgot` asks for.
+const fn far_slot(number: u32, name: &'static str, field: Field) -> Relocation {
+    absolute(number, name, field).target(Target::Slot).base(Base::OwnSlots(1))
 }
 
 /// An upper half holds half of its addend. The next LO16 for the same symbol holds the rest.
-fn pair_halves(sites: &mut [Site], _: &[u8], symbols: Symbols) -> Result<(), String> {
+fn pair_halves(sites: &mut [Site], around: &Surroundings) -> Result<(), String> {
     let mut next_low = FxHashMap::default();
     for site in sites.iter_mut().rev() {
-        let symbol = symbols(site.symbol);
+        let symbol = (around.symbol)(site.symbol);
         let low = next_low.get(&site.symbol).copied().unwrap_or(0);
         if site.number == LO16.number {
             next_low.insert(site.symbol, site.addend);
@@ -78,11 +96,17 @@ fn pair_halves(sites: &mut [Site], _: &[u8], symbols: Symbols) -> Result<(), Str
         } else if site.number == GOT16.number && symbol.is_local {
             site.addend = (site.addend << 16).wrapping_add(low);
             site.formula = Some(Formula { target: Target::SlotOfSum(1 << 16), ..GOT16.formula });
+        } else if site.number == GPREL32.number && symbol.is_local {
+            let assumed_gp = super::bytes_at((around.section)(".reginfo"), GP_VALUE_OFFSET);
+            site.second_addend = assumed_gp.map_or(0, i32::from_be_bytes).into();
         }
         if symbol.name == "_gp_disp" {
             // The distance from the function's first instruction, which holds the upper half.
             site.formula = Some(Formula { target: Target::OwnSlots, base: Base::Place });
             site.second_addend = if site.number == LO16.number { 4 } else { 0 };
+        } else if symbol.name == "__gnu_local_gp" {
+            // GNU's name for $gp itself, in code that is not position-independent.
+            site.formula = Some(Formula { target: Target::OwnSlots, base: Base::Zero });
         }
     }
     Ok(())
@@ -113,7 +137,7 @@ fn always(code: &[u8], offset: usize) -> Option<Jump> {
 
 fn abi_choices(declared: &Declarations) -> Vec<AbiChoice> {
     let choice = if declared.flags & FLAG_N32 == 0 { "o32" } else { "n32" };
-    let float_abi = match declared.attributes.get(FLOAT_ABI_BYTE) {
+    let float_abi = match (declared.section)(".MIPS.abiflags").get(FLOAT_ABI_BYTE) {
         None | Some(0) => None,
         Some(2) => Some("single"),
         Some(3) => Some("soft"),

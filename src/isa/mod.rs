@@ -59,17 +59,23 @@ pub struct Isa {
     pub trap: &'static [u8],
     /// Completes the relocations of one section that depend on each other or on their instruction.
     pub prepare: Prepare,
-    /// The section in which an object says how it was built.
-    pub attributes: Option<&'static str>,
     /// What an object promises that must match the code it is called from.
     pub abi_choices: fn(&Declarations) -> Vec<AbiChoice>,
 }
 
-/// Takes a section's relocations, its bytes, and a view of the symbol table.
-pub type Prepare = for<'a> fn(&mut [Site], &[u8], Symbols<'a, '_>) -> Result<(), String>;
+pub type Prepare = fn(&mut [Site], &Surroundings) -> Result<(), String>;
 
-/// Looks a symbol up by its index.
-pub type Symbols<'a, 'lookup> = &'lookup dyn Fn(usize) -> SiteSymbol<'a>;
+/// What the relocations of a section may depend on.
+pub struct Surroundings<'a> {
+    /// The section's own bytes.
+    pub code: &'a [u8],
+    /// Looks a symbol up by its index.
+    pub symbol: &'a dyn Fn(usize) -> SiteSymbol<'a>,
+    pub section: SectionNamed<'a>,
+}
+
+/// The bytes of the object's section of that name; none without one.
+pub type SectionNamed<'a> = &'a dyn Fn(&str) -> &'a [u8];
 
 /// One encoding of instructions, such as Arm's or Thumb's.
 pub struct Mode {
@@ -93,8 +99,7 @@ pub struct Decoder {
 pub struct Declarations<'a> {
     /// ELF's `e_flags`.
     pub flags: u32,
-    /// The section that [`Isa::attributes`] names; empty without one.
-    pub attributes: &'a [u8],
+    pub section: SectionNamed<'a>,
     /// The modes of its functions.
     pub modes: &'a [usize],
 }
@@ -154,12 +159,20 @@ impl PartialEq for Isa {
     }
 }
 
-fn nothing_to_prepare(_: &mut [Site], _: &[u8], _: Symbols) -> Result<(), String> {
+fn nothing_to_prepare(_: &mut [Site], _: &Surroundings) -> Result<(), String> {
     Ok(())
 }
 
 fn no_abi_choices(_: &Declarations) -> Vec<AbiChoice> {
     Vec::new()
+}
+
+/// Where a table of slots is reached with few bits, each copy gets one of its own.
+fn use_own_table(sites: &mut [Site], around: &Surroundings) -> Result<(), String> {
+    for site in sites.iter_mut().filter(|site| (around.symbol)(site.symbol).name == GOT_SYMBOL) {
+        site.formula = site.formula().map(|it| Formula { target: Target::OwnSlots, ..it });
+    }
+    Ok(())
 }
 
 /// The `N` bytes at `offset`, if the code has them.

@@ -25,6 +25,11 @@ pub struct Relocation {
     pub route: Option<fn(&mut [u8], &Callee) -> Route>,
     /// Given a section and the relocation's offset, finds the unconditional jump it belongs to.
     pub jump: Option<FindJump>,
+    /// Whether it stands before as many bytes of no-ops as its addend says, of which a linker
+    /// keeps enough to reach the next higher power of two.
+    pub marks_padding: bool,
+    /// Why it cannot be applied, and what to do about that.
+    pub refusal: Option<&'static str>,
 }
 
 type FindJump = fn(&[u8], usize) -> Option<Jump>;
@@ -45,7 +50,7 @@ pub enum Target {
     Slot,
     /// The address of a slot that holds S + A, rounded to the nearest multiple of this.
     SlotOfSum(u64),
-    /// The address of the section's own slots, plus A. The symbol is not looked up.
+    /// The address of the copy's own slots, plus A. The symbol is not looked up.
     OwnSlots,
 }
 
@@ -66,8 +71,8 @@ pub enum Base {
     TargetBlock(u64),
     /// The address of the global offset table.
     Got,
-    /// The address of the section's own slots.
-    OwnSlots,
+    /// The address of the copy's own slots, rounded down to a multiple of this.
+    OwnSlots(u64),
 }
 
 /// One relocation of a section.
@@ -157,7 +162,17 @@ pub(super) const fn hint(number: u32, name: &'static str) -> Relocation {
         bias: 0,
         route: None,
         jump: None,
+        marks_padding: false,
+        refusal: None,
     }
+}
+
+pub(super) const fn padding(number: u32, name: &'static str) -> Relocation {
+    Relocation { marks_padding: true, ..hint(number, name) }
+}
+
+pub(super) const fn refused(number: u32, name: &'static str, why: &'static str) -> Relocation {
+    Relocation { refusal: Some(why), ..hint(number, name) }
 }
 
 /// S + A.

@@ -4,9 +4,10 @@ use object::{Endianness, elf};
 use rustc_hash::FxHashMap;
 
 use super::field::{BYTE, Container, DOUBLE, Field, HALF, WORD, bit, bits, half, word};
-use super::relocation::{absolute, branch, hint, relative};
+use super::relocation::{absolute, branch, hint, padding, relative};
 use super::{
-    AbiChoice, Declarations, Decoder, Isa, Jump, Mode, Relocation, Site, Symbols, Target, bytes_at,
+    AbiChoice, Declarations, Decoder, Isa, Jump, Mode, Relocation, Site, Surroundings, Target,
+    bytes_at,
 };
 
 pub static RISCV32: Isa = Isa {
@@ -19,7 +20,6 @@ pub static RISCV32: Isa = Isa {
     default_mode: 0,
     trap: &[0],
     prepare: pair_low_parts,
-    attributes: None,
     abi_choices,
 };
 
@@ -99,8 +99,7 @@ const RELOCATIONS: &[Relocation] = &[
     absolute(38, "R_RISCV_SUB16", HALF).combined(i64::wrapping_sub),
     absolute(39, "R_RISCV_SUB32", WORD).combined(i64::wrapping_sub),
     absolute(40, "R_RISCV_SUB64", DOUBLE).combined(i64::wrapping_sub),
-    // The padding is no-ops, and stays: trimming it would move code that is copied as it is.
-    hint(43, "R_RISCV_ALIGN"),
+    padding(43, "R_RISCV_ALIGN"),
     branch(44, "R_RISCV_RVC_BRANCH", CB_TYPE).signed(9).aligned(2),
     branch(45, "R_RISCV_RVC_JUMP", CJ_TYPE).signed(12).aligned(2).jumps(compressed_jump),
     hint(51, "R_RISCV_RELAX"),
@@ -113,11 +112,11 @@ const RELOCATIONS: &[Relocation] = &[
 ];
 
 /// A PCREL_LO12 names the `auipc` it completes, and takes its value from there.
-fn pair_low_parts(sites: &mut [Site], _: &[u8], symbols: Symbols) -> Result<(), String> {
+fn pair_low_parts(sites: &mut [Site], around: &Surroundings) -> Result<(), String> {
     let highs = sites.iter().filter(|site| matches!(site.number, GOT_HI20 | PCREL_HI20));
     let highs: FxHashMap<_, _> = highs.map(|site| (site.offset as u64, *site)).collect();
     for low in sites.iter_mut().filter(|site| matches!(site.number, PCREL_LO12_I | PCREL_LO12_S)) {
-        let label = symbols(low.symbol);
+        let label = (around.symbol)(low.symbol);
         let offset = if label.is_section {
             label.offset.and(Some(std::mem::take(&mut low.addend) as u64))
         } else {

@@ -21,7 +21,6 @@ pub static S390X: Isa = Isa {
     default_mode: 0,
     trap: &[0],
     prepare: super::nothing_to_prepare,
-    attributes: None,
     abi_choices: super::no_abi_choices,
 };
 

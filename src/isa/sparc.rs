@@ -1,13 +1,13 @@
 //! SPARC V9.
 //!
 //! `sethi` gives no negative offsets, so position-independent code needs its table of slots above
-//! it, and the slots above that. Each section therefore gets a table of its own.
+//! it, and the slots above that. Each copy therefore gets a table of its own.
 
 use object::{Endianness, elf};
 
 use super::field::{BYTE, DOUBLE, Field, HALF, WORD, bits, word};
 use super::relocation::{absolute, branch, hint, relative};
-use super::{Base, Decoder, Formula, Isa, Jump, Mode, Relocation, Site, Symbols, Target, bytes_at};
+use super::{Base, Decoder, Isa, Jump, Mode, Relocation, Site, Surroundings, Target, bytes_at};
 
 pub static SPARC64: Isa = Isa {
     name: "sparc64",
@@ -24,7 +24,6 @@ pub static SPARC64: Isa = Isa {
     default_mode: 0,
     trap: &[0],
     prepare,
-    attributes: None,
     abi_choices: super::no_abi_choices,
 };
 
@@ -47,6 +46,7 @@ const RELOCATIONS: &[Relocation] = &[
     absolute(11, "R_SPARC_13", IMMEDIATE).signed(13),
     absolute(12, "R_SPARC_LO10", LOW_10),
     slot(13, "R_SPARC_GOT10", LOW_10),
+    slot(14, "R_SPARC_GOT13", IMMEDIATE).signed(13),
     slot(15, "R_SPARC_GOT22", HIGH_22).unsigned(32),
     relative(16, "R_SPARC_PC10", LOW_10),
     relative(17, "R_SPARC_PC22", HIGH_22).fitting(32),
@@ -72,21 +72,18 @@ const RELOCATIONS: &[Relocation] = &[
 ];
 
 const fn slot(number: u32, name: &'static str, field: Field) -> Relocation {
-    absolute(number, name, field).target(Target::SlotOfSum(1)).base(Base::OwnSlots)
+    absolute(number, name, field).target(Target::SlotOfSum(1)).base(Base::OwnSlots(1))
 }
 
-fn prepare(sites: &mut [Site], _: &[u8], symbols: Symbols) -> Result<(), String> {
-    for site in sites {
+fn prepare(sites: &mut [Site], around: &Surroundings) -> Result<(), String> {
+    for site in &mut *sites {
         // OLO10 keeps a second addend in the upper 24 bits of its type.
         if site.number & 0xff == OLO10 {
             site.second_addend = (site.number as i32 >> 8).into();
             site.relocation = SPARC64.relocation(OLO10);
         }
-        if symbols(site.symbol).name == super::GOT_SYMBOL {
-            site.formula = site.formula().map(|it| Formula { target: Target::OwnSlots, ..it });
-        }
     }
-    Ok(())
+    super::use_own_table(sites, around)
 }
 
 /// A `call` is a jump when its delay slot discards the return address that it left in %o7.

@@ -4,7 +4,7 @@ use object::{Endianness, elf};
 
 use super::field::{Field, WORD, bits, carried_upper_half, word};
 use super::relocation::{Base, Formula, absolute, branch, hint};
-use super::{Decoder, Isa, Jump, Mode, Relocation, Site, Symbols, Target};
+use super::{Decoder, Isa, Jump, Mode, Relocation, Site, Surroundings, Target};
 
 pub static TRICORE: Isa = Isa {
     name: "tricore",
@@ -26,7 +26,6 @@ pub static TRICORE: Isa = Isa {
     // An unassigned system instruction: `debug` does nothing unless a debugger is attached.
     trap: &[0x00, 0xf0],
     prepare: find_local_branches,
-    attributes: None,
     abi_choices: super::no_abi_choices,
 };
 
@@ -52,7 +51,7 @@ fn plain_jump(code: &[u8], offset: usize) -> Option<Jump> {
 
 /// Without `--no-reloc`, GNU as gives a branch within a section a relocation that has no symbol.
 /// Its addend is the whole displacement.
-fn find_local_branches(sites: &mut [Site], _: &[u8], _: Symbols) -> Result<(), String> {
+fn find_local_branches(sites: &mut [Site], _: &Surroundings) -> Result<(), String> {
     for site in sites.iter_mut().filter(|site| site.symbol == 0) {
         site.formula = Some(Formula { target: Target::Symbol, base: Base::Zero });
     }

@@ -4,7 +4,7 @@ use object::{Endianness, elf};
 
 use super::field::{BYTE, DOUBLE, HALF, WORD};
 use super::relocation::{absolute, branch, hint, relative};
-use super::{Base, Decoder, Formula, Isa, Jump, Mode, Relocation, Site, Symbols, Target};
+use super::{Base, Decoder, Formula, Isa, Jump, Mode, Relocation, Site, Surroundings, Target};
 
 pub static X86: Isa = Isa {
     name: "x86",
@@ -16,7 +16,6 @@ pub static X86: Isa = Isa {
     default_mode: 0,
     trap: &[0xcc],
     prepare: address_slots_without_base,
-    attributes: None,
     abi_choices: super::no_abi_choices,
 };
 
@@ -84,9 +83,9 @@ const fn slot_64(number: u32, name: &'static str) -> Relocation {
 }
 
 /// An operand without a base register needs the slot's address, not its offset in the table.
-fn address_slots_without_base(sites: &mut [Site], code: &[u8], _: Symbols) -> Result<(), String> {
+fn address_slots_without_base(sites: &mut [Site], around: &Surroundings) -> Result<(), String> {
     for site in sites.iter_mut().filter(|site| matches!(site.number, GOT32 | GOT32X)) {
-        if code[..site.offset].last().is_some_and(|mod_rm| mod_rm & 0xc7 == 0x05) {
+        if around.code[..site.offset].last().is_some_and(|mod_rm| mod_rm & 0xc7 == 0x05) {
             site.formula = Some(Formula { target: Target::Slot, base: Base::Zero });
         }
     }

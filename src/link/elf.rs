@@ -6,11 +6,14 @@ use object::read::elf::{Crel, FileHeader, SectionHeader, SectionTable, Sym, Symb
 use object::{Endian, Endianness, FileKind, SymbolIndex, elf};
 
 use super::object::{Access, Entries, Home, Object, Role, Run, Section, Strength, Symbol};
-use crate::isa::{self, Declarations, Isa, Site, SiteSymbol};
+use super::padding;
+use crate::isa::{self, Declarations, Isa, Site, SiteSymbol, Surroundings};
 
 const DAMAGED: &str = "it is truncated or damaged; build or fetch it again";
 const ONLY_LTO: &str = "it holds intermediate code only; build it without -flto";
 const CONSTRUCTOR_LISTS: [&str; 3] = [".preinit_array", ".init_array", ".ctors"];
+/// The x86-64 psABI's section for common symbols that the medium code model keeps far away.
+const SHN_X86_64_LCOMMON: u16 = 0xff02;
 
 pub(super) fn read(name: &str, bytes: Vec<u8>, isa: &'static Isa) -> Result<Object> {
     ensure!(!bytes.starts_with(b"BC\xc0\xde"), ONLY_LTO);
@@ -22,7 +25,7 @@ pub(super) fn read(name: &str, bytes: Vec<u8>, isa: &'static Isa) -> Result<Obje
         _ => bail!("it is not an ELF file; pass an object built with `cc -c`"),
     };
     ensure!(object.symbols.iter().all(|symbol| symbol.name != "__gnu_lto_slim"), ONLY_LTO);
-    Ok(Object { bytes, ..object })
+    Ok(object)
 }
 
 fn read_class<Elf>(name: &str, bytes: &[u8], isa: &'static Isa) -> Result<Object>
@@ -79,39 +82,43 @@ impl<'a, Elf: FileHeader<Endian = Endianness>> Reader<'a, Elf> {
         let mut sections: Vec<_> = self.table.iter().map(|it| self.section(it)).try_collect()?;
         let grouped = self.grouped_sections()?;
         let symbols = self.symbols.enumerate();
-        let symbols: Vec<_> = symbols
+        let mut symbols: Vec<_> = symbols
             .map(|(index, symbol)| self.symbol(index, symbol, &mut sections, &grouped))
             .try_collect()?;
         for header in self.table.iter() {
             self.add_sites(header, &mut sections)?;
         }
+        let (mut bytes, mode) = (self.bytes.to_vec(), &self.isa.modes[self.isa.default_mode]);
         for (index, section) in sections.iter_mut().enumerate() {
-            self.prepare_sites(index, section, &symbols);
+            section.defect = padding::trim(section, &mut symbols, &mut bytes, mode)
+                .and_then(|()| self.prepare_sites(index, section, &symbols, &bytes))
+                .err();
             self.find_runs(section, &symbols);
         }
         let runs = sections.iter().filter(|section| section.size > 0).flat_map(|it| &it.runs);
         let modes = runs.filter_map(|run| run.mode).unique().collect_vec();
-        let attributes = self.isa.attributes.map_or(Ok(&[][..]), |it| self.contents_named(it))?;
-        let comment = String::from_utf8_lossy(self.contents_named(".comment")?);
+        let comment = String::from_utf8_lossy(self.contents_named(".comment"));
         let comment = comment.split('\0').filter(|line| !line.is_empty()).unique().join("; ");
         Ok(Object {
             id: super::unique_id(),
             name: name.to_owned(),
             isa: self.isa,
-            bytes: Vec::new(),
+            bytes,
             flags,
-            abi_choices: (self.isa.abi_choices)(&Declarations { flags, attributes, modes: &modes }),
+            abi_choices: (self.isa.abi_choices)(&Declarations {
+                flags,
+                section: &|name| self.contents_named(name),
+                modes: &modes,
+            }),
             comment: Some(comment).filter(|comment| !comment.is_empty()),
             sections,
             symbols,
         })
     }
 
-    fn contents_named(&self, name: &str) -> Result<&'a [u8]> {
-        match self.table.section_by_name(self.isa.endian, name.as_bytes()) {
-            Some((_, header)) => Ok(header.data(self.isa.endian, self.bytes)?),
-            None => Ok(&[]),
-        }
+    fn contents_named(&self, name: &str) -> &'a [u8] {
+        let found = self.table.section_by_name(self.isa.endian, name.as_bytes());
+        found.and_then(|(_, it)| it.data(self.isa.endian, self.bytes).ok()).unwrap_or_default()
     }
 
     fn section(&self, header: &Elf::SectionHeader) -> Result<Section> {
@@ -169,6 +176,7 @@ impl<'a, Elf: FileHeader<Endian = Endianness>> Reader<'a, Elf> {
         let role = match raw.st_type() {
             elf::STT_FUNC => Role::Function,
             elf::STT_GNU_IFUNC => Role::Resolver,
+            elf::STT_TLS => Role::ThreadLocal,
             elf::STT_SECTION => Role::Section,
             _ if raw.st_bind() == elf::STB_LOCAL && self.run_of(&name, 0).is_some() => Role::Marker,
             _ => Role::Other,
@@ -190,7 +198,7 @@ impl<'a, Elf: FileHeader<Endian = Endianness>> Reader<'a, Elf> {
             }
             symbol.home = Home::Section(home.0);
             sections[home.0].symbols.push(index.0);
-        } else if raw.is_common(endian) {
+        } else if raw.is_common(endian) || self.is_large_common(raw) {
             symbol.home = Home::Section(sections.len());
             symbol.strength = Strength::Common;
             sections.push(Section {
@@ -205,6 +213,11 @@ impl<'a, Elf: FileHeader<Endian = Endianness>> Reader<'a, Elf> {
             symbol.home = Home::Absolute;
         }
         Ok(symbol)
+    }
+
+    fn is_large_common(&self, symbol: &Elf::Sym) -> bool {
+        let section = symbol.st_shndx(self.isa.endian).0;
+        (self.isa.machine, section) == (elf::EM_X86_64.0, SHN_X86_64_LCOMMON)
     }
 
     /// If `header` is that of a relocation section, gives its entries to the section they patch.
@@ -248,7 +261,13 @@ impl<'a, Elf: FileHeader<Endian = Endianness>> Reader<'a, Elf> {
         Ok(())
     }
 
-    fn prepare_sites(&self, index: usize, section: &mut Section, symbols: &[Symbol]) {
+    fn prepare_sites(
+        &self,
+        index: usize,
+        section: &mut Section,
+        symbols: &[Symbol],
+        file: &[u8],
+    ) -> Result<(), String> {
         let describe = |symbol: usize| {
             let symbol = &symbols[symbol];
             SiteSymbol {
@@ -258,13 +277,16 @@ impl<'a, Elf: FileHeader<Endian = Endianness>> Reader<'a, Elf> {
                 offset: (symbol.home == Home::Section(index)).then_some(symbol.value),
             }
         };
-        let contents = &self.bytes[section.contents.clone()];
-        section.defect = (self.isa.prepare)(&mut section.sites, contents, &describe).err();
+        let contents = &file[section.contents.clone()];
+        let named = |name: &str| self.contents_named(name);
+        let around = Surroundings { code: contents, symbol: &describe, section: &named };
+        (self.isa.prepare)(&mut section.sites, &around)?;
         // Preparing may have recognised a type whose field was not checked yet.
         let end = |site: &Site| Some(site.offset + site.relocation?.field?.size());
         if section.sites.iter().filter_map(end).any(|end| end > contents.len()) {
-            section.defect = Some("a relocation is outside the section".into());
+            return Err("a relocation is outside the section".into());
         }
+        Ok(())
     }
 
     /// Maps a code section by its mapping symbols, or failing those by its functions.

@@ -165,7 +165,7 @@ impl Image {
             for &index in &new {
                 addresses[index] = image.place_whole(&unit.parts[index])?;
             }
-            let scope = Scope { unit, addresses: &addresses, holes: &[] };
+            let scope = Scope::new(image, unit, &addresses, &[]);
             new.iter().try_for_each(|&index| image.patch(&scope, index, &unit.parts[index].patches))
         })?;
         self.shared.extend(new.iter().map(|&index| (unit.parts[index].key, addresses[index])));
@@ -233,7 +233,7 @@ impl Image {
             Binding::Piece(index) => Hole { address: all[index].entry(), is_function: true },
         });
         let holes: SmallVec<[_; 8]> = holes.collect();
-        let scope = Scope { unit, addresses: &addresses, holes: &holes };
+        let scope = Scope::new(self, unit, &addresses, &holes);
         let mut hole_sites = Vec::with_capacity(unit.root().patches.len());
         for (index, part) in private() {
             let dropped = piece.dropped.filter(|_| index == 0).map(|jump| jump.site);

@@ -177,9 +177,12 @@ impl Walk<'_> {
         }
         let mut patches = Vec::new();
         for site in &section.sites {
-            let Some(relocation) = site.relocation else {
-                return Err(self.parts[part].fault(site, "this type is not supported"));
-            };
+            let refuse = |why| self.parts[part].fault(site, why);
+            if object.symbols[site.symbol].role == Role::ThreadLocal {
+                return Err(refuse("thread-local variables are not supported"));
+            }
+            let relocation = site.relocation.ok_or_else(|| refuse("this type is not supported"))?;
+            relocation.refusal.map_or(Ok(()), |why| Err(refuse(why)))?;
             let Some(formula) = site.formula() else { continue };
             let destination = match formula.target {
                 Target::OwnSlots => Destination::Absolute(0),

@@ -14,6 +14,7 @@ mod library;
 mod linker;
 mod listing;
 mod object;
+mod padding;
 mod patch;
 mod region;
 mod symbols;

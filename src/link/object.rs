@@ -90,6 +90,7 @@ pub(super) enum Role {
     Function,
     /// A function that a dynamic loader would call to choose the real one.
     Resolver,
+    ThreadLocal,
     Section,
     /// Says whether code or data follows.
     Marker,

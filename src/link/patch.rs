@@ -11,6 +11,8 @@ pub(super) struct Scope<'a> {
     /// Of each part.
     pub addresses: &'a [u64],
     pub holes: &'a [Hole],
+    /// Where the slots start that these parts have to themselves.
+    pub own_slots: u64,
 }
 
 #[derive(Clone, Copy)]
@@ -23,7 +25,7 @@ pub(super) struct Hole {
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct SlotKey {
     contents: u64,
-    /// Set for a slot that must lie near the others of its section.
+    /// Set for a slot that must lie near the others of its copy.
     own_slots: Option<u64>,
 }
 
@@ -35,6 +37,14 @@ struct Terms {
     own_slots: u64,
 }
 
+impl<'a> Scope<'a> {
+    /// All of the parts that will be patched must be in `image`.
+    pub fn new(image: &Image, unit: &'a Unit, addresses: &'a [u64], holes: &'a [Hole]) -> Self {
+        let own_slots = image.code.cursor.next_multiple_of(image.isa.word as u64);
+        Self { unit, addresses, holes, own_slots }
+    }
+}
+
 impl Image {
     /// Applies `patches` to the part with this index. All parts must have been placed.
     pub(super) fn patch<'a>(
@@ -43,20 +53,13 @@ impl Image {
         part: usize,
         patches: impl IntoIterator<Item = &'a Patch>,
     ) -> Result<(), Fault> {
-        let own_slots = self.code.cursor;
         patches.into_iter().try_for_each(|patch| {
-            let applied = self.apply(scope, part, patch, own_slots);
+            let applied = self.apply(scope, part, patch);
             applied.map_err(|fault| scope.unit.parts[part].fault(&patch.site, &fault.message))
         })
     }
 
-    fn apply(
-        &mut self,
-        scope: &Scope,
-        part: usize,
-        patch: &Patch,
-        own_slots: u64,
-    ) -> Result<(), Fault> {
+    fn apply(&mut self, scope: &Scope, part: usize, patch: &Patch) -> Result<(), Fault> {
         let Patch { site, mut relocation, mut formula, destination } = *patch;
         let (isa, section) = (self.isa, scope.unit.parts[part].section());
         let address = scope.addresses[part] + site.offset as u64;
@@ -64,7 +67,7 @@ impl Image {
             symbol: self.address_in(scope, destination),
             addend: site.addend,
             place: scope.addresses[part] + site.anchor as u64,
-            own_slots,
+            own_slots: scope.own_slots,
         };
         if let Some(route) = relocation.route {
             let callee = self.callee(scope, part, destination);
@@ -121,7 +124,7 @@ impl Image {
     fn evaluate(&mut self, formula: Formula, terms: &Terms) -> Result<i64, Fault> {
         let floor = |address: u64, size: u64| address & !(size - 1);
         let sum = terms.symbol.wrapping_add_signed(terms.addend);
-        let own_slots = (formula.base == Base::OwnSlots).then_some(terms.own_slots);
+        let own_slots = matches!(formula.base, Base::OwnSlots(_)).then_some(terms.own_slots);
         let mut slot = |contents| self.slot(SlotKey { contents, own_slots });
         let target = match formula.target {
             Target::Symbol => sum,
@@ -136,7 +139,7 @@ impl Image {
             Base::Page(size) => floor(terms.place, size) + target % size,
             Base::TargetBlock(size) => floor(target, size),
             Base::Got => self.got(),
-            Base::OwnSlots => terms.own_slots,
+            Base::OwnSlots(size) => floor(terms.own_slots, size),
         };
         Ok(target.wrapping_sub(base) as i64)
     }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::Object;
 use super::final_jump::FinalJump;
 use super::object::{Access, Section};
-use crate::isa::{Formula, Isa, Relocation, Site};
+use crate::isa::{Base, Formula, Isa, Relocation, Site, Target};
 use crate::kind::{Fault, Kind};
 
 /// A stencil or routine, and all the sections it reaches.
@@ -153,6 +153,14 @@ impl Part {
         self.object.contents(self.section())
     }
 
+    /// Whether it uses a table of slots that other code has located, as a cold path may.
+    fn borrows_slots(&self) -> bool {
+        let formulas = || self.patches.iter().map(|patch| patch.formula);
+        self.section().access == Access::Code
+            && formulas().any(|it| matches!(it.base, Base::OwnSlots(_)))
+            && formulas().all(|it| it.target != Target::OwnSlots)
+    }
+
     /// Says where a relocation is.
     pub fn place(&self, site: &Site) -> String {
         format!("{}+{:#x} in {}", self.section().name, site.offset, self.object.name)
@@ -169,11 +177,12 @@ impl Part {
     }
 }
 
-/// Marks the first part, those that mention a hole, and all that lead to one of these.
+/// Marks the first part, those that mention a hole or borrow slots, and all that lead to one of these.
 fn mark_private(parts: &mut [Part]) {
     let mut referrers = vec![Vec::new(); parts.len()];
     let mut pending = vec![0];
     for (referrer, part) in parts.iter().enumerate() {
+        pending.extend(part.borrows_slots().then_some(referrer));
         for patch in &part.patches {
             match patch.destination {
                 Destination::Hole(_) => pending.push(referrer),

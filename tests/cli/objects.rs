@@ -1,6 +1,6 @@
 //! `--object` and `--library`.
 
-use crate::common::Folder;
+use crate::common::{Folder, checkout};
 use crate::support::*;
 
 fn compile(folder: &Folder, target: &str, source: &str) -> Vec<u8> {
@@ -97,4 +97,33 @@ fn weak_definitions_of_a_tested_symbol_must_be_the_same() {
     quick(&folder, "--source a.c --source same.c").exits(0);
     quick(&folder, "--source a.c --source other.c").exits(2).says("different weak").says("other.c");
     quick(&folder, "--source a.c --source other.c --source sum.c").exits(0);
+}
+
+#[test]
+fn correct_code_passes_in_each_way_that_it_may_be_addressed() {
+    let folder = Folder::new();
+    for name in ["varied.c", "varied_other.c"] {
+        folder.write(name, std::fs::read(checkout(&format!("tests/cli/fixtures/{name}"))).unwrap());
+    }
+    for (target, flags) in [
+        ("arm64", "-fpic"),
+        ("armv7thumb", "-fpie -Os"),
+        ("riscv32", "-fPIC -falign-functions=32 -falign-loops=16"),
+        ("x86", "-fPIE -fno-plt"),
+        ("x86_64", "-mcmodel=medium -fcommon -mlarge-data-threshold=4"),
+        ("sparc64", "-fpic"),
+        ("mips", "-mabicalls"),
+        ("mips", "-mabicalls -fpic -O0"),
+        ("mips", "-mabicalls -fPIC -mxgot"),
+        ("s390x", "-fpic"),
+    ] {
+        let flags: String = flags.split(' ').map(|flag| format!(" --cflag={flag}")).collect();
+        let code = "--source varied.c --source varied_other.c --toolchain gcc --toolchain clang";
+        folder
+            .run(&format!("run --target {target} --cases 20 {code}{flags} aux_arr_sum_int"))
+            .exits(0);
+    }
+    let code = "--source varied.c --source varied_other.c --cflag=-fpic";
+    folder.run(&format!("run --target arm64 --target sparc64 --cases 20 {code}")).exits(0);
+    folder.run(&format!("run --target mips --cases 20 {code} --cflag=-mabicalls")).exits(0);
 }

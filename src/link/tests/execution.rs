@@ -4,16 +4,22 @@ use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::sync::Arc;
 
-use super::support::{Builder, fixture};
-use crate::link::{Library, Linker, Object};
+use itertools::Itertools;
 
-/// Links `_start`, runs it, and returns its exit status.
-fn execute(builder: &Builder, objects: Vec<Arc<Object>>) -> Option<i32> {
+use super::support::{Builder, CODE, DATA, fixture};
+use crate::link::{Image, Library, Linker, Object};
+
+/// Links `_start` to lie `base` higher than usual, runs it, and returns its exit status.
+fn execute(builder: &Builder, objects: Vec<Arc<Object>>, base: u64) -> Option<i32> {
     let libgcc = builder.kit.compiler.libgcc().unwrap().unwrap();
     let libgcc = Library::open(libgcc, builder.isa).unwrap();
     libgcc.check_compatible(&objects[0]).unwrap();
     let linker = Linker::new(builder.isa, objects.clone(), vec![libgcc.into()]).unwrap();
-    let mut image = builder.image();
+    let mut image = Image::new(
+        builder.isa,
+        base + CODE.start..base + CODE.end,
+        base + DATA.start..base + DATA.end,
+    );
     let entry = image.load(&linker.unit("_start", &|_| false).unwrap(), &|_| 0).unwrap();
 
     let folder = tempfile::tempdir().unwrap();
@@ -38,7 +44,20 @@ fn runs(target: &str, special: &[&str]) {
         let start = object(&builder, "start.c", "");
         for flags in ["-O3", "-O0 -fcommon -g"].iter().chain(special) {
             let objects = vec![start.clone(), object(&builder, "program.c", flags)];
-            assert_eq!(execute(&builder, objects), SUCCESS, "{toolchain} {flags}");
+            assert_eq!(execute(&builder, objects, 0), SUCCESS, "{toolchain} {flags}");
+        }
+    }
+}
+
+#[test]
+fn tables_of_slots_work_above_4_gib() {
+    let targets = ["arm64", "riscv64", "x86_64", "sparc64", "s390x"];
+    for (target, toolchain) in targets.into_iter().cartesian_product(["gcc", "clang"]) {
+        let builder = Builder::new(target, toolchain);
+        for flags in ["-fpic", "-fPIC"] {
+            let objects = ["start.c", "program.c"].map(|name| object(&builder, name, flags));
+            let status = execute(&builder, objects.into(), 0x12_9000_0000);
+            assert_eq!(status, SUCCESS, "{target} {toolchain} {flags}");
         }
     }
 }
@@ -70,5 +89,5 @@ targets! {
 fn every_kind_of_branch_changes_between_arm_and_thumb() {
     let builder = Builder::gcc("armv7");
     let objects = ["start.c", "interworking.S"].map(|name| object(&builder, name, ""));
-    assert_eq!(execute(&builder, objects.into()), Some(0b111_1111));
+    assert_eq!(execute(&builder, objects.into(), 0), Some(0b111_1111));
 }

@@ -114,12 +114,29 @@ fn agrees_with_ld(target: &str, assembly: &str) {
     check(Builder::new(target, "clang").build(&stencil, flags), 5);
 
     // ld puts its table of slots elsewhere, so types that depend on it are tested by running them.
-    let uses_table = |name: &str| ["GOT", "PLTOFF", "BASE_PREL"].iter().any(|it| name.contains(it));
+    let uses_table =
+        |name: &str| ["GOT", "GPREL", "PLTOFF", "BASE_PREL"].iter().any(|it| name.contains(it));
     let comparable = builder.isa.relocations.iter().filter(|it| {
         it.field.is_some() && it.formula.target == Target::Symbol && !uses_table(it.name)
     });
     let untested = comparable.map(|it| it.name).filter(|name| !used.contains(name)).collect_vec();
     assert!(untested.is_empty(), "{assembly} does not use {untested:?}");
+}
+
+#[test]
+fn risc_v_padding_is_trimmed_as_ld_does() {
+    for (target, toolchain) in
+        ["riscv32", "riscv64"].into_iter().cartesian_product(["gcc", "clang"])
+    {
+        let builder = Builder::new(target, toolchain);
+        let object = builder.build(&fixture("riscv_padding.S"), "");
+        let unit = builder.linker(&[builder.parse("in.o", object.clone())]).unit("f", &is_hole);
+        let (unit, ld) = (unit.unwrap(), builder.binutil("ld"));
+        assert!(unit.relocation_types().contains("R_RISCV_ALIGN"));
+        let last = unit.root().object.symbols.iter().find(|it| it.name == "last");
+        assert_eq!(unit.size(), last.unwrap().value + 2);
+        Placement::all().for_each(|placement| compare(&builder, &ld, &object, &unit, &placement));
+    }
 }
 
 macro_rules! targets {

@@ -108,7 +108,9 @@ fn a_misaligned_value_is_refused() {
 fn an_unknown_type_is_a_fault_only_where_it_is_reached() {
     let builder = Builder::gcc("x86_64");
     let fault = builder.unit("movl %fs:counter@tpoff, %eax; ret").err().unwrap();
+    assert_mentions(fault, &["counter", "thread-local"]);
+    let fault = builder.unit("movl $counter@SIZE, %eax; ret").err().unwrap();
     assert_eq!(fault.kind, Kind::Relocation);
-    assert_mentions(fault, &["relocation type 23", "counter", "not supported"]);
+    assert_mentions(fault, &["relocation type 32", "counter", "not supported"]);
     builder.unit("ret; .section .text.other; movl %fs:counter@tpoff, %eax").unwrap();
 }

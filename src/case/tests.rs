@@ -146,6 +146,7 @@ fn each_mistake_in_a_suite_names_the_file_and_the_cause() {
     for [wrong, message] in [
         ["source: [a.c]", "unknown field `source`"],
         ["targets: [all, arm46]", "unknown target `arm46`"],
+        ["build: [{defines: {LEVEL:2}}]", "space after the colon"],
         ["allow: [malloc]", "memset, memcpy"],
         ["stack_offset: {x86: 3}", "multiple of 4"],
         ["build: [{target: 'a['}]", "glob"],

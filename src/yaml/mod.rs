@@ -89,18 +89,22 @@ pub fn parse<T: DeserializeOwned>(text: &str) -> Result<T> {
         if let Ok(Header { format }) = serde_yaml::from_str(text) {
             Format::try_from(format).map_err(anyhow::Error::msg)?;
         }
-        Err(error.into())
+        Err(explain(error, text))
     })
 }
 
-/// The parser's own words do not name the two commonest slips.
+/// The parser's own words do not name the commonest slips.
 fn explain(error: serde_yaml::Error, text: &str) -> anyhow::Error {
-    let rest = error.location().and_then(|place| text.get(place.index()..));
+    let rest = error.location().and_then(|place| text.get(place.index()..)).unwrap_or_default();
     let words = error.to_string();
-    if rest.is_some_and(|rest| rest.starts_with('\t')) {
+    if rest.starts_with('\t') {
         anyhow!("{words}; indent with spaces, as YAML forbids tabs")
-    } else if ["alias", "unknown anchor", "block scalar"].iter().any(|it| words.contains(it)) {
+    } else if rest.starts_with("```") {
+        anyhow!("{words}; remove the lines with ```, which are Markdown")
+    } else if ["an alias", "unknown anchor", "block scalar"].iter().any(|it| words.contains(it)) {
         anyhow!("{words}; put quotes around text that starts with * or >")
+    } else if let Some(index) = text.lines().position(|line| line.contains('\u{a0}')) {
+        anyhow!("{words}; line {} has a no-break space, which YAML takes for a letter", index + 1)
     } else {
         error.into()
     }

@@ -106,6 +106,11 @@ impl SuiteFile {
                 unknown("function", name, ALLOWABLE)
             );
         }
+        // Without a plain space after it, YAML takes the colon for a part of the name.
+        let mut defined = self.build.iter().flat_map(|rule| rule.defines.keys());
+        if let Some(name) = defined.find(|name| name.contains(':')) {
+            bail!("`defines`: `{name}` is no name; put a plain space after the colon");
+        }
         for (Pattern(target), offset) in &self.stack_offset {
             ensure!(
                 offset % 4 == 0 && *offset <= MAX_STACK_OFFSET,

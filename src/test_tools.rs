@@ -5,6 +5,7 @@ use std::path::Path;
 use std::process::Command;
 
 use crate::environment::{INSTALL, is_on};
+pub use crate::harness::Libtest;
 use crate::toolchain::{Catalog, Kit, Tools};
 pub use crate::yaml::parse as parse_yaml;
 

@@ -6,6 +6,7 @@ use libtest_mimic::{Arguments, Trial};
 #[derive(clap::Parser)]
 #[command(about = None, long_about = None)]
 pub struct Libtest {
+    /// What libtest-mimic knows.
     #[command(flatten)]
     pub arguments: Arguments,
     /// A test that any filter matches is run
@@ -36,6 +37,7 @@ impl Libtest {
         self.arguments.filter.as_ref().filter(|_| self.more_filters.is_empty())
     }
 
+    /// Whether the filters and `--skip` keep this test.
     pub fn selects(&self, test: &Trial) -> bool {
         let with =
             |filter: &String| Arguments { filter: Some(filter.clone()), ..self.arguments.clone() };

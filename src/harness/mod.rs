@@ -11,7 +11,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result, ensure};
 use clap::Parser;
 
-use self::arguments::Libtest;
+pub use self::arguments::Libtest;
 use self::variables::Variables;
 use self::verdicts::{Verdicts, tests};
 use crate::case::Class;

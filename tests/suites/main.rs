@@ -14,7 +14,9 @@ mod walkthrough;
 
 use std::process::{Command, ExitCode};
 
-use libtest_mimic::{Arguments, Trial};
+use clap::Parser;
+use libtest_mimic::Trial;
+use stencilcheck::test_tools::Libtest;
 
 use common::{Folder, Outcome};
 
@@ -59,7 +61,7 @@ fn main() -> ExitCode {
         tricore::results_have_the_same_bits_as_on_riscv32,
         walkthrough::a_fault_is_found_replayed_and_fixed,
     ];
-    libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
+    if Libtest::parse().run(trials) { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }
 
 /// Runs a user's test in the folder. `settings` holds words such as `TARGET=x86`.

@@ -1,6 +1,7 @@
 //! Compiles and reads the files of the code under test.
 
 use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -14,7 +15,7 @@ use crate::kind::Fault;
 use crate::link::{Library, Object};
 use crate::paths::{self, MAX_FILE_BYTES};
 use crate::report::ObjectFile;
-use crate::toolchain::Kit;
+use crate::toolchain::{Kit, Tools};
 
 /// What became of the sources and the prebuilt objects.
 #[derive(Default)]
@@ -54,7 +55,7 @@ impl Loaded {
             let object = Object::parse(path.display().to_string(), bytes, target.isa)?;
             object.check_compatible(&platform.agent.object)?;
             loaded.listed.push(ObjectFile { name, hash, comment: object.comment() });
-            loaded.objects.push(Arc::new(object));
+            loaded.objects.push(Arc::new(object.with_objdump(objdump)));
         }
         Ok(loaded)
     }
@@ -90,5 +91,11 @@ pub fn libraries(platform: &Platform, own: &[PathBuf], suite: &Suite) -> Result<
         let support = compiler.compile_own(&paths::data()?.join("runners/support.c"), &flags)?;
         libraries.push(Library::from_bytes("support.c".into(), &support, target.isa)?);
     }
-    Ok(libraries.into_iter().map(Arc::new).collect())
+    Ok(libraries.into_iter().map(|library| Arc::new(library.with_objdump(objdump))).collect())
+}
+
+/// It comes with the target's GCC, so it is never installed for its own sake.
+fn objdump(triple: &str) -> Option<Command> {
+    let (name, package) = (format!("{triple}-objdump"), format!("binutils-{triple}"));
+    Tools::new(false).program(&name, &package).ok().map(|program| program.command())
 }

@@ -1,10 +1,10 @@
 //! 64-bit Arm.
 
-use object::{Endianness, elf};
+use object::{Architecture, Endianness, elf};
 
 use super::field::{DOUBLE, Field, HALF, WORD, bits, word};
 use super::relocation::{absolute, branch, hint, relative};
-use super::{Base, Decoder, Isa, Jump, Mode, Relocation, Target};
+use super::{Base, Decoder, Extensions, Isa, Jump, Mode, Relocation, Target};
 
 pub static AARCH64: Isa = Isa {
     name: "aarch64",
@@ -21,7 +21,19 @@ pub static AARCH64: Isa = Isa {
     default_mode: 0,
     trap: &[0],
     prepare: super::use_own_table,
+    extensions: |_| Some(&SCALABLE),
     abi_choices: super::no_abi_choices,
+};
+
+static SCALABLE: Extensions = Extensions {
+    triple: "aarch64-linux-gnu",
+    architecture: Architecture::Aarch64,
+    marker: "$x",
+    arguments: &[],
+    // All of SVE and SME, which are still growing.
+    may_be_misread: |code| {
+        code.get(3).is_some_and(|byte| byte & 0x1e == 0x04 || byte & 0x9e == 0x80)
+    },
 };
 
 const MOVE_0: Field = word(&[bits(15, 0).at(5)]);

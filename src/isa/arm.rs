@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 
 use object::read::elf::AttributesSection;
-use object::{Endianness, elf};
+use object::{Architecture, Endianness, elf};
 
 use super::field::{BYTE, Container, Field, HALF, WORD, bit, bits, half, word};
 use super::relocation::{VeneerHole, absolute, branch, hint, relative};
 use super::{
-    AbiChoice, Base, Callee, Declarations, Decoder, Isa, Jump, Mode, Relocation, Route, Target,
-    Veneer, bytes_at,
+    AbiChoice, Base, Callee, Declarations, Decoder, Extensions, Isa, Jump, Mode, Relocation, Route,
+    Target, Veneer, bytes_at,
 };
 
 const ARM_STATE: usize = 0;
@@ -40,6 +40,7 @@ pub static ARM: Isa = Isa {
     // Undefined in both states, whereas each state's `udf` is a valid instruction in the other.
     trap: &[0xff],
     prepare: super::nothing_to_prepare,
+    extensions,
     abi_choices,
 };
 
@@ -192,6 +193,20 @@ const TAG_FLOAT_MODEL: u64 = 23;
 const TAG_FLOAT_ARGUMENTS: u64 = 28;
 const TAG_COMPATIBILITY: u64 = 32;
 const ARMV7: u64 = 10;
+const ARMV8_1_M: u64 = 21;
+
+/// Armv8.1-M has MVE, loops and long shifts in encodings that mean other things elsewhere.
+fn extensions(declared: &Declarations) -> Option<&'static Extensions> {
+    static HELIUM: Extensions = Extensions {
+        triple: "arm-none-eabi",
+        architecture: Architecture::Arm,
+        marker: "$t",
+        arguments: &["--architecture=armv8.1-m.main", "--disassembler-options=reg-names-std"],
+        may_be_misread: |code| code.len() == 4,
+    };
+    let attributes = attributes((declared.section)(".ARM.attributes")).unwrap_or_default();
+    (attributes.get(&TAG_ARCHITECTURE) == Some(&ARMV8_1_M)).then_some(&HELIUM)
+}
 
 fn abi_choices(declared: &Declarations) -> Vec<AbiChoice> {
     let attributes = attributes((declared.section)(".ARM.attributes")).unwrap_or_default();

@@ -28,6 +28,7 @@ pub static MIPS: Isa = Isa {
     default_mode: 0,
     trap: &[0, 0, 0, 0x0d],
     prepare: pair_halves,
+    extensions: |_| None,
     abi_choices,
 };
 

@@ -59,6 +59,8 @@ pub struct Isa {
     pub trap: &'static [u8],
     /// Completes the relocations of one section that depend on each other or on their instruction.
     pub prepare: Prepare,
+    /// What an object may use that capstone does not know.
+    pub extensions: fn(&Declarations) -> Option<&'static Extensions>,
     /// What an object promises that must match the code it is called from.
     pub abi_choices: fn(&Declarations) -> Vec<AbiChoice>,
 }
@@ -93,6 +95,18 @@ pub struct Decoder {
     pub arch: capstone::Arch,
     pub mode: capstone::Mode,
     pub extra: &'static [capstone::ExtraMode],
+}
+
+/// How GNU objdump decodes the instructions that are newer than capstone.
+pub struct Extensions {
+    /// That of the binary utilities.
+    pub triple: &'static str,
+    pub architecture: object::Architecture,
+    /// The mapping symbol and the arguments that turn the extensions on.
+    pub marker: &'static str,
+    pub arguments: &'static [&'static str],
+    /// Whether capstone may take the instruction with these bytes for another.
+    pub may_be_misread: fn(&[u8]) -> bool,
 }
 
 /// What an object file says about how it was built.

@@ -1,13 +1,13 @@
 //! RISC-V, 32 and 64 bits.
 
-use object::{Endianness, elf};
+use object::{Architecture, Endianness, elf};
 use rustc_hash::FxHashMap;
 
 use super::field::{BYTE, Container, DOUBLE, Field, HALF, WORD, bit, bits, half, word};
 use super::relocation::{absolute, branch, hint, padding, relative};
 use super::{
-    AbiChoice, Declarations, Decoder, Isa, Jump, Mode, Relocation, Site, Surroundings, Target,
-    bytes_at,
+    AbiChoice, Declarations, Decoder, Extensions, Isa, Jump, Mode, Relocation, Site, Surroundings,
+    Target, bytes_at,
 };
 
 pub static RISCV32: Isa = Isa {
@@ -20,11 +20,31 @@ pub static RISCV32: Isa = Isa {
     default_mode: 0,
     trap: &[0],
     prepare: pair_low_parts,
+    extensions: |_| Some(&EXTENSIONS_32),
     abi_choices,
 };
 
-pub static RISCV64: Isa =
-    Isa { name: "riscv64", word: 8, modes: &[mode(capstone::Mode::RiscV64)], ..RISCV32 };
+pub static RISCV64: Isa = Isa {
+    name: "riscv64",
+    word: 8,
+    extensions: |_| Some(&EXTENSIONS_64),
+    modes: &[mode(capstone::Mode::RiscV64)],
+    ..RISCV32
+};
+
+static EXTENSIONS_32: Extensions = Extensions {
+    triple: "riscv64-unknown-elf",
+    architecture: Architecture::Riscv32,
+    marker: "$xrv32gcv_zba_zbb_zbc_zbs_zbkb_zfh",
+    arguments: &[],
+    may_be_misread: |_| false,
+};
+
+static EXTENSIONS_64: Extensions = Extensions {
+    architecture: Architecture::Riscv64,
+    marker: "$xrv64gcv_zba_zbb_zbc_zbs_zbkb_zfh",
+    ..EXTENSIONS_32
+};
 
 const fn mode(mode: capstone::Mode) -> Mode {
     Mode {

@@ -21,6 +21,7 @@ pub static S390X: Isa = Isa {
     default_mode: 0,
     trap: &[0],
     prepare: super::nothing_to_prepare,
+    extensions: |_| None,
     abi_choices: super::no_abi_choices,
 };
 

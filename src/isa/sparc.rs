@@ -24,6 +24,7 @@ pub static SPARC64: Isa = Isa {
     default_mode: 0,
     trap: &[0],
     prepare,
+    extensions: |_| None,
     abi_choices: super::no_abi_choices,
 };
 

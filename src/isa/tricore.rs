@@ -26,6 +26,7 @@ pub static TRICORE: Isa = Isa {
     // An unassigned system instruction: `debug` does nothing unless a debugger is attached.
     trap: &[0x00, 0xf0],
     prepare: find_local_branches,
+    extensions: |_| None,
     abi_choices: super::no_abi_choices,
 };
 

@@ -16,6 +16,7 @@ pub static X86: Isa = Isa {
     default_mode: 0,
     trap: &[0xcc],
     prepare: address_slots_without_base,
+    extensions: |_| None,
     abi_choices: super::no_abi_choices,
 };
 

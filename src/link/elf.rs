@@ -99,17 +99,17 @@ impl<'a, Elf: FileHeader<Endian = Endianness>> Reader<'a, Elf> {
         let modes = runs.filter_map(|run| run.mode).unique().collect_vec();
         let comment = String::from_utf8_lossy(self.contents_named(".comment"));
         let comment = comment.split('\0').filter(|line| !line.is_empty()).unique().join("; ");
+        let declared =
+            Declarations { flags, section: &|name| self.contents_named(name), modes: &modes };
         Ok(Object {
             id: super::unique_id(),
             name: name.to_owned(),
             isa: self.isa,
             bytes,
             flags,
-            abi_choices: (self.isa.abi_choices)(&Declarations {
-                flags,
-                section: &|name| self.contents_named(name),
-                modes: &modes,
-            }),
+            abi_choices: (self.isa.abi_choices)(&declared),
+            extensions: (self.isa.extensions)(&declared),
+            find_objdump: |_| None,
             comment: Some(comment).filter(|comment| !comment.is_empty()),
             sections,
             symbols,

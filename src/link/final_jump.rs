@@ -2,7 +2,10 @@
 
 use std::ops::Range;
 
-use super::unit::{Destination, Part, Patch};
+use smallvec::SmallVec;
+
+use super::unit::{Destination, Part, Patch, Unit};
+use crate::isa::{Callee, Route};
 
 /// An unconditional jump to a hole, with nothing after it but its delay slot and padding.
 ///
@@ -17,6 +20,7 @@ pub(super) struct FinalJump {
     /// What becomes no-ops: the jump, if it stays for the sake of a delay slot that does work.
     pub blanked: Range<usize>,
     pub mode: usize,
+    route: Option<fn(&mut [u8], &Callee) -> Route>,
 }
 
 impl FinalJump {
@@ -55,7 +59,16 @@ impl FinalJump {
             kept,
             blanked,
             mode,
+            route: patch.relocation.route,
         })
+    }
+
+    /// Whether the end of `part` can run on into `next`, which a veneer would have had to prepare.
+    pub fn can_fall_into(&self, part: &Part, next: &Unit) -> bool {
+        let callee = Callee { mode: Some(next.mode), flags: next.root().flags_seen_from(part) };
+        let mut instruction = SmallVec::<[u8; 16]>::from_slice(&part.contents()[self.site..]);
+        let route = self.route.map(|route| route(&mut instruction, &callee));
+        next.extent.start == 0 && !matches!(route, Some(Route::Through(_)))
     }
 }
 

@@ -204,8 +204,7 @@ impl Image {
         let Piece { unit, bind } = pieces[index];
         let bindings: SmallVec<[_; 8]> = unit.holes().map(bind).collect();
         let dropped = unit.final_jump.as_ref().filter(|jump| {
-            let can_fall_into =
-                |next: &Piece| next.unit.extent.start == 0 && next.unit.mode == jump.mode;
+            let can_fall_into = |next: &Piece| jump.can_fall_into(unit.root(), next.unit);
             bindings[jump.hole] == Binding::Piece(index + 1)
                 && pieces.get(index + 1).is_some_and(can_fall_into)
         });
@@ -228,9 +227,13 @@ impl Image {
             addresses[index] = self.place_whole(part)?;
         }
         let holes = piece.bindings.iter().map(|binding| match *binding {
-            Binding::Value(address) => Hole { address, is_function: false },
-            Binding::Code(address) => Hole { address, is_function: true },
-            Binding::Piece(index) => Hole { address: all[index].entry(), is_function: true },
+            Binding::Value(address) => Hole { address, is_function: false, flags: None },
+            Binding::Code(address) => Hole { address, is_function: true, flags: None },
+            Binding::Piece(index) => Hole {
+                address: all[index].entry(),
+                is_function: true,
+                flags: all[index].unit.root().flags_seen_from(unit.root()),
+            },
         });
         let holes: SmallVec<[_; 8]> = holes.collect();
         let scope = Scope::new(self, unit, &addresses, &holes);

@@ -11,12 +11,14 @@ use object::read::archive::{ArchiveFile, ArchiveMember};
 use rustc_hash::FxHashMap;
 
 use super::Object;
+use super::objdump::FindObjdump;
 use crate::isa::Isa;
 
 /// A static library, such as libgcc. Members are parsed when first needed.
 pub struct Library {
     isa: &'static Isa,
     file: Mmap,
+    find_objdump: FindObjdump,
     members: Vec<Member>,
     /// For each symbol, the first member that defines it.
     index: FxHashMap<String, usize>,
@@ -46,7 +48,13 @@ impl Library {
     }
 
     fn new(name: String, file: Mmap, isa: &'static Isa) -> Result<Self> {
-        let mut library = Self { isa, file, members: Vec::new(), index: FxHashMap::default() };
+        let mut library = Self {
+            isa,
+            file,
+            find_objdump: |_| None,
+            members: Vec::new(),
+            index: FxHashMap::default(),
+        };
         if library.file.starts_with(b"!<") {
             library.read_archive(&name).with_context(|| format!("cannot use {name}"))?;
         } else {
@@ -58,6 +66,12 @@ impl Library {
         // One member is enough to refuse a library for another machine at once.
         library.sample()?;
         Ok(library)
+    }
+
+    /// As [`Object::with_objdump`], for each member.
+    pub fn with_objdump(mut self, find_objdump: FindObjdump) -> Self {
+        self.members.iter_mut().for_each(|member| drop(member.object.take()));
+        Self { find_objdump, ..self }
     }
 
     /// As [`Object::check_compatible`], going by the first member that defines anything.
@@ -78,7 +92,9 @@ impl Library {
         let Member { name, contents, object } = &self.members[member];
         let object = object.get_or_init(|| {
             let object = Object::parse(name.clone(), self.file[contents.clone()].into(), self.isa);
-            object.map(Arc::new).map_err(|error| format!("{error:#}"))
+            object
+                .map(|it| Arc::new(it.with_objdump(self.find_objdump)))
+                .map_err(|error| format!("{error:#}"))
         });
         object.clone().map_err(|message| anyhow!(message))
     }

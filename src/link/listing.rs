@@ -3,10 +3,13 @@
 use capstone::Capstone;
 use itertools::Itertools;
 use object::Endian;
+use rustc_hash::FxHashMap;
 
-use super::Unit;
 use super::unit::Destination;
+use super::{Object, Unit, objdump};
 use crate::isa::{Decoder, Isa};
+
+const NOT_DECODED: &str = "(not decoded)";
 
 /// One instruction, or up to four bytes of data.
 #[derive(Clone, Debug, PartialEq)]
@@ -36,7 +39,7 @@ impl Unit {
         let bounds = [self.extent.start].into_iter().chain(starts).chain([self.extent.end]);
         let runs = bounds.dedup().tuple_windows().flat_map(|(start, end)| {
             let bytes = &root.contents()[start as usize..end as usize];
-            disassemble(self.isa, section.mode_at(start), bytes, start)
+            root.object.disassemble(section.mode_at(start), bytes, start)
         });
         let mut lines = runs.collect_vec();
         for patch in &root.patches {
@@ -54,8 +57,30 @@ impl Unit {
     }
 }
 
-/// Covers all of `bytes` with lines. Without a mode they are data.
-pub(super) fn disassemble(isa: &Isa, mode: Option<usize>, bytes: &[u8], start: u64) -> Vec<Line> {
+impl Object {
+    /// Covers all of `bytes` with lines. Without a mode they are data.
+    pub(super) fn disassemble(&self, mode: Option<usize>, bytes: &[u8], start: u64) -> Vec<Line> {
+        let mut lines = by_capstone(self.isa, mode, bytes, start);
+        let Some(extensions) = self.extensions.filter(|_| mode.is_some()) else { return lines };
+        let is_doubtful =
+            |it: &Line| it.text == NOT_DECODED || (extensions.may_be_misread)(&it.bytes);
+        if lines.iter().any(is_doubtful) {
+            let decoded = objdump::decode(self.find_objdump, extensions, bytes, start);
+            // It takes over all lines, since the two differ in style.
+            let mut decoded: FxHashMap<_, _> = decoded.into_iter().flatten().collect();
+            for line in &mut lines {
+                match decoded.remove(&line.offset).flatten() {
+                    Some(text) => line.text = text,
+                    None if is_doubtful(line) => line.text = NOT_DECODED.into(),
+                    None => {}
+                }
+            }
+        }
+        lines
+    }
+}
+
+fn by_capstone(isa: &Isa, mode: Option<usize>, bytes: &[u8], start: u64) -> Vec<Line> {
     let mode = mode.map(|mode| &isa.modes[mode]);
     let decoder = mode.map(|mode| open(isa, &mode.decoder));
     let mut lines = Vec::<Line>::new();
@@ -71,7 +96,7 @@ pub(super) fn disassemble(isa: &Isa, mode: Option<usize>, bytes: &[u8], start: u
             }));
         } else {
             let bytes = &rest[..mode.map_or(4, |mode| (mode.length)(rest)).min(rest.len())];
-            let text = if mode.is_some() { "(not decoded)".into() } else { data(isa, bytes) };
+            let text = if mode.is_some() { NOT_DECODED.into() } else { data(isa, bytes) };
             lines.push(line(offset, bytes, text));
         }
     }

@@ -13,6 +13,7 @@ mod image;
 mod library;
 mod linker;
 mod listing;
+mod objdump;
 mod object;
 mod padding;
 mod patch;

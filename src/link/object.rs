@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use anyhow::{Context, Result, bail};
 
-use crate::isa::{AbiChoice, Isa, Site};
+use super::objdump::FindObjdump;
+use crate::isa::{AbiChoice, Extensions, Isa, Site};
 
 /// A relocatable ELF object.
 pub struct Object {
@@ -15,6 +16,8 @@ pub struct Object {
     /// ELF's `e_flags`.
     pub(super) flags: u32,
     pub(super) abi_choices: Vec<AbiChoice>,
+    pub(super) extensions: Option<&'static Extensions>,
+    pub(super) find_objdump: FindObjdump,
     pub(super) comment: Option<String>,
     /// By ELF index, and then one for each common symbol.
     pub(super) sections: Vec<Section>,
@@ -112,6 +115,11 @@ impl Object {
         super::elf::read(&name, bytes, isa).with_context(|| format!("cannot use {name}"))
     }
 
+    /// Lets its listings show the instructions that only objdump knows.
+    pub fn with_objdump(self, find_objdump: FindObjdump) -> Self {
+        Self { find_objdump, ..self }
+    }
+
     /// Refuses an object whose profile or ABI differs from that of `reference`.
     pub fn check_compatible(&self, reference: &Self) -> Result<()> {
         for AbiChoice { subject, choice } in &self.abi_choices {
@@ -203,7 +211,11 @@ impl Object {
 impl Section {
     /// The mode of the code at `offset`; None for data.
     pub fn mode_at(&self, offset: u64) -> Option<usize> {
-        self.runs[..self.runs.partition_point(|run| run.offset <= offset)].last()?.mode
+        self.run_at(offset)?.mode
+    }
+
+    pub fn run_at(&self, offset: u64) -> Option<&Run> {
+        self.runs[..self.runs.partition_point(|run| run.offset <= offset)].last()
     }
 }
 

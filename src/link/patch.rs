@@ -19,6 +19,8 @@ pub(super) struct Scope<'a> {
 pub(super) struct Hole {
     pub address: u64,
     pub is_function: bool,
+    /// As [`Callee::flags`].
+    pub flags: Option<u32>,
 }
 
 /// Slots that hold the same address are one, since a pair of instructions must agree on theirs.
@@ -106,10 +108,10 @@ impl Image {
     fn callee(&self, scope: &Scope, caller: usize, destination: Destination) -> Callee {
         let mode = (self.address_in(scope, destination) & self.isa.mode_bit()) as usize;
         let (is_function, flags) = match destination {
-            Destination::Hole(hole) => (scope.holes[hole].is_function, None),
+            Destination::Hole(hole) => (scope.holes[hole].is_function, scope.holes[hole].flags),
             Destination::Part { index, is_function, .. } => {
-                let [callee, caller] = [index, caller].map(|part| &scope.unit.parts[part].object);
-                (is_function, (callee.id != caller.id).then_some(callee.flags))
+                let parts = &scope.unit.parts;
+                (is_function, parts[index].flags_seen_from(&parts[caller]))
             }
             _ => (false, None),
         };

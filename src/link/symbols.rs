@@ -2,7 +2,6 @@
 
 use super::Image;
 use super::image::Placed;
-use super::listing::disassemble;
 use super::object::{Access, Role, Symbol};
 
 /// A function or variable in an image.
@@ -43,11 +42,14 @@ impl Image {
         const LONGEST_INSTRUCTION: u64 = 16;
         let address = address & !self.isa.mode_bit();
         let placed = self.placed_at(address).filter(|it| it.section().access == Access::Code)?;
-        let mode = placed.section().mode_at(address - placed.range.start);
+        let run = placed.section().run_at(address - placed.range.start)?;
         let end = placed.range.end.min(address + LONGEST_INSTRUCTION);
-        let [from, to] = [address, end].map(|at| (at - self.code.range.start) as usize);
-        let lines = disassemble(self.isa, mode, &self.code()[from..to], address);
-        lines.into_iter().next().map(|line| line.text)
+        let decode_from = |start: u64| {
+            let lines = placed.object.disassemble(run.mode, &self.code_in(start..end), start);
+            lines.into_iter().find(|line| line.offset == address).map(|line| line.text)
+        };
+        // An earlier instruction may make this one conditional.
+        decode_from(placed.range.start + run.offset).or_else(|| decode_from(address))
     }
 
     fn placed_at(&self, address: u64) -> Option<&Placed> {

@@ -13,7 +13,6 @@ use crate::kind::{Fault, Kind};
 /// A stencil or routine, and all the sections it reaches.
 pub struct Unit {
     pub(super) id: u64,
-    pub(super) isa: &'static Isa,
     /// The symbol's bytes within its section.
     pub(super) extent: Range<u64>,
     /// The mode in which it is entered.
@@ -87,7 +86,7 @@ impl Unit {
         let mode = root.section().mode_at(extent.start).unwrap_or(isa.default_mode);
         let final_jump = FinalJump::find(root, &extent);
         let id = super::unique_id();
-        Ok(Self { id, isa, extent, mode, parts, holes, final_jump, support })
+        Ok(Self { id, extent, mode, parts, holes, final_jump, support })
     }
 
     /// The holes and continuations that it uses, in order of first use.
@@ -151,6 +150,11 @@ impl Part {
 
     pub fn contents(&self) -> &[u8] {
         self.object.contents(self.section())
+    }
+
+    /// As [`crate::isa::Callee::flags`].
+    pub fn flags_seen_from(&self, caller: &Self) -> Option<u32> {
+        (self.object.id != caller.object.id).then_some(self.object.flags)
     }
 
     /// Whether it uses a table of slots that other code has located, as a cold path may.

@@ -127,3 +127,14 @@ fn correct_code_passes_in_each_way_that_it_may_be_addressed() {
     folder.run(&format!("run --target arm64 --target sparc64 --cases 20 {code}")).exits(0);
     folder.run(&format!("run --target mips --cases 20 {code} --cflag=-mabicalls")).exits(0);
 }
+
+#[test]
+fn helium_code_is_disassembled() {
+    let folder = routines();
+    let code = ".syntax unified; .thumb; .globl aux_arr_sum_int; .type aux_arr_sum_int, %function
+        aux_arr_sum_int: 1: vldrw.u32 q0, [r0], #16; b 1b\n";
+    folder.write("helium.S", code);
+    let code = "--target armv81mthumb --source helium.S";
+    folder.run(&format!("inspect aux_arr_sum_int {code}")).exits(0).says("vldrw.u32 q0, [r0");
+    folder.run(&format!("run {code}")).exits(1).says("executing vldrw.u32 q0, [r0");
+}

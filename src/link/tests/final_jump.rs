@@ -123,3 +123,17 @@ fn an_empty_function_is_a_fault() {
         assert_eq!(builder.unit(body).err().unwrap().kind, Kind::Continuation);
     }
 }
+
+#[test]
+fn a_jump_stays_where_the_next_piece_needs_its_own_address() {
+    let builder = Builder::gcc("mips");
+    let first = builder.unit("j hole; nop").unwrap();
+    for (flags, falls_through) in [("", true), ("-mabicalls -fpic", false)] {
+        let next = builder.linker(&[builder.compile("void f(void) {}", flags)]);
+        let next = next.unit("f", &|_| false).unwrap();
+        let mut image = builder.image();
+        let pieces = [&first, &next].map(|unit| Piece { unit, bind: &|_| Binding::Piece(1) });
+        assert_eq!(image.copy(&pieces).unwrap()[0].falls_through, falls_through);
+        assert_eq!(image.veneers.is_empty(), falls_through);
+    }
+}

@@ -3,6 +3,9 @@
 use itertools::Itertools;
 
 use super::support::{Builder, CODE};
+use crate::link::Object;
+use crate::test_tools;
+use crate::testing::source;
 
 #[test]
 fn a_listing_marks_holes_and_shows_data_as_data() {
@@ -47,4 +50,63 @@ fn an_address_is_named_and_decoded_on_every_instruction_set() {
         assert_eq!(image.instruction_at(CODE.start + offset).as_deref(), Some(text), "{target}");
         assert_eq!(image.locate(CODE.start + 0x100), None);
     }
+}
+
+/// Assembles the lines, which are written as they should be listed.
+fn lists_as_written(target: &str, flags: &str, lines: &[&str]) {
+    let builder = Builder::gcc(target);
+    let syntax = if builder.isa.name == "thumb" { ".syntax unified; .thumb" } else { "" };
+    let text = format!("{syntax}\n.globl f\nf: {}\n", lines.join("\n"));
+    let bytes = builder.build(&source("source.s", &text), flags);
+    let parse = || Object::parse("in.o".into(), bytes.clone(), builder.isa).unwrap();
+    let unit = |object: Object| builder.linker(&[object.into()]).unit("f", &|_| false).unwrap();
+
+    let known = unit(parse().with_objdump(|triple| {
+        Some(test_tools::program(&format!("{triple}-objdump"), &format!("binutils-{triple}")))
+    }));
+    let listing = known.listing();
+    assert_eq!(listing.iter().map(|line| &line.text).collect_vec(), lines);
+    let mut image = builder.image();
+    let start = image.load(&known, &|_| 0).unwrap() & !1;
+    for line in listing {
+        assert_eq!(image.instruction_at(start + line.offset), Some(line.text));
+    }
+    for (line, text) in unit(parse()).listing().iter().zip(lines) {
+        assert!(["(not decoded)", text].contains(&&*line.text), "{text} is shown as {line:?}");
+    }
+}
+
+#[test]
+fn vector_extensions_are_decoded_and_never_mistaken() {
+    let helium = [
+        "dlstp.32 lr, r0",
+        "vctp.32 r2",
+        "vpte.i32 eq, q0, q1",
+        "vldrwt.u32 q0, [r0], #16",
+        "vadde.i32 q0, q1, r2",
+        "vaddva.s32 r0, q1",
+        "vfma.f32 q0, q1, q2",
+        "csel r0, r1, r2, eq",
+        "lsll r0, r1, #3",
+        "bx lr",
+    ];
+    lists_as_written("armv81mthumb", "", &helium);
+    let vector = [
+        "vsetvli a4, a0, e32, m1, ta, ma",
+        "vle32.v v8, (a1)",
+        "vfmacc.vf v8, fa0, v9, v0.t",
+        "vredsum.vs v1, v8, v1",
+        "sh2add a1, a4, a1",
+        "clz a0, a1",
+    ];
+    lists_as_written("riscv32", "-march=rv32gcv_zba_zbb", &vector);
+    lists_as_written("riscv64", "-march=rv64gcv_zba_zbb", &vector);
+    let scalable = [
+        "whilelo p0.s, xzr, x1",
+        "ld1w {z0.s}, p0/z, [x0, x2, lsl #2]",
+        "fmla z0.s, p0/m, z1.s, z2.s",
+        "sqrdmlah z0.h, z1.h, z2.h",
+        "ret",
+    ];
+    lists_as_written("arm64", "-march=armv8.2-a+sve2", &scalable);
 }

@@ -43,10 +43,25 @@ elements!(i8 => I8, u8 => U8, i16 => I16, u16 => U16, i32 => I32, u32 => U32, i6
 
 const C_NAMES: &[(&str, Type)] = &[("int", Type::I32), ("float", Type::F32), ("double", Type::F64)];
 
+/// As [`Type::specialise`], with a name for the unsigned integer that is as wide as the type.
+macro_rules! with_words {
+    ($of:expr, |$element:ident, $word:ident| $body:block) => {
+        with_words!($of, $element, $word, $body, 1 => u8, 2 => u16, 4 => u32, _ => u64)
+    };
+    ($of:expr, $element:ident, $word:ident, $body:block, $($size:pat => $unsigned:ty),*) => {
+        $of.specialise(#[inline(always)] |$element| match $element.size() {
+            $($size => {
+                type $word = $unsigned;
+                $body
+            })*
+        })
+    };
+}
+
 /// Methods that take or give `bits` hold an element's bits in the low end of a `u64`.
 impl Type {
     /// Bytes per element. A pointer has none on the host: its size is the target's.
-    #[inline]
+    #[inline(always)]
     pub(crate) const fn size(self) -> usize {
         match self {
             Self::Pointer => 0,
@@ -57,50 +72,71 @@ impl Type {
         }
     }
 
+    /// Calls `work` with this type, as a constant if it is one of the commonest. Loops in a `work`
+    /// that is inlined are then compiled for that type, and vectorise.
+    #[inline(always)]
+    pub(crate) fn specialise<R>(self, work: impl FnOnce(Self) -> R) -> R {
+        match self {
+            Self::F32 => work(Self::F32),
+            Self::I32 => work(Self::I32),
+            Self::F64 => work(Self::F64),
+            _ => work(self),
+        }
+    }
+
     /// Whether this is `f32` or `f64`.
-    #[inline]
+    #[inline(always)]
     pub(crate) const fn is_float(self) -> bool {
         matches!(self, Self::F32 | Self::F64)
     }
 
     /// Whether this is a signed integer type.
-    #[inline]
+    #[inline(always)]
     pub(crate) const fn is_signed(self) -> bool {
         matches!(self, Self::I8 | Self::I16 | Self::I32 | Self::I64)
     }
 
     /// All the bits of an element, set.
-    #[inline]
+    #[inline(always)]
     pub(crate) const fn mask(self) -> u64 {
         ((1u128 << (8 * self.size())) - 1) as u64
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) const fn sign_bit(self) -> u64 {
         self.mask() ^ (self.mask() >> 1)
     }
 
+    #[inline(always)]
+    pub(crate) fn is_nan(self, bits: u64) -> bool {
+        match self {
+            Self::F32 => f32::from_bits(bits as u32).is_nan(),
+            Self::F64 => f64::from_bits(bits).is_nan(),
+            _ => false,
+        }
+    }
+
     /// How many bits of a float lie below its exponent.
-    #[inline]
+    #[inline(always)]
     pub(crate) const fn fraction_bits(self) -> u32 {
         if matches!(self, Self::F32) { f32::MANTISSA_DIGITS - 1 } else { f64::MANTISSA_DIGITS - 1 }
     }
 
     /// The exponent of a float type's largest values, which is also its bias.
-    #[inline]
+    #[inline(always)]
     pub(crate) const fn max_exponent(self) -> i64 {
         (if matches!(self, Self::F32) { f32::MAX_EXP } else { f64::MAX_EXP } - 1) as i64
     }
 
     /// The values of an integer type.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn integers(self) -> RangeInclusive<i128> {
         let lowest = if self.is_signed() { -i128::from(self.sign_bit()) } else { 0 };
         lowest..=lowest + i128::from(self.mask())
     }
 
     /// The value of an element as an integer. A float is rounded towards zero.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn integer(self, bits: u64) -> i128 {
         match self {
             Self::F32 | Self::F64 => self.number(bits) as i128,
@@ -112,7 +148,7 @@ impl Type {
     }
 
     /// The value of an element, exact but for integers past 2⁵³.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn number(self, bits: u64) -> f64 {
         match self {
             Self::F32 => f32::from_bits(bits as u32).into(),
@@ -123,33 +159,41 @@ impl Type {
     }
 
     /// The bits of an integer: wrapped to an integer type, rounded to a float type.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn bits_of_integer(self, value: i128) -> u64 {
         match self {
-            Self::F32 => (value as f32).to_bits().into(),
-            Self::F64 => (value as f64).to_bits(),
+            // Conversions from 128 bits are slow, and seldom needed.
+            Self::F32 => i64::try_from(value)
+                .map_or_else(|_| wide_to_floats(value).0, |it| it as f32)
+                .to_bits()
+                .into(),
+            Self::F64 => i64::try_from(value)
+                .map_or_else(|_| wide_to_floats(value).1, |it| it as f64)
+                .to_bits(),
             _ => value as u64 & self.mask(),
         }
     }
 
     /// The bits of a number: rounded to a float type, truncated and saturated to an integer type.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn bits_of_number(self, value: f64) -> u64 {
         match self {
             Self::F32 => (value as f32).to_bits().into(),
             Self::F64 => value.to_bits(),
-            _ => self.saturated(value as i128),
+            Self::U64 => value as u64,
+            _ => self.saturated((value as i64).into()),
         }
     }
 
     /// The bits of the value of this integer type that is nearest to `value`.
+    #[inline(always)]
     pub(crate) fn saturated(self, value: i128) -> u64 {
         self.bits_of_integer(value.clamp(*self.integers().start(), *self.integers().end()))
     }
 
     /// A number that sorts as the element does and steps by 1 from each value to the next.
     /// −0 comes just before +0, and NaNs lie beyond the infinities.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn ordinal(self, bits: u64) -> i128 {
         match self.is_float() {
             true if bits & self.sign_bit() != 0 => -1 - i128::from(bits ^ self.sign_bit()),
@@ -159,6 +203,7 @@ impl Type {
     }
 
     /// The inverse of [`Type::ordinal`]. It stops at the infinities and at the ends of integer types.
+    #[inline(always)]
     pub(crate) fn bits_of_ordinal(self, ordinal: i128) -> u64 {
         if !self.is_float() {
             return self.saturated(ordinal);
@@ -169,7 +214,7 @@ impl Type {
     }
 
     /// Reads an element from its native-endian bytes.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn read(self, bytes: &[u8]) -> u64 {
         match self.size() {
             1 => bytes[0].into(),
@@ -180,7 +225,7 @@ impl Type {
     }
 
     /// Writes an element as native-endian bytes.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn write(self, bytes: &mut [u8], bits: u64) {
         match self.size() {
             1 => bytes[0] = bits as u8,
@@ -188,6 +233,35 @@ impl Type {
             4 => bytes[..4].copy_from_slice(&(bits as u32).to_ne_bytes()),
             _ => bytes[..8].copy_from_slice(&bits.to_ne_bytes()),
         }
+    }
+
+    /// Sets each item from the bits of the element at its place. `convert` is told their type.
+    #[inline(always)]
+    pub(crate) fn read_each<T>(
+        self,
+        bytes: &[u8],
+        items: &mut [T],
+        convert: impl Fn(Self, u64) -> T,
+    ) {
+        with_words!(self, |element, Word| {
+            for (item, &word) in items.iter_mut().zip(bytemuck::cast_slice::<_, Word>(bytes)) {
+                *item = convert(element, widened(word));
+            }
+        });
+    }
+
+    /// Replaces the bits of each element. `change` is told their type and the element's index.
+    #[inline(always)]
+    pub(crate) fn change_each(
+        self,
+        bytes: &mut [u8],
+        mut change: impl FnMut(Self, usize, u64) -> u64,
+    ) {
+        with_words!(self, |element, Word| {
+            for (index, word) in bytemuck::cast_slice_mut::<_, Word>(bytes).iter_mut().enumerate() {
+                *word = change(element, index, widened(*word)) as Word;
+            }
+        });
     }
 
     /// The bits of a decimal number.
@@ -225,6 +299,17 @@ impl Type {
         ensure!(!range.is_empty(), "the range {text} is empty; put its lower end first");
         Ok(range)
     }
+}
+
+#[inline(always)]
+fn widened(word: impl Into<u64>) -> u64 {
+    word.into()
+}
+
+#[cold]
+#[inline(never)]
+fn wide_to_floats(value: i128) -> (f32, f64) {
+    (value as f32, value as f64)
 }
 
 impl FromStr for Type {

@@ -1,5 +1,7 @@
 //! Bulk operations on the elements of one operand, whatever their type.
 
+use std::hint::select_unpredictable;
+
 use multiversion::multiversion;
 
 use super::Rng;
@@ -11,30 +13,46 @@ pub struct Elements<'a> {
 }
 
 impl Elements<'_> {
-    #[inline]
+    #[inline(always)]
     pub fn len(&self) -> usize {
         self.bytes.len() >> self.element.size().trailing_zeros()
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn get(&self, index: usize) -> u64 {
         self.element.read(&self.bytes[index * self.element.size()..])
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn set(&mut self, index: usize, bits: u64) {
         self.element.write(&mut self.bytes[index * self.element.size()..], bits);
     }
 
-    /// Replaces the bits of each element.
-    #[inline]
-    pub fn map(&mut self, mut change: impl FnMut(u64) -> u64) {
-        if self.element.size() == 4 {
-            let words: &mut [u32] = bytemuck::cast_slice_mut(self.bytes);
-            words.iter_mut().for_each(|word| *word = change((*word).into()) as u32);
-        } else {
-            (0..self.len()).for_each(|index| self.set(index, change(self.get(index))));
-        }
+    /// The elements of each call, which has so many.
+    #[inline(always)]
+    pub fn calls(&mut self, len: usize) -> impl Iterator<Item = Elements<'_>> {
+        let element = self.element;
+        self.bytes.chunks_mut(len * element.size()).map(move |bytes| Elements { element, bytes })
+    }
+
+    /// Calls `work` with these elements, as [`Type::specialise`] does.
+    #[inline(always)]
+    pub fn specialise(&mut self, work: impl FnOnce(&mut Elements)) {
+        let bytes = &mut *self.bytes;
+        self.element.specialise(
+            #[inline(always)]
+            |element| work(&mut Elements { element, bytes }),
+        );
+    }
+
+    /// Replaces the bits of each element. `change` is told their type.
+    #[inline(always)]
+    pub fn map(&mut self, mut change: impl FnMut(Type, u64) -> u64) {
+        self.element.change_each(
+            self.bytes,
+            #[inline(always)]
+            |element, _, bits| change(element, bits),
+        );
     }
 
     /// Sets each element to `offset` plus random bits under `mask`. This one form gives ranges of
@@ -44,7 +62,7 @@ impl Elements<'_> {
         if self.element.size() == 4 && self.len() > 1 {
             noise(bytemuck::cast_slice_mut(self.bytes), rng.bits(), mask as u32, offset as u32);
         } else {
-            self.map(|_| (rng.bits() & mask).wrapping_add(offset));
+            self.map(|_, _| (rng.bits() & mask).wrapping_add(offset));
         }
     }
 
@@ -63,13 +81,14 @@ impl Elements<'_> {
         let signed = self.element.is_signed() || self.element.is_float();
         self.noise(half | (half - 1), if signed { half.wrapping_neg() } else { 0 }, rng);
         match self.element {
-            Type::F32 => self.map(|bits| (bits as i32 as f32).to_bits().into()),
-            Type::F64 => self.map(|bits| (bits as i64 as f64).to_bits()),
+            Type::F32 => self.map(|_, bits| (bits as i32 as f32).to_bits().into()),
+            Type::F64 => self.map(|_, bits| (bits as i64 as f64).to_bits()),
             _ => {}
         }
     }
 
-    pub fn sort(&mut self, descending: bool) {
+    /// Sorts the elements of each call, which has so many.
+    pub fn sort(&mut self, len: usize, descending: bool) {
         let Self { element, .. } = *self;
         let sign = element.sign_bit();
         let flip = if descending { element.mask() } else { 0 };
@@ -77,14 +96,37 @@ impl Elements<'_> {
         let bias = if element.is_float() || element.is_signed() { sign } else { 0 };
         let unfold =
             |bits| if element.is_float() && bits & sign != 0 { bits ^ (sign - 1) } else { bits };
-        self.map(|bits| unfold(bits) ^ bias ^ flip);
+        self.map(|_, bits| unfold(bits) ^ bias ^ flip);
         match element.size() {
-            1 => self.bytes.sort_unstable(),
-            2 => bytemuck::cast_slice_mut::<_, u16>(self.bytes).sort_unstable(),
-            4 => bytemuck::cast_slice_mut::<_, u32>(self.bytes).sort_unstable(),
-            _ => bytemuck::cast_slice_mut::<_, u64>(self.bytes).sort_unstable(),
+            1 => self.bytes.chunks_exact_mut(len).for_each(sort),
+            2 => {
+                bytemuck::cast_slice_mut::<_, u16>(self.bytes).chunks_exact_mut(len).for_each(sort)
+            }
+            4 => {
+                bytemuck::cast_slice_mut::<_, u32>(self.bytes).chunks_exact_mut(len).for_each(sort)
+            }
+            _ => {
+                bytemuck::cast_slice_mut::<_, u64>(self.bytes).chunks_exact_mut(len).for_each(sort)
+            }
         }
-        self.map(|key| unfold(key ^ bias ^ flip));
+        self.map(|_, key| unfold(key ^ bias ^ flip));
+    }
+}
+
+/// Sorts. A few items are sorted without branches, since random ones would defeat their prediction.
+#[inline]
+pub fn sort<T: Ord + Copy>(items: &mut [T]) {
+    if items.len() > 12 {
+        return items.sort_unstable();
+    }
+    for next in 1..items.len() {
+        let mut carried = items[next];
+        for item in &mut items[..next] {
+            let (pair, is_less) = ((*item, carried), carried < *item);
+            *item = select_unpredictable(is_less, pair.1, pair.0);
+            carried = select_unpredictable(is_less, pair.0, pair.1);
+        }
+        items[next] = carried;
     }
 }
 

@@ -47,6 +47,15 @@ pub fn fill(case: &Case, input: &mut Input, first: u64) {
         let mut column = Elements { element, bytes: input.bytes_mut(index) };
         for at in 0..len {
             let (mut digit, mut left) = (first / weight % base, weight - first % weight);
+            if len == 1 && weight == 1 && digit + calls as u64 <= base {
+                // The commonest case by far, and the only one that vectorises.
+                column.map(|_, _| {
+                    digit += 1;
+                    digit - 1
+                });
+                weight *= base;
+                continue;
+            }
             for call in 0..calls {
                 column.set(call * len + at, digit);
                 left -= 1;
@@ -57,7 +66,7 @@ pub fn fill(case: &Case, input: &mut Input, first: u64) {
             weight *= base;
         }
         if let Some(range) = operand.range() {
-            column.map(|digit| element.bits_of_ordinal(range.start() + i128::from(digit)));
+            column.map(|_, digit| element.bits_of_ordinal(range.start() + i128::from(digit)));
         }
     }
 }

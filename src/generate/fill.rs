@@ -1,44 +1,82 @@
-//! Fills the random operands of an input after its class.
+//! Fills the random operands of some calls after their class.
 
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 
 use itertools::Itertools;
 
+use super::edges::{self, Notable};
 use super::elements::Elements;
-use super::{Class, Rng, edges};
+use super::{Class, Rng, related};
 use crate::case::{Case, Fill, Operand, Type};
 use crate::input::Input;
 
 /// Ordinary integers have this many bits: their products are exact as floats.
 const ORDINARY_BITS: u32 = 11;
 
-#[inline]
-pub fn fill(case: &Case, input: &mut Input, class: Class, rng: &mut Rng) {
-    let random = case.operands.iter().positions(Operand::is_random);
-    let longest = random.map(|index| input.len(index)).max().unwrap_or(0);
-    let mut filler = Filler { coin: rng.one_in(2), rng, longest, is_first_array: true };
-    for (index, operand) in case.operands.iter().enumerate() {
-        let Fill::Random { range, .. } = &operand.fill else { continue };
-        let class = class_of(operand, class);
-        let elements = &mut Elements { element: operand.element, bytes: input.bytes_mut(index) };
-        if elements.bytes.is_empty() {
-            continue;
+/// What a shape asks of the values, where the case has the class for it.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Contents {
+    #[default]
+    Any,
+    /// Ordinary values. They hide no wrong term, and are the quickest to emulate.
+    Plain,
+    /// Each integer operand is at one end of its type: the upper one if its bit here is set.
+    Ends(u16),
+}
+
+impl Contents {
+    #[inline]
+    pub fn class(self, classes: &[Class], rng: &mut Rng) -> Class {
+        match self {
+            Self::Plain if classes.contains(&Class::Ordinary) => Class::Ordinary,
+            Self::Ends(_) if classes.contains(&Class::Extremes) => Class::Extremes,
+            _ => rng.pick(classes),
         }
-        filler.fill(elements, class, operand.is_scalar());
-        if let Some(range) = range {
-            confine(elements, range, class, filler.rng);
-        }
-        if matches!(class, Class::Sorted | Class::Reversed) {
-            elements.sort(class == Class::Reversed);
-        }
-    }
-    if matches!(class, Class::Ties | Class::Cancelling) || class == Class::Edges && filler.coin {
-        relate_scalars(case, input, class, filler.rng);
     }
 }
 
 #[inline]
-fn class_of(operand: &Operand, class: Class) -> Class {
+pub fn fill(
+    case: &Case,
+    input: &mut Input,
+    calls: Range<usize>,
+    class: Class,
+    contents: Contents,
+    rng: &mut Rng,
+) {
+    let random = case.operands.iter().positions(Operand::is_random);
+    let longest = random.map(|index| input.len(index)).max().unwrap_or(0);
+    let ends = match contents {
+        Contents::Ends(ends) => Some(ends),
+        _ => (class == Class::Extremes && longest > 1 && rng.one_in(4)).then(|| rng.bits() as u16),
+    };
+    let coin = rng.one_in(2);
+    let mut filler = Filler { case, coin, rng, longest, ends, len: 0, is_first_array: true };
+    for (index, operand) in case.operands.iter().enumerate() {
+        let Fill::Random { range, .. } = &operand.fill else { continue };
+        let class = class_of(operand, class);
+        filler.len = input.len(index);
+        let [bytes] = input.parts_mut([index], calls.clone());
+        let elements = &mut Elements { element: operand.element, bytes };
+        if elements.bytes.is_empty() {
+            continue;
+        }
+        let is_at_end =
+            filler.ends.is_some() && class == Class::Extremes && !operand.element.is_float();
+        filler.fill(elements, class, operand.is_scalar());
+        if let Some(range) = range {
+            confine(elements, range, class, is_at_end, filler.rng);
+        }
+        if matches!(class, Class::Sorted | Class::Reversed) {
+            elements.sort(filler.len, class == Class::Reversed);
+        }
+    }
+    related::relate(case, input, calls, class, filler.rng);
+}
+
+/// The class that an operand takes in an input of some class.
+#[inline]
+pub fn class_of(operand: &Operand, class: Class) -> Class {
     match &operand.fill {
         Fill::Random { classes, .. } if !classes.is_empty() && !classes.contains(&class) => {
             classes[0]
@@ -53,13 +91,18 @@ fn exact_bits(terms: usize) -> u32 {
     (spare / 2 + 1).min(5)
 }
 
-/// What the operands of one input share.
+/// What the operands of one part share.
 struct Filler<'a> {
+    case: &'a Case,
     rng: &'a mut Rng,
     /// Settles a two-way choice alike for all operands: the sign, or which terms pair up.
     coin: bool,
     /// The most elements in an operand.
     longest: usize,
+    /// As in [`Contents::Ends`], less the bits that have been used.
+    ends: Option<u16>,
+    /// The elements of the current operand in one call.
+    len: usize,
     is_first_array: bool,
 }
 
@@ -70,6 +113,8 @@ impl Filler<'_> {
         match class {
             Class::Exact => elements.integers(exact_bits(self.longest), self.rng),
             Class::Wide => self.wide(elements, is_scalar),
+            Class::Ties if is_scalar && self.rng.one_in(2) => self.halfway(elements),
+            Class::Edges if is_scalar && self.rng.one_in(8) => self.halfway(elements),
             // Mostly too long for a float, so that it ties with one only after rounding.
             Class::Ties if is_scalar && !is_float => elements.noise(u64::MAX, 0, self.rng),
             Class::Cancelling if is_scalar && !is_float => self.wide(elements, true),
@@ -99,55 +144,87 @@ impl Filler<'_> {
     /// Floats take a quarter of the exponents, which keeps products finite. Scalars may take all.
     fn wide(&mut self, elements: &mut Elements, is_scalar: bool) {
         let Elements { element, .. } = *elements;
+        if self.rng.one_in(3) {
+            return self.halfway(elements);
+        }
         if !element.is_float() {
-            let shifts = 8 * element.size();
-            let any_size =
-                |rng: &mut Rng| element.integer(rng.bits() & element.mask()) >> rng.below(shifts);
-            return elements.map(|_| element.bits_of_integer(any_size(self.rng)));
+            return elements.map(
+                #[inline(always)]
+                |element, _| {
+                    let bits = element.integer(self.rng.bits() & element.mask());
+                    element.bits_of_integer(bits >> self.rng.below(8 * element.size()))
+                },
+            );
         }
         let top = element.max_exponent();
         if is_scalar && self.coin {
-            elements.floats(self.rng.integer(1 - top..=top), 1, self.rng);
+            elements.floats(0, 1, self.rng);
+            elements.map(|element, bits| {
+                let exponent = self.rng.integer(1 - top..=top) << element.fraction_bits();
+                bits.wrapping_add_signed(exponent)
+            });
         } else {
             let binades = (top + 1) / 2;
             elements.floats(-binades / 2, binades as u64, self.rng);
         }
     }
 
+    /// Values at and beside the ties of a conversion, mostly to a float type that the case has.
+    fn halfway(&mut self, elements: &mut Elements) {
+        let floats = self.case.operands.iter().map(|it| it.element).filter(|it| it.is_float());
+        let narrowest = floats.map(|it| it.fraction_bits() + 1).min();
+        let narrowest = narrowest.filter(|&it| it < edges::precision(elements.element));
+        let any = self.rng.pick(&[0, 0, 0, 8, 11, 24, 24, 53]);
+        let kept = narrowest.filter(|_| !self.rng.one_in(4)).unwrap_or(any);
+        elements.map(
+            #[inline(always)]
+            |element, _| edges::halfway(element, kept, self.rng),
+        );
+    }
+
     /// Pairs are opposite in the first array and equal in the others, so products cancel too.
     fn cancelling(&mut self, elements: &mut Elements) {
-        let Elements { element, .. } = *elements;
-        match element.is_float() {
+        match elements.element.is_float() {
             true => elements.floats(-4, 16, self.rng),
             false => elements.noise(u64::MAX, 0, self.rng),
         }
-        let negate = std::mem::take(&mut self.is_first_array);
-        let len = elements.len();
-        for pair in 0..len / 2 {
-            let (from, to) =
-                if self.coin { (2 * pair, 2 * pair + 1) } else { (pair, len - 1 - pair) };
-            let bits = elements.get(from);
-            let opposite =
-                if element.is_float() { bits ^ element.sign_bit() } else { bits.wrapping_neg() };
-            elements.set(to, if negate { opposite ^ (self.rng.bits() & 3) } else { bits });
-        }
+        let (negate, len, coin) = (std::mem::take(&mut self.is_first_array), self.len, self.coin);
+        self.each_call(
+            elements,
+            #[inline(always)]
+            |call, rng| {
+                let Elements { element, .. } = *call;
+                for pair in 0..len / 2 {
+                    let (from, to) =
+                        if coin { (2 * pair, 2 * pair + 1) } else { (pair, len - 1 - pair) };
+                    let bits = call.get(from);
+                    let opposite = edges::negated(element, bits, true);
+                    call.set(to, if negate { opposite ^ (rng.bits() & 3) } else { bits });
+                }
+            },
+        );
     }
 
     fn ties(&mut self, elements: &mut Elements) {
         self.ordinary(elements, false);
-        let mut pool = [0, 1, 2, 3].map(|index| elements.get(index % elements.len()));
-        if elements.element.is_float() && self.rng.one_in(3) {
-            pool[..2].copy_from_slice(&[0, elements.element.sign_bit()]);
-        }
-        let pool = &pool[..=self.rng.below(pool.len())];
-        elements.map(|_| self.rng.pick(pool));
+        self.each_call(
+            elements,
+            #[inline(always)]
+            |call, rng| {
+                let mut pool = [0, 1, 2, 3].map(|index| call.get(index.min(call.len() - 1)));
+                if call.element.is_float() && rng.one_in(3) {
+                    pool[..2].copy_from_slice(&[0, call.element.sign_bit()]);
+                }
+                let pool = &pool[..=rng.below(pool.len())];
+                call.map(|_, _| rng.pick(pool));
+            },
+        );
     }
 
     fn subnormal(&mut self, elements: &mut Elements, is_scalar: bool) {
-        let Elements { element, .. } = *elements;
-        let bottom = -element.max_exponent();
+        let bottom = -elements.element.max_exponent();
         match self.rng.below(5) {
-            0 => elements.map(|_| edges::subnormal(element, self.rng)),
+            0 => elements.map(|element, _| edges::subnormal(element, self.rng)),
             // Either side of the border, then factors whose product is near it.
             1 => elements.floats(bottom, 2, self.rng),
             2 => elements.floats(bottom / 2 - 6, 8, self.rng),
@@ -160,21 +237,35 @@ impl Filler<'_> {
     }
 
     fn special(&mut self, elements: &mut Elements, is_scalar: bool) {
+        if self.len <= 8 && self.rng.one_in(8) {
+            return self.each_call(elements, |call, rng| {
+                let bits = edges::special(call.element, rng);
+                call.map(|_, _| bits);
+            });
+        }
         self.ordinary(elements, is_scalar);
-        if elements.len() <= 8 && self.rng.one_in(8) {
-            let bits = edges::special(elements.element, self.rng);
-            elements.map(|_| bits);
-        } else if !self.rng.one_in(4) {
+        if !self.rng.one_in(4) {
             self.sprinkle(elements, edges::special);
         }
     }
 
     fn extremes(&mut self, elements: &mut Elements) {
-        let Elements { element, .. } = *elements;
-        let one = edges::extreme(element, self.rng);
+        if let Some(ends) = &mut self.ends {
+            let (lowest, highest) = elements.element.integers().into_inner();
+            let end = if *ends & 1 == 1 { highest } else { lowest };
+            *ends >>= 1;
+            return elements.map(|element, _| element.bits_of_integer(end));
+        }
         match self.rng.below(5) {
-            0 => elements.map(|_| one),
-            1 | 2 => elements.map(|_| edges::extreme(element, self.rng)),
+            0 => self.each_call(
+                elements,
+                #[inline(always)]
+                |call, rng| {
+                    let bits = edges::extreme(call.element, rng);
+                    call.map(|_, _| bits);
+                },
+            ),
+            1 | 2 => elements.map(|element, _| edges::extreme(element, self.rng)),
             3 => elements.noise(u64::MAX, 0, self.rng),
             _ => {
                 self.ordinary(elements, false);
@@ -188,7 +279,7 @@ impl Filler<'_> {
         if element.is_float() {
             let sign = if self.coin { element.sign_bit() } else { 0 };
             self.ordinary(elements, is_scalar);
-            return elements.map(|bits| bits & !element.sign_bit() | sign);
+            return elements.map(|element, bits| bits & !element.sign_bit() | sign);
         }
         let count = (1 << (ORDINARY_BITS - 1)).min(element.sign_bit() / 2);
         let lowest = if self.coin && element.is_signed() { count.wrapping_neg() } else { 1 };
@@ -196,64 +287,122 @@ impl Filler<'_> {
     }
 
     fn edges(&mut self, elements: &mut Elements) {
-        let Elements { element, .. } = *elements;
-        if elements.len() <= 4 {
-            return elements.map(|_| edges::edge(element, self.rng));
+        let notable = Notable::of(elements.element);
+        if self.len <= 4 {
+            return elements.map(
+                #[inline(always)]
+                |element, _| notable.draw(element, self.rng),
+            );
         }
         self.ordinary(elements, false);
-        self.sprinkle(elements, edges::edge);
+        self.sprinkle(elements, |element, rng| notable.draw(element, rng));
     }
 
-    /// Replaces one to three elements, the first and the last more often than others.
-    fn sprinkle(&mut self, elements: &mut Elements, value: fn(Type, &mut Rng) -> u64) {
-        let len = elements.len();
-        for _ in 0..self.rng.pick(&[1, 1, 2, 3]) {
-            let index = match self.rng.below(6) {
-                0 => 0,
-                1 => len - 1,
-                _ => self.rng.below(len),
-            };
-            elements.set(index, value(elements.element, self.rng));
+    /// Replaces one to three elements of each call, the first and the last more often than others.
+    #[inline]
+    fn sprinkle(&mut self, elements: &mut Elements, value: impl Fn(Type, &mut Rng) -> u64) {
+        let len = self.len;
+        if len == 1 {
+            return elements.map(
+                #[inline(always)]
+                |element, _| value(element, self.rng),
+            );
         }
+        self.each_call(
+            elements,
+            #[inline(always)]
+            |call, rng| {
+                for _ in 0..rng.pick(&[1, 1, 2, 3]) {
+                    let any = rng.below(len);
+                    call.set(rng.pick(&[0, len - 1, any, any, any, any]), value(call.element, rng));
+                }
+            },
+        );
+    }
+
+    #[inline(always)]
+    fn each_call(&mut self, elements: &mut Elements, work: impl Fn(&mut Elements, &mut Rng)) {
+        elements.specialise(
+            #[inline(always)]
+            |elements| {
+                for mut call in elements.calls(self.len) {
+                    work(&mut call, self.rng);
+                }
+            },
+        );
     }
 }
 
 /// Moves the elements into a range: all ordinary ones, and of other classes those outside it.
-fn confine(elements: &mut Elements, range: &RangeInclusive<i128>, class: Class, rng: &mut Rng) {
-    let Elements { element, .. } = *elements;
-    let salt = rng.bits();
-    elements.map(|bits| match class {
-        Class::Ordinary => moved_into(range, element, bits, class, rng),
-        _ if range.contains(&element.ordinal(bits)) => bits,
-        // Seeded by the element, so that ties stay ties.
-        _ => moved_into(range, element, bits, class, &mut Rng::new(salt ^ bits)),
-    });
+fn confine(
+    elements: &mut Elements,
+    range: &RangeInclusive<i128>,
+    class: Class,
+    is_at_end: bool,
+    rng: &mut Rng,
+) {
+    let (salt, (low, high)) = (rng.bits(), range.clone().into_inner());
+    let favours_ends = matches!(class, Class::Edges | Class::Extremes | Class::Special);
+    elements.map(
+        #[inline(always)]
+        |element, bits| {
+            let ordinal = element.ordinal(bits);
+            let stays = (class != Class::Ordinary) & (low <= ordinal) & (ordinal <= high);
+            if element.is_float() && stays {
+                return bits;
+            } else if is_at_end {
+                return element.bits_of_ordinal(ordinal.clamp(low, high));
+            }
+            // Seeded by the element, so that ties stay ties.
+            let rng =
+                &mut Rng::new(if class == Class::Ordinary { rng.bits() } else { salt ^ bits });
+            let span = (high - low) as u64;
+            let mut offset = match element.is_float() {
+                true => {
+                    (float_within(range, element, bits, class, rng).clamp(low, high) - low) as u64
+                }
+                false => ((u128::from(rng.bits()) * (u128::from(span) + 1)) >> 64) as u64,
+            };
+            if favours_ends {
+                offset = rng.pick(&[
+                    0,
+                    0,
+                    span.min(1),
+                    span.saturating_sub(1),
+                    span,
+                    span,
+                    offset,
+                    offset,
+                ]);
+            }
+            let moved = match element.is_float() {
+                true => element.bits_of_ordinal(low + i128::from(offset)),
+                false => (low as u64).wrapping_add(offset),
+            };
+            std::hint::select_unpredictable(stays, bits, moved)
+        },
+    );
 }
 
-fn moved_into(
+/// The ordinal of a float that is spread evenly over a range, if the range is not open.
+fn float_within(
     range: &RangeInclusive<i128>,
     element: Type,
     bits: u64,
     class: Class,
     rng: &mut Rng,
-) -> u64 {
-    let (low, high) = range.clone().into_inner();
-    let favours_ends = matches!(class, Class::Edges | Class::Extremes | Class::Special);
-    let ordinal = if favours_ends && !rng.one_in(4) {
-        rng.pick(&[low, low, low + 1, high - 1, high, high])
-    } else if element.is_float() {
-        let [low, high] = [low, high].map(|end| element.number(element.bits_of_ordinal(end)));
-        let value = match (high - low).is_finite() {
-            true => rng.uniform(low, high),
-            // An open range has no even spread.
-            false => mirrored(element.number(bits), low, high),
-        };
-        let value = if class == Class::Exact { value.round() } else { value };
-        element.ordinal(element.bits_of_number(value))
-    } else {
-        low + ((u128::from(rng.bits()) * (high - low + 1) as u128) >> 64) as i128
+) -> i128 {
+    let [low, high] =
+        [range.start(), range.end()].map(|&end| element.number(element.bits_of_ordinal(end)));
+    let value = match (high - low).is_finite() {
+        true => rng.uniform(low, high),
+        false => mirrored(element.number(bits), low, high),
     };
-    element.bits_of_ordinal(ordinal.clamp(low, high))
+    element.ordinal(element.bits_of_number(if class == Class::Exact {
+        value.round()
+    } else {
+        value
+    }))
 }
 
 /// The value reflected at the end of the range that it lies beyond, if any.
@@ -261,23 +410,4 @@ fn mirrored(value: f64, low: f64, high: f64) -> f64 {
     let nearest = value.max(low).min(high);
     let reflected = nearest + (nearest - value);
     if reflected.is_nan() { nearest } else { reflected }
-}
-
-/// Derives the other scalars from one: equal or opposite after conversion, or nearly so.
-fn relate_scalars(case: &Case, input: &mut Input, class: Class, rng: &mut Rng) {
-    let scalars = case.operands.iter().enumerate().filter(|(_, operand)| {
-        operand.is_scalar() && operand.is_random() && class_of(operand, class) == class
-    });
-    let chosen = rng.below(scalars.clone().count());
-    let Some((source, from)) = scalars.clone().nth(chosen) else { return };
-    for (index, to) in scalars.filter(|&(index, _)| index != source) {
-        let negate = class == Class::Cancelling || class == Class::Edges && rng.one_in(4);
-        let mut bits = edges::converted(from.element, input.bits(source, 0), to.element, negate);
-        if class != Class::Ties {
-            bits = edges::walk(to.element, bits, rng);
-        }
-        if to.allows(bits) {
-            input.set_bits(index, 0, bits);
-        }
-    }
 }

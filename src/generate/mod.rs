@@ -4,7 +4,12 @@ mod edges;
 mod elements;
 mod exhaustive;
 mod fill;
+#[cfg(test)]
+mod reach;
+mod related;
 mod rng;
+mod roles;
+mod schedule;
 mod shapes;
 mod shrink;
 mod steps;
@@ -19,6 +24,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 use xxhash_rust::xxh3;
 
+pub use elements::sort;
 pub use rng::Rng;
 pub use shrink::{Budget, shrink};
 pub use tree::InputTree;
@@ -27,17 +33,30 @@ pub use crate::case::Class;
 use crate::case::{Case, MAX_BYTES, Operand, Type};
 use crate::input::Input;
 use exhaustive::Exhaustive;
-use shapes::{Dims, Shapes};
+use fill::Contents;
+use shapes::{Dims, Shape, Shapes};
 
 /// The inputs below this number are runs of one call. Later ones share their shape with others.
 pub const SINGLE_INPUTS: u64 = 1024;
 /// The most that the operands of a run of several calls take.
 const RUN_BYTES: usize = 512 << 10;
+/// The most calls in a *part*: the calls of a run that share a class, and are filled together.
+const PART: usize = 32;
+/// A run has at least so many parts, if it has so many calls.
+const PARTS: usize = 4;
 /// One in so many single inputs has the shape of the one before.
 const REPEAT_PERIOD: u64 = 8;
 
-/// Refines an input after the generic fill, to give it the structure that a case needs.
-pub type Generator = Arc<dyn Fn(&mut Input, Class, &mut Rng) + Send + Sync>;
+/// Refines inputs after the generic fill, to give them the structure that a case needs.
+#[derive(Clone)]
+pub enum Generator {
+    /// A function that is given one call at a time.
+    EachCall(Arc<RefineCall>),
+    /// A function that is given a run, and those of its calls that have the class.
+    Part(fn(&mut Input, Range<usize>, Class, &mut Rng)),
+}
+
+type RefineCall = dyn Fn(&mut Input, Class, &mut Rng) + Send + Sync;
 
 /// The settings of a run that inputs depend on.
 #[derive(Clone, Debug)]
@@ -134,12 +153,19 @@ impl Inputs {
 
     /// Makes one of [`Self::runs`], in the memory of another input of this case.
     pub fn fill(&self, run: Range<u64>, into: &mut Input) {
-        let (whole, dims) = self.run_around(run.start);
+        let (whole, Shape { dims, contents, .. }) = self.run_around(run.start);
         assert!(run.end <= whole.end, "the inputs {run:?} are not of one run");
-        into.reshape(&dims, (whole.end - whole.start) as usize);
+        let calls = (whole.end - whole.start) as usize;
+        // Only a user's generator changes anything but the random operands, which are all set anew.
+        let is_intact = !matches!(self.refine, Some(Generator::EachCall(_)));
+        if !(is_intact && into.calls() == calls && into.dims() == &dims[..]) {
+            into.reshape(&dims, calls);
+        }
         match self.listed(run.start) {
             Some((numbers, _)) => exhaustive::fill(&self.case, into, whole.start - numbers.start),
-            None => self.fill_at_random(into, &mut self.rng(Purpose::Values, whole.start)),
+            None => {
+                self.fill_at_random(into, contents, &mut self.rng(Purpose::Values, whole.start))
+            }
         }
         if run != whole {
             *into = into.part((run.start - whole.start) as usize..(run.end - whole.start) as usize);
@@ -161,30 +187,39 @@ impl Inputs {
         *inputs = self.range(numbers).collect();
     }
 
-    fn fill_at_random(&self, run: &mut Input, rng: &mut Rng) {
-        let mut input = run.call(0);
-        for call in 0..run.calls() {
-            let class = rng.pick(&self.classes);
-            fill::fill(&self.case, &mut input, class, rng);
-            if let Some(refine) = &self.refine {
-                refine(&mut input, class, rng);
+    fn fill_at_random(&self, run: &mut Input, contents: Contents, rng: &mut Rng) {
+        let length = (run.calls() / PARTS).clamp(1, PART);
+        let mut single = None;
+        for start in (0..run.calls()).step_by(length) {
+            let (calls, class) = (start..start + length, contents.class(&self.classes, rng));
+            fill::fill(&self.case, run, calls.clone(), class, contents, rng);
+            match &self.refine {
+                None => {}
+                Some(Generator::Part(refine)) => refine(run, calls, class, rng),
+                Some(Generator::EachCall(refine)) => {
+                    let single = single.get_or_insert_with(|| run.call(0));
+                    for call in calls {
+                        single.copy_call(0, run, call);
+                        refine(single, class, rng);
+                        run.copy_call(call, single, 0);
+                    }
+                }
             }
-            run.copy_call(call, &input, 0);
         }
     }
 
     /// The whole run that an input belongs to, and its shape.
-    fn run_around(&self, number: u64) -> (Range<u64>, Dims) {
-        let (room, dims) = match self.listed(number) {
-            Some(listed) => listed.clone(),
-            None => (self.exhaustive_count().unwrap_or(0)..u64::MAX, self.random_shape(number)),
+    fn run_around(&self, number: u64) -> (Range<u64>, Shape) {
+        let (room, shape) = match self.listed(number).cloned() {
+            Some((room, dims)) => (room, Shape { dims, contents: Contents::Any, is_dear: false }),
+            None => self.random_shape(number),
         };
         let longest = if number < SINGLE_INPUTS { 1 } else { self.run_length };
-        let mut length = fitted(longest, self.case.bytes(&dims));
+        let mut length = fitted(longest, self.case.bytes(&shape.dims));
         loop {
             let start = number & !(length - 1);
             if room.start <= start && length <= room.end - start {
-                return (start..start + length, dims);
+                return (start..start + length, shape);
             }
             length /= 2;
         }
@@ -194,13 +229,24 @@ impl Inputs {
         self.exhaustive.as_ref()?.shape(number)
     }
 
-    fn random_shape(&self, number: u64) -> Dims {
-        let turn = match number.checked_sub(SINGLE_INPUTS) {
-            Some(later) => SINGLE_INPUTS - SINGLE_INPUTS / REPEAT_PERIOD + later / self.run_length,
-            None => number - number / REPEAT_PERIOD - u64::from(number >= repeater_near(number)),
+    /// The shape of an input, and the numbers that a run of it may have.
+    fn random_shape(&self, number: u64) -> (Range<u64>, Shape) {
+        let draw = |turn| self.shapes.draw(turn, &mut self.rng(Purpose::Shape, turn));
+        let Some(later) = number.checked_sub(SINGLE_INPUTS) else {
+            let repeats = number / REPEAT_PERIOD + u64::from(number >= repeater_near(number));
+            return (number..number + 1, draw(number - repeats));
         };
-        // The offset lets even a short run see other shapes under another seed.
-        self.shapes.draw(turn + (self.seed >> 32), &mut self.rng(Purpose::Shape, turn))
+        let turn = SINGLE_INPUTS - SINGLE_INPUTS / REPEAT_PERIOD + later / self.run_length;
+        let (shape, first) = (draw(turn), number & !(self.run_length - 1));
+        let start = self.exhaustive_count().unwrap_or(0);
+        match shape.is_dear {
+            false => (start..u64::MAX, shape),
+            true if number == first => (first..first + 1, shape),
+            true => {
+                let others = self.shapes.draw_small(&mut self.rng(Purpose::Filler, turn));
+                (start.max(first + 1)..u64::MAX, others)
+            }
+        }
     }
 
     fn rng(&self, purpose: Purpose, number: u64) -> Rng {
@@ -212,6 +258,8 @@ impl Inputs {
 #[derive(Clone, Copy)]
 enum Purpose {
     Shape = 0,
+    /// The shape for the rest of the inputs of a dear shape's turn.
+    Filler = 0x7111_0000,
     Values = 0x5eed_0000,
 }
 

@@ -37,7 +37,7 @@ impl Rng {
     /// A number from 0 up to, but not including, 1.
     #[inline]
     pub(crate) fn unit(&mut self) -> f64 {
-        (self.bits() >> 11) as f64 / (1u64 << 53) as f64
+        (self.bits() >> 11) as i64 as f64 / (1u64 << 53) as f64
     }
 
     /// A number spread evenly between `low` and `high`.
@@ -56,7 +56,7 @@ impl Rng {
     /// 1 or −1.
     #[inline]
     pub(crate) fn sign(&mut self) -> f64 {
-        if self.one_in(2) { 1.0 } else { -1.0 }
+        f64::from_bits(1f64.to_bits() | self.bits() & 1 << 63)
     }
 
     /// One of the choices, of which there must be some.

@@ -1,8 +1,6 @@
-//! Chooses the dimensions of each input.
+//! Chooses the dimensions of each input: as the schedule wishes, within what the case allows.
 //!
-//! Every thousand inputs in a row follow one schedule. Some are small in all dimensions. The others
-//! put one dimension in focus, to sweep it through the short lengths or to make it long. The rest of
-//! the dimensions are then cut until the call is cheap.
+//! Dimensions that a wish does not pin are drawn small, and then cut until the call is cheap.
 
 use std::sync::Arc;
 
@@ -10,17 +8,14 @@ use anyhow::{Result, bail};
 use itertools::Itertools;
 use smallvec::SmallVec;
 
+use super::fill::Contents;
+use super::roles::{Role, roles};
+use super::schedule::{Pins, SLIGHT, Schedule, Wish};
 use super::{Options, Rng};
 use crate::case::{Case, DimKind, Expr, MAX_BYTES, MAX_DIMS, MAX_SIZE, MAX_WORK, Operand};
 
-const ROUND: u64 = 875;
-/// Coprime to the round and near its golden section, so that any part of a round is well mixed.
-const STRIDE: u64 = 541;
 /// The most combinations of dimensions that are ever listed.
 const MAX_LISTED: usize = 1 << 16;
-const LONG_SLOTS: usize = 60;
-/// Lengths from the lowest on that are swept: every tail of 64 lanes, and just past it.
-const SWEEP: usize = 67;
 /// Each small value is drawn below one of these.
 const SPREADS: [usize; 6] = [2, 3, 5, 9, 17, 34];
 /// The work that half of the inputs keep to. A quarter may take twice that, and so on.
@@ -33,10 +28,12 @@ const LONG_WORK: usize = 1 << 22;
 const STRETCH: usize = 32;
 /// Chance alone covers a parameter with so short a range.
 const FEW_VALUES: usize = 8;
-/// Attempts at a valid shape redraw the other dimensions, then nudge the focus, then halve it.
+/// Attempts at a valid shape redraw the other dimensions, then nudge the pins, then round them
+/// at random, and at last halve them.
 const REDRAWS: usize = 16 * FITTINGS;
 const FITTINGS: usize = 5;
 const NUDGES: usize = 128;
+const ROUNDINGS: usize = 64;
 const HALVINGS: usize = MAX_SIZE.ilog2() as usize;
 
 pub type Dims = SmallVec<[usize; MAX_DIMS]>;
@@ -48,8 +45,7 @@ pub struct Shapes {
     declared: Vec<Free>,
     /// The same, each cut to what the limits allow.
     free: Vec<Free>,
-    /// Those of them that take the focus in turn.
-    focusable: Vec<Free>,
+    schedule: Schedule,
     /// A valid shape at or near the lower ends.
     least: Dims,
     least_work: usize,
@@ -57,24 +53,33 @@ pub struct Shapes {
     max_bytes: Vec<usize>,
 }
 
-#[derive(Clone, Copy)]
-struct Free {
+/// A dimension that is drawn, with its range in this run.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Free {
     index: usize,
-    low: usize,
-    high: usize,
+    pub low: usize,
+    pub high: usize,
     is_size: bool,
+    pub role: Option<Role>,
 }
 
 impl Free {
-    fn takes_focus(&self) -> bool {
+    pub fn is_swept(&self) -> bool {
         self.is_size || self.high - self.low > FEW_VALUES
+    }
+
+    /// Whether it describes a window, and not the data.
+    pub fn is_setting(&self) -> bool {
+        self.role.is_some_and(|role| role != Role::Plane)
     }
 }
 
-#[derive(Clone, Copy)]
-struct Focus {
-    dim: Free,
-    value: usize,
+/// The dimensions of one turn.
+pub struct Shape {
+    pub dims: Dims,
+    pub contents: Contents,
+    /// It was chosen for being large, so one call of it is enough.
+    pub is_dear: bool,
 }
 
 impl Shapes {
@@ -100,7 +105,7 @@ impl Shapes {
             case: case.clone(),
             declared: free.clone(),
             free: Vec::new(),
-            focusable: Vec::new(),
+            schedule: Schedule::default(),
             least: least.clone(),
             least_work,
             max_work: (STRETCH * longest).clamp(LONG_WORK, MAX_WORK),
@@ -109,7 +114,9 @@ impl Shapes {
         // The shares limit each dimension's reach, and are then cut to what the reach needs.
         shapes.free = free.into_iter().map(|dim| Free { high: shapes.reach(dim), ..dim }).collect();
         shapes.max_bytes = (0..case.operands.len()).map(|it| shapes.needed_bytes(it)).collect();
-        shapes.focusable = shapes.free.iter().copied().filter(Free::takes_focus).collect();
+        if !shapes.is_fixed() {
+            shapes.schedule = Schedule::new(&shapes.free, &mut Rng::new(options.seed));
+        }
         Ok(shapes)
     }
 
@@ -136,90 +143,86 @@ impl Shapes {
             self.declared.iter().zip(values).for_each(|(dim, value)| dims[dim.index] = value);
             self.case.derive(&mut dims).is_ok().then_some(dims)
         });
-        Some(valid.collect_vec()).filter(|all| all.iter().all(|dims| self.within_limits(dims)))
+        Some(valid.collect_vec())
+            .filter(|all| all.iter().all(|dims| self.within_limits(dims, self.max_work)))
     }
 
     /// The shape for this turn.
     #[inline]
-    pub fn draw(&self, turn: u64, rng: &mut Rng) -> Dims {
-        let drawn = (!self.is_fixed()).then(|| self.draw_dims(turn, rng));
-        drawn.flatten().unwrap_or_else(|| self.least.clone())
+    pub fn draw(&self, turn: u64, rng: &mut Rng) -> Shape {
+        if self.is_fixed() {
+            return Shape { dims: self.least.clone(), contents: Contents::Any, is_dear: false };
+        }
+        self.grant(self.schedule.wish(turn, rng, |pins, work| self.fits(pins, work)), rng)
     }
 
-    fn draw_dims(&self, turn: u64, rng: &mut Rng) -> Option<Dims> {
-        let focus = self.focus((turn % ROUND * STRIDE % ROUND) as usize, rng);
-        let mut dims = Dims::from_slice(&self.least);
-        (0..REDRAWS + NUDGES + HALVINGS)
-            .find(|&attempt| self.attempt(attempt, focus, &mut dims, rng))?;
-        Some(dims)
+    /// A shape that is small in all dimensions.
+    pub fn draw_small(&self, rng: &mut Rng) -> Shape {
+        self.grant(Wish::default(), rng)
     }
 
-    fn focus(&self, slot: usize, rng: &mut Rng) -> Option<Focus> {
-        let count = self.focusable.len();
-        let dim = *self.focusable.get(slot.checked_rem(count)?)?;
-        let span = dim.high - dim.low;
-        // One dimension has no small combinations to cover, so it is swept more often.
-        let sweep_slots = SWEEP * if count == 1 { 11 } else { 9 };
-        let value = match slot {
-            _ if slot < count => dim.high,
-            _ if slot < LONG_SLOTS && span > SWEEP => long(dim.low + SWEEP, dim.high, rng),
-            _ if slot < LONG_SLOTS + sweep_slots => dim.low + slot / count % SWEEP.min(span + 1),
-            _ => return None,
-        };
-        Some(Focus { dim, value })
+    fn grant(&self, wish: Wish, rng: &mut Rng) -> Shape {
+        let mut dims = self.least.clone();
+        let mut attempts = 0..REDRAWS + NUDGES + ROUNDINGS + HALVINGS;
+        if !attempts.any(|attempt| self.attempt(attempt, &wish, &mut dims, rng)) {
+            dims.copy_from_slice(&self.least);
+        }
+        let is_dear =
+            wish.allowance.is_some() && self.case.work(&dims) > SLIGHT.max(2 * self.least_work);
+        Shape { dims, contents: wish.contents, is_dear }
     }
 
-    /// Tries for a valid shape. Later attempts give up more and more of the focus.
-    fn attempt(
-        &self,
-        attempt: usize,
-        focus: Option<Focus>,
-        dims: &mut Dims,
-        rng: &mut Rng,
-    ) -> bool {
+    /// Whether the pins keep within the limits and this work, with the other dimensions least.
+    fn fits(&self, pins: &Pins, work: usize) -> bool {
+        let dims = self.stretched(pins);
+        // A case that does not state its work may well nest a loop for each dimension.
+        let nested = pins.iter().filter(|(dim, _)| !dim.is_setting() && self.case.work.is_none());
+        let nested = nested.fold(1, |product: usize, pin| product.saturating_mul(pin.1.max(1)));
+        let work = work.max(2 * self.least_work);
+        nested <= work && self.within_limits(&dims, work)
+    }
+
+    /// Tries for a valid shape. Later attempts give up more and more of the wish.
+    fn attempt(&self, attempt: usize, wish: &Wish, dims: &mut Dims, rng: &mut Rng) -> bool {
         // Sizes are fitted to the parameters first, or a large kernel would seldom survive.
         let redraws_all = attempt.is_multiple_of(FITTINGS);
         for dim in self.free.iter().filter(|dim| dim.is_size || redraws_all) {
-            let spread = if dim.takes_focus() { rng.pick(&SPREADS) } else { usize::MAX };
+            let spread = if dim.is_swept() { rng.pick(&SPREADS) } else { usize::MAX };
             dims[dim.index] = dim.low + rng.below(spread.min(dim.high - dim.low + 1));
         }
         if attempt == REDRAWS - 1 {
             dims.copy_from_slice(&self.least);
         }
-        if let Some(Focus { dim, value }) = focus {
-            let moved = match attempt.checked_sub(REDRAWS) {
-                None => value,
-                Some(nudge @ 0..NUDGES) if nudge % 2 == 0 => value.saturating_sub(nudge / 2 + 1),
-                Some(nudge @ 0..NUDGES) => value + nudge / 2 + 1,
-                Some(later) => value >> (later - NUDGES + 1),
-            };
-            dims[dim.index] = moved.clamp(dim.low, dim.high);
+        for &(dim, value) in &wish.pins {
+            dims[dim.index] = moved(value, dim.high, attempt, rng).clamp(dim.low, dim.high);
         }
         if self.case.derive(dims).is_err() {
             return false;
         }
-        if self.free.len() > usize::from(focus.is_some()) {
-            self.economise(focus, dims, rng);
+        let unavoidable = match wish.pins[..] {
+            [] => self.least_work,
+            _ => self.case.work(&self.stretched(&wish.pins)),
+        };
+        if self.free.len() > wish.pins.len() {
+            let allowance = wish.allowance.map(|it| it.max(unavoidable)).unwrap_or_else(|| {
+                let usual = ALLOWANCE * self.free.len().div_ceil(DIMS_PER_ALLOWANCE);
+                let doublings = rng.bits().trailing_zeros().min(MAX_DOUBLINGS);
+                (usual.max(2 * unavoidable.min(self.max_work)) << doublings).min(self.max_work)
+            });
+            self.economise(&wish.pins, allowance, dims, rng);
         }
-        self.within_limits(dims)
+        self.within_limits(dims, self.max_work.max(unavoidable.min(MAX_WORK)))
     }
 
-    /// Halves dimensions out of focus until the work is within an allowance. Large ones mostly go
-    /// first, which leaves shapes in which many dimensions are above 1.
-    fn economise(&self, focus: Option<Focus>, dims: &mut Dims, rng: &mut Rng) {
-        let unavoidable = focus.map_or(self.least_work, |Focus { dim, value }| {
-            self.case.work(&self.stretched(dim, value))
-        });
-        let doublings = rng.bits().trailing_zeros().min(MAX_DOUBLINGS);
-        let usual = ALLOWANCE * self.free.len().div_ceil(DIMS_PER_ALLOWANCE);
-        let allowance =
-            (usual.max(2 * unavoidable.min(self.max_work)) << doublings).min(self.max_work);
+    /// Halves dimensions that are not pinned until the work is within the allowance. Large ones
+    /// mostly go first, which leaves shapes in which many dimensions are above 1.
+    fn economise(&self, pins: &Pins, allowance: usize, dims: &mut Dims, rng: &mut Rng) {
         let mut work = self.case.work(dims);
         if work <= allowance {
             return;
         }
         let can_give = |dim: &&Free| {
-            dims[dim.index] > dim.low && focus.is_none_or(|focus| focus.dim.index != dim.index)
+            dims[dim.index] > dim.low && pins.iter().all(|(pinned, _)| pinned.index != dim.index)
         };
         let mut givers: SmallVec<[&Free; MAX_DIMS]> = self.free.iter().filter(can_give).collect();
         while work > allowance && !givers.is_empty() {
@@ -241,16 +244,15 @@ impl Shapes {
         }
     }
 
-    fn within_limits(&self, dims: &[usize]) -> bool {
+    fn within_limits(&self, dims: &[usize], work: usize) -> bool {
         let mut operands = self.case.operands.iter().zip(&self.max_bytes);
-        operands.all(|(operand, &max)| operand.bytes(dims) <= max)
-            && self.case.work(dims) <= self.max_work
+        operands.all(|(operand, &max)| operand.bytes(dims) <= max) && self.case.work(dims) <= work
     }
 
-    /// The least shape with one dimension changed. Only its extents count, so it need not be valid.
-    fn stretched(&self, dim: Free, value: usize) -> Dims {
+    /// The least shape with some dimensions changed. Only its extents count, so it need not be valid.
+    fn stretched(&self, pins: &[(Free, usize)]) -> Dims {
         let mut dims = Dims::from_slice(&self.least);
-        dims[dim.index] = value;
+        pins.iter().for_each(|&(dim, value)| dims[dim.index] = value);
         let _ = self.case.derive(&mut dims);
         dims
     }
@@ -260,7 +262,7 @@ impl Shapes {
         let (mut allowed, mut refused) = (self.least[dim.index], dim.high + 1);
         let mut probe = dim.high;
         while probe > allowed {
-            let fits = self.within_limits(&self.stretched(dim, probe));
+            let fits = self.within_limits(&self.stretched(&[(dim, probe)]), self.max_work);
             *if fits { &mut allowed } else { &mut refused } = probe;
             probe = allowed.midpoint(refused);
         }
@@ -269,22 +271,38 @@ impl Shapes {
 
     /// Room for each dimension at its reach and, where there are several, for mixtures of them.
     fn needed_bytes(&self, index: usize) -> usize {
-        let operand = &self.case.operands[index];
-        let stretched = self.free.iter().map(|&dim| operand.bytes(&self.stretched(dim, dim.high)));
-        let needed = stretched.fold(operand.bytes(&self.least), usize::max);
-        let mixed = if self.free.len() > 1 { (8 * needed).max(16 << 10) } else { needed };
-        mixed.min(self.max_bytes[index])
+        let bytes = |pins: &[_]| self.case.operands[index].bytes(&self.stretched(pins));
+        let tops = self.free.iter().map(|&dim| (dim, dim.high)).collect_vec();
+        let needed = tops.chunks(1).map(bytes).fold(bytes(&[]), usize::max);
+        let lengths = tops.iter().copied().filter(|(dim, _)| !dim.is_setting()).collect_vec();
+        let mixed = [8 * needed, 16 << 10, bytes(&lengths), bytes(&tops)].into_iter().max();
+        mixed.filter(|_| tops.len() > 1).unwrap_or(needed).min(self.max_bytes[index])
+    }
+}
+
+/// What an attempt makes of a pinned value.
+fn moved(value: usize, high: usize, attempt: usize, rng: &mut Rng) -> usize {
+    match attempt.checked_sub(REDRAWS) {
+        None => value,
+        Some(nudge @ 0..NUDGES) if nudge % 2 == 0 => value.saturating_sub(nudge / 2 + 1),
+        Some(nudge @ 0..NUDGES) => value + nudge / 2 + 1,
+        Some(later) if later < NUDGES + ROUNDINGS => {
+            let step = 1 << rng.below(7);
+            (value + rng.below(3)).next_multiple_of(step).min(high / step * step)
+        }
+        Some(last) => value >> (last - NUDGES - ROUNDINGS + 1),
     }
 }
 
 /// The range of each size and parameter in this run.
 fn ranges(case: &Case, options: &Options) -> Vec<Free> {
+    let roles = roles(case);
     let ranges = case.dims.iter().enumerate().filter_map(|(index, dim)| {
         let declared = dim.range()?;
         let is_size = matches!(dim.kind, DimKind::Size(_));
         let range = options.size.as_ref().filter(|_| is_size).unwrap_or(declared);
         let [low, high] = [range.start(), range.end()].map(|end| *end.max(declared.start()));
-        Some(Free { index, low, high, is_size })
+        Some(Free { index, low, high, is_size, role: roles[index] })
     });
     ranges.collect()
 }
@@ -316,16 +334,4 @@ fn least_shape(case: &Case, ranges: &[Free]) -> Result<Dims> {
         }
     }
     bail!("found no valid sizes: with {}, {unmet}", case.show_dims(&lowest))
-}
-
-/// A length spread evenly in magnitude, but often near the top or beside a power of two.
-fn long(low: usize, high: usize, rng: &mut Rng) -> usize {
-    let ceiling = high >> rng.below((high / low).ilog2() as usize + 1);
-    let anywhere = ceiling - rng.below(ceiling / 2);
-    let length = match rng.below(6) {
-        0 => high - rng.below(high / 8),
-        1 => anywhere.next_power_of_two() + rng.below(3) - 1,
-        _ => anywhere,
-    };
-    if (low..=high).contains(&length) { length } else { low + rng.below(ceiling - low + 1) }
 }

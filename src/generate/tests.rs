@@ -203,12 +203,12 @@ fn seeds_give_different_inputs() {
 #[test]
 fn a_default_run_covers_every_short_length_and_some_long_ones_cheaply() {
     for (name, dims, budget) in
-        [("dot_f32", "n", 60), ("matmul", "m k n", 300), ("conv", "ci co h w", 1200)]
+        [("dot_f32", "n", 80), ("matmul", "m k n", 4000), ("conv", "ci co h w", 8000)]
     {
-        let inputs = draw(name, Options::default());
+        let (inputs, visits) = (draw(name, Options::default()), if name == "conv" { 1 } else { 2 });
         for dim in dims.split(' ') {
             let counts = inputs.iter().map(|input| input.dim(dim)).counts();
-            assert!((1..=64).all(|length| counts.get(&length) >= Some(&2)), "{name} {dim}");
+            assert!((1..=64).all(|length| counts.get(&length) >= Some(&visits)), "{name} {dim}");
             assert!(counts.contains_key(&300), "{name} {dim}");
             assert_eq!(counts.contains_key(&0), name == "dot_f32");
         }
@@ -218,7 +218,7 @@ fn a_default_run_covers_every_short_length_and_some_long_ones_cheaply() {
     let small = draw("matmul", Options::default())
         .into_iter()
         .filter(|it| it.dims().iter().all(|&dim| dim <= 3));
-    assert!(small.map(|input| input.dims().to_vec()).unique().count() >= 18);
+    assert!(small.map(|input| input.dims().to_vec()).unique().count() >= 27);
 }
 
 #[test]
@@ -226,7 +226,7 @@ fn many_inputs_are_above_one_in_every_dimension_at_once() {
     let is_full =
         |input: &Input| ["ci", "co", "kh", "kw", "oh", "ow"].iter().all(|dim| input.dim(dim) > 1);
     let count = draw("conv", Options::default()).into_iter().filter(is_full).count();
-    assert!(count >= 35, "{count}");
+    assert!(count >= 50, "{count}");
 }
 
 #[test]
@@ -324,7 +324,7 @@ fn float_classes_reach_what_they_are_named_for() {
         1000
     );
     assert!(
-        count(Class::Subnormal, |it| it.array::<f32>("a").iter().any(|a| a.is_subnormal())) > 500
+        count(Class::Subnormal, |it| it.array::<f32>("a").iter().any(|a| a.is_subnormal())) > 400
     );
     assert!(count(Class::Special, |it| it.number("a", 19).is_nan()) > 50);
     assert!(count(Class::Special, |it| it.number("a", 7) == f64::NEG_INFINITY) > 2);

@@ -216,6 +216,22 @@ impl Values {
         &mut bytemuck::cast_slice_mut(&mut self.words)[span]
     }
 
+    /// The bytes that some calls have in the columns of different operands, to change them.
+    #[inline]
+    pub(crate) fn parts_mut<const N: usize>(
+        &mut self,
+        operands: [usize; N],
+        calls: Range<usize>,
+    ) -> [&mut [u8]; N] {
+        let spans = operands.map(|operand| {
+            let Place { first_word, len, size } = self.place(operand);
+            let size = len * size.unwrap_or_else(|| self.not_held(operand));
+            8 * first_word + calls.start * size..8 * first_word + calls.end * size
+        });
+        let bytes: &mut [u8] = bytemuck::cast_slice_mut(&mut self.words);
+        bytes.get_disjoint_mut(spans).expect("the operands differ, and have these calls")
+    }
+
     /// The memory that the values take.
     pub(crate) fn total_bytes(&self) -> usize {
         size_of_val(&self.words[..])

@@ -26,8 +26,14 @@ impl Errors {
     pub fn add(&mut self, judgement: Judgement) {
         self.judged += u64::from(judgement.judged);
         self.unjudged += u64::from(judgement.unjudged);
-        self.worst = self.worst.max(judgement.worst);
+        self.worst = if judgement.worst > self.worst { judgement.worst } else { self.worst };
         self.histogram.add(judgement.worst);
+    }
+
+    /// Counts some calls, each with so many elements and no error.
+    pub fn add_exact(&mut self, calls: usize, elements: usize) {
+        self.judged += (calls * elements) as u64;
+        self.histogram.0[0] += calls as u64;
     }
 
     pub fn merge(&mut self, other: &Self) {

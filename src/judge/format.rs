@@ -62,8 +62,8 @@ impl Format {
 
     /// The distance between the numbers of this format around a finite value.
     pub fn ulp(&self, value: f64) -> f64 {
-        let exponent = libm::ilogb(value.abs().max(self.min_normal));
-        libm::scalbn(1.0, exponent + 1 - self.precision)
+        let binade = f64::from_bits(value.abs().max(self.min_normal).to_bits() >> 52 << 52);
+        binade / (1u64 << (self.precision - 1)) as f64
     }
 
     /// Whether the value is below the normal range and not zero.

@@ -14,6 +14,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use anyhow::{Result, bail};
+use itertools::Itertools;
 use smallvec::SmallVec;
 
 pub use allowed::Allowed;
@@ -40,20 +41,35 @@ type Check = Arc<dyn Fn(&Input, &Output) -> Result<f64, String> + Send + Sync>;
 pub struct Expect {
     case: Arc<Case>,
     flushes_subnormals: bool,
-    outside_contract: bool,
+    /// Inside the crate, it can be for a whole run.
+    calls: usize,
+    /// The call that is being stated.
+    call: usize,
+    /// The calls that were refused, in order.
+    outside_contract: Vec<usize>,
     outputs: SmallVec<[Stated; 1]>,
     /// One for each element of each output.
     rules: Vec<Rule>,
     /// What the rules of the kind `AnyOf` choose from.
     choices: Vec<Allowed>,
-    checks: Vec<Check>,
+    /// Each with its call, in order.
+    checks: Vec<(usize, Check)>,
 }
 
 /// Where the rules of one output are.
 #[derive(Clone)]
 struct Stated {
     operand: usize,
-    rules: Range<usize>,
+    first: usize,
+    /// The elements in one call.
+    len: usize,
+}
+
+impl Stated {
+    #[inline]
+    fn rules(&self, call: usize) -> Range<usize> {
+        self.first + call * self.len..self.first + (call + 1) * self.len
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -74,7 +90,9 @@ impl Expect {
         let mut expect = Self {
             case: input.case().clone(),
             flushes_subnormals,
-            outside_contract: false,
+            calls: 0,
+            call: 0,
+            outside_contract: Vec::new(),
             outputs: SmallVec::new(),
             rules: Vec::new(),
             choices: Vec::new(),
@@ -91,17 +109,27 @@ impl Expect {
             self.case = input.case().clone();
         }
         self.flushes_subnormals = flushes_subnormals;
-        self.outside_contract = false;
+        (self.calls, self.call) = (input.calls(), 0);
+        self.outside_contract.clear();
         self.outputs.clear();
         self.rules.clear();
         self.choices.clear();
         self.checks.clear();
         for (operand, declared) in self.case.operands.iter().enumerate() {
             if declared.role.is_output() {
-                let rules = self.rules.len()..self.rules.len() + input.len(operand);
-                self.rules.resize(rules.end, Rule::Unstated);
-                self.outputs.push(Stated { operand, rules });
+                let (first, len) = (self.rules.len(), input.len(operand));
+                self.rules.resize(first + self.calls * len, Rule::Unstated);
+                self.outputs.push(Stated { operand, first, len });
             }
+        }
+    }
+
+    /// Turns to each call of a run, so that `state` speaks of that call alone.
+    #[inline(always)]
+    pub(crate) fn each_call(&mut self, mut state: impl FnMut(usize, &mut Self)) {
+        for call in 0..self.calls {
+            self.call = call;
+            state(call, self);
         }
     }
 
@@ -152,13 +180,13 @@ impl Expect {
     }
 
     /// Each element of the output is as `allowed` says of its index.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn allow_each(
         &mut self,
         output: impl OperandKey,
         mut allowed: impl FnMut(usize) -> Allowed,
     ) {
-        let rules = self.stated(output).rules.clone();
+        let rules = self.stated(output).rules(self.call);
         for (index, rule) in self.rules[rules].iter_mut().enumerate() {
             *rule = Rule::One(allowed(index));
         }
@@ -183,34 +211,40 @@ impl Expect {
         output: impl OperandKey,
         check: impl Fn(&Input, &Output) -> Result<f64, String> + Send + Sync + 'static,
     ) {
-        let rules = self.stated(output).rules.clone();
+        let rules = self.stated(output).rules(self.call);
         let unstated = self.rules[rules].iter_mut().filter(|rule| matches!(rule, Rule::Unstated));
         unstated.for_each(|rule| *rule = Rule::Checked);
-        self.checks.push(Arc::new(check));
+        self.checks.push((self.call, Arc::new(check)));
     }
 
     /// The code need not handle this input, so it is not run. Shrinking and chains make such inputs.
     pub fn outside_contract(&mut self) {
-        self.outside_contract = true;
+        if self.outside_contract.last() != Some(&self.call) {
+            self.outside_contract.push(self.call);
+        }
     }
 
     /// Whether the reference refused the input.
     #[inline]
     pub(crate) fn is_outside_contract(&self) -> bool {
-        self.outside_contract
+        !self.outside_contract.is_empty()
     }
 
     /// Refuses a reference that accepted the input but left an element unstated.
     #[inline]
     pub(crate) fn check_complete(&self) -> Result<()> {
-        for Stated { operand, rules } in self.outputs.iter().filter(|_| !self.outside_contract) {
-            let rules = &self.rules[rules.clone()];
-            if let Some(index) = rules.iter().position(|rule| matches!(rule, Rule::Unstated)) {
+        for &Stated { operand, first, len } in &self.outputs {
+            let rules = self.rules[first..][..self.calls * len].iter();
+            let mut unstated = rules.positions(|rule| matches!(rule, Rule::Unstated));
+            if let Some(at) =
+                unstated.find(|at| self.outside_contract.binary_search(&(at / len)).is_err())
+            {
+                let index = at % len;
                 bail!(
                     "the reference of case `{}` says nothing of element {index} of `{}`; \
                      state every element, or mark it as unjudged",
                     self.case.name,
-                    self.case.operands[*operand].name
+                    self.case.operands[operand].name
                 );
             }
         }
@@ -226,7 +260,7 @@ impl Expect {
 
     #[inline]
     fn rule(&mut self, output: impl OperandKey, index: usize) -> &mut Rule {
-        let rules = self.stated(output).rules.clone();
+        let rules = self.stated(output).rules(self.call);
         let name = &self.case.name;
         let rule = self.rules[rules].get_mut(index);
         rule.unwrap_or_else(|| panic!("case `{name}` has no element {index} in `{output}`"))

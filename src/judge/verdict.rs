@@ -1,9 +1,10 @@
 //! Holds an output against what was expected, and says what is wrong with it.
 
 use itertools::Itertools;
+use smallvec::SmallVec;
 
 use super::{Allowed, Expect, Rule, Stated};
-use crate::case::Type;
+use crate::case::{Operand, Type};
 use crate::input::{Input, Output, Values, show};
 use crate::kind::{Fault, Kind};
 
@@ -22,40 +23,76 @@ pub struct Judgement {
 }
 
 impl Expect {
-    /// Judges what the code gave for the input. The fault describes the first wrong element.
+    /// Judges what the code gave for a single input. The fault describes the first wrong element.
     #[inline]
     pub(crate) fn judge(&self, input: &Input, output: &Output) -> Result<Judgement, Fault> {
         let mut judgement = Judgement::default();
-        for Stated { operand, rules } in &self.outputs {
-            let (element, bytes) = (output.element(*operand), output.bytes(*operand));
-            let rules = &self.rules[rules.clone()];
-            // With the type a constant, the loops for the commonest ones are quicker.
-            let wrong = match element {
-                Type::I32 => self.first_wrong(rules, Type::I32, bytes, &mut judgement),
-                Type::F32 => self.first_wrong(rules, Type::F32, bytes, &mut judgement),
-                _ => self.first_wrong(rules, element, bytes, &mut judgement),
-            };
-            if let Some(index) = wrong {
-                return Err(mismatch(output, *operand, index, self.choices(&rules[index])));
-            }
-        }
-        for check in &self.checks {
-            let share = check(input, output).and_then(|share| match share <= 1.0 {
-                true => Ok(share),
-                false => Err(format!("the error is {share:.3} times its bound")),
-            });
-            let share = share.map_err(|message| Fault::new(Kind::Value, message))?;
-            judgement.worst = judgement.worst.max(share);
-        }
-        Ok(Judgement { judged: self.rules.len() as u32 - judgement.unjudged, ..judgement })
+        let wrong = self.judge_calls(input, output, |passed| judgement = passed);
+        wrong.map_or(Ok(judgement), |(_, fault)| Err(fault))
     }
 
+    /// Finds the first wrong call of a run, and tells `passed` of each before it.
+    #[inline]
+    pub(super) fn judge_calls(
+        &self,
+        input: &Input,
+        output: &Output,
+        mut passed: impl FnMut(Judgement),
+    ) -> Option<(usize, Fault)> {
+        let column =
+            |it: &Stated| (it.clone(), output.element(it.operand), output.bytes(it.operand));
+        let columns: SmallVec<[_; 2]> = self.outputs.iter().map(column).collect();
+        let elements = self.outputs.iter().map(|it| it.len as u32).sum::<u32>();
+        let (mut checks, mut single) = (&self.checks[..], None);
+        for call in 0..self.calls {
+            let mut judgement = Judgement::default();
+            for (stated, element, bytes) in &columns[..] {
+                let rules = &self.rules[stated.rules(call)];
+                let wrong = element.specialise(
+                    #[inline(always)]
+                    |element| {
+                        let bytes = &bytes[call * stated.len * element.size()..];
+                        let excuses = |bits| element.is_nan(bits) && signals(input, call);
+                        self.first_wrong(rules, element, bytes, excuses, &mut judgement)
+                    },
+                );
+                if let Some(index) = wrong {
+                    let choices = self.choices(&rules[index]);
+                    return Some((
+                        call,
+                        mismatch(&output.call(call), stated.operand, index, choices),
+                    ));
+                }
+            }
+            while let Some((_, check)) = checks.first().filter(|(its_call, _)| *its_call == call) {
+                checks = &checks[1..];
+                let (one_input, one_output) =
+                    single.get_or_insert_with(|| (input.call(0), output.call(0)));
+                one_input.copy_call(0, input, call);
+                one_output.copy_call(0, output, call);
+                let message = match check(one_input, one_output) {
+                    Ok(share) if share <= 1.0 => {
+                        judgement.worst = judgement.worst.max(share);
+                        continue;
+                    }
+                    Ok(share) => format!("the error is {share:.3} times its bound"),
+                    Err(message) => message,
+                };
+                return Some((call, Fault::new(Kind::Value, message)));
+            }
+            passed(Judgement { judged: elements - judgement.unjudged, ..judgement });
+        }
+        None
+    }
+
+    /// `excuses` has the last word on bits that their rule refuses.
     #[inline(always)]
     fn first_wrong(
         &self,
         rules: &[Rule],
         element: Type,
         bytes: &[u8],
+        excuses: impl Fn(u64) -> bool,
         judgement: &mut Judgement,
     ) -> Option<usize> {
         for (index, (rule, bytes)) in
@@ -75,7 +112,9 @@ impl Expect {
                     choices.iter().filter_map(|it| it.admits(element, bits)).reduce(f64::min)
                 }
             };
-            let Some(share) = share else { return Some(index) };
+            let Some(share) = share.or_else(|| excuses(bits).then_some(0.0)) else {
+                return Some(index);
+            };
             judgement.worst = if share > judgement.worst { share } else { judgement.worst };
         }
         None
@@ -88,6 +127,17 @@ impl Expect {
             Rule::AnyOf { start, end } => &self.choices[*start..*end],
         }
     }
+}
+
+/// Whether a call has a signalling NaN. IEEE 754 lets any operation on one give a NaN, even where a
+/// quiet one is passed over, as in `fmax` and `pow`.
+#[cold]
+fn signals(input: &Input, call: usize) -> bool {
+    input.case().operands.iter().positions(Operand::is_random).any(|operand| {
+        let (element, len) = (input.element(operand), input.len(operand));
+        let mut elements = (call * len..(call + 1) * len).map(|at| input.bits(operand, at));
+        elements.any(|bits| element.is_nan(bits) && bits >> (element.fraction_bits() - 1) & 1 == 0)
+    })
 }
 
 #[cold]

@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::elementwise::{self, Operation};
+use super::elementwise;
 use super::signature::{Signature, Types};
 use super::{Entry, generators, interpolate, order, products, solve, window};
-use crate::generate::{Class, Generator, Rng};
+use crate::generate::Generator;
 use crate::input::Input;
 use crate::judge::{Expect, Reference};
 
@@ -19,7 +19,7 @@ pub fn references() -> BTreeMap<String, Entry<Reference>> {
     use Types::*;
     let mut table = BTreeMap::new();
     let mut add = |name: &str, signature, function: fn(&Input, &mut Expect)| {
-        let function = Reference::EachCall(Arc::new(function));
+        let function = Reference::Run(Arc::new(function));
         table.insert(name.to_owned(), Entry { function, signature: Some(signature) });
     };
     let takes = Signature::new;
@@ -47,17 +47,17 @@ pub fn references() -> BTreeMap<String, Entry<Reference>> {
     add("maxpool2d", takes(planes, Same).with_dims(steps), window::maxpool2d);
     add("avgpool2d", takes(planes, ToFloat).with_dims(steps), window::avgpool2d);
 
-    for operation @ Operation { name, signature, .. } in elementwise::operations() {
-        let function =
-            Reference::EachCall(Arc::new(move |input, expect| operation.state(input, expect)));
+    for operation in elementwise::operations() {
+        let (name, signature, function) =
+            (operation.name, operation.signature, operation.into_reference());
         table.insert(name.to_owned(), Entry { function, signature: Some(signature) });
     }
     table
 }
 
 pub fn generators() -> BTreeMap<String, Entry<Generator>> {
-    let entry = |name: &str, signature, function: fn(&mut Input, Class, &mut Rng)| {
-        let function: Generator = Arc::new(function);
+    let entry = |name: &str, signature, function| {
+        let function = Generator::Part(function);
         (name.to_owned(), Entry { function, signature: Some(signature) })
     };
     let any = |shapes| Signature::new(shapes, Types::Any).with_ulps();

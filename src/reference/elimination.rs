@@ -4,7 +4,7 @@
 //! pivots, so they are followed with error radii for as long as only one row can win. From the first
 //! step at which another might, the worst growth is assumed: a doubling in each step.
 
-use super::matrix::{Matrix, largest};
+use super::matrix::{Few, Matrix, largest};
 use crate::judge::Format;
 
 const F32: &Format = Format::F32;
@@ -49,7 +49,7 @@ struct Elimination {
     /// A bound on the part of |L|·|U| that the steps so far make up.
     product: Matrix,
     /// The rows that have not been pivots yet.
-    rows: Vec<usize>,
+    rows: Few<usize>,
     step: usize,
     /// The relative error of an entry's updates so far.
     gamma: f64,
@@ -57,6 +57,7 @@ struct Elimination {
 
 impl Elimination {
     /// How far the computed entry may be from the exact one, whatever the order of its updates.
+    #[inline(always)]
     fn radius(&self, row: usize, column: usize) -> f64 {
         let drift = self.drift[row][column];
         let terms = self.exact[row][column].abs() + drift + self.product[row][column];
@@ -78,8 +79,9 @@ impl Elimination {
 
     fn advance(&mut self, place: usize) {
         let (top, k, n) = (self.rows.swap_remove(place), self.step, self.exact.n);
-        let values = self.exact[top][k..].to_vec();
-        let radii: Vec<f64> = (k..n).map(|column| self.radius(top, column)).collect();
+        let values = Few::from_slice(&self.exact[top][k..]);
+        let radii: Few<f64> = (k..n).map(|column| self.radius(top, column)).collect();
+        let (values, radii) = (&values[..n - k], &radii[..n - k]);
         let (pivot, pivot_radius) = (values[0], radii[0]);
         for &row in &self.rows {
             let factor = self.exact[row][k] / pivot;

@@ -64,7 +64,7 @@ impl Registry {
         name: &str,
         generator: impl Fn(&mut Input, Class, &mut Rng) + Send + Sync + 'static,
     ) {
-        let function = Arc::new(generator);
+        let function = Generator::EachCall(Arc::new(generator));
         self.generators.insert(name.into(), Entry { function, signature: None });
     }
 
@@ -127,18 +127,20 @@ fn operand(values: &Values, name: &str) -> usize {
     values.case().operand(name).expect("the signature names the operand")
 }
 
-/// Applies `function` to the type and the bits of each element of an operand.
+/// Applies `function` to the type and the bits of each element of an operand's column.
 #[inline]
-fn map_elements<T>(values: &Values, operand: usize, function: impl Fn(Type, u64) -> T) -> Vec<T> {
-    let (element, bytes) = (values.element(operand), values.bytes(operand));
-    let words = || bytemuck::cast_slice::<_, u32>(bytes).iter().map(|&bits| u64::from(bits));
-    // With the type a constant, the loops for the commonest ones vectorise.
-    match element {
-        Type::I32 => words().map(|bits| function(Type::I32, bits)).collect(),
-        Type::F32 => words().map(|bits| function(Type::F32, bits)).collect(),
-        _ => bytes
-            .chunks_exact(element.size())
-            .map(|it| function(element, element.read(it)))
-            .collect(),
-    }
+fn map_elements<T: Copy + Default>(
+    values: &Values,
+    operand: usize,
+    function: impl Fn(Type, u64) -> T,
+) -> Vec<T> {
+    let mut items = vec![T::default(); values.calls() * values.len(operand)];
+    values.element(operand).read_each(values.bytes(operand), &mut items, function);
+    items
+}
+
+/// The items that one call has in a column, where each call has so many.
+#[inline(always)]
+fn of_call<T>(column: &[T], call: usize, len: usize) -> &[T] {
+    &column[call * len..][..len]
 }

@@ -1,17 +1,19 @@
 //! References that compare elements: minima, maxima and sorts.
 
+use std::hint::select_unpredictable;
 use std::ops::Range;
 
 use itertools::Itertools;
 
-use super::{map_elements, operand, output};
+use super::{map_elements, of_call, operand, output};
 use crate::case::Type;
+use crate::generate;
 use crate::input::{Input, Output, Values};
 use crate::judge::{Allowed, Expect, Format};
 
 /// An element of any type as an integer that compares as the element does. −0 equals +0, and all
 /// NaNs are equal and greatest.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Ordered(i64);
 
 const ZERO: Ordered = Ordered(0);
@@ -22,8 +24,6 @@ const NAN: Ordered = Ordered(i64::MAX);
 #[derive(Clone, Copy)]
 pub struct Order {
     element: Type,
-    /// The bits of the largest magnitude that is a number.
-    infinity: u64,
     /// Magnitudes with lesser bits may all compare equal to zero; 0 if nothing is flushed.
     flushable: u64,
 }
@@ -33,29 +33,34 @@ impl Order {
         let element = input.element(operand);
         let flushes = element.is_float() && expect.flushes_subnormals();
         let min_normal = element.bits_of_number(Format::of(element).min_normal);
-        let infinity = element.bits_of_number(f64::INFINITY);
-        Self { element, infinity, flushable: if flushes { min_normal } else { 0 } }
+        Self { element, flushable: if flushes { min_normal } else { 0 } }
     }
 
     pub fn elements(self, values: &Values, operand: usize) -> Vec<Ordered> {
-        map_elements(values, operand, |element, bits| {
-            let sign = element.sign_bit();
-            match element {
-                Type::F32 | Type::F64 if bits & !sign > self.infinity => NAN,
-                Type::F32 | Type::F64 if bits & sign != 0 => Ordered(-((bits ^ sign) as i64)),
-                Type::F32 | Type::F64 => Ordered(bits as i64),
-                Type::U64 => Ordered((bits ^ sign) as i64),
-                _ => Ordered(element.integer(bits) as i64),
-            }
-        })
+        map_elements(
+            values,
+            operand,
+            #[inline(always)]
+            |element, bits| {
+                let sign = element.sign_bit();
+                match element {
+                    Type::F32 | Type::F64 => {
+                        let magnitude = (bits & !sign) as i64;
+                        let value = select_unpredictable(bits & sign != 0, -magnitude, magnitude);
+                        if element.is_nan(bits) { NAN } else { Ordered(value) }
+                    }
+                    Type::U64 => Ordered((bits ^ sign) as i64),
+                    _ => Ordered(element.integer(bits) as i64),
+                }
+            },
+        )
     }
 
     #[inline]
     fn equal_to(self, Ordered(value): Ordered) -> Allowed {
         match self.element {
             Type::F32 | Type::F64 => {
-                let magnitude = self.element.number(value.unsigned_abs());
-                Allowed::exact(if value < 0 { -magnitude } else { magnitude })
+                Allowed::exact(self.element.number(value.unsigned_abs()).copysign(value as f64))
             }
             Type::U64 => Allowed::Integer(value ^ i64::MIN),
             _ => Allowed::Integer(value),
@@ -102,6 +107,9 @@ impl Order {
         if sorted.last().is_some_and(|&last| self.is_nan(last)) {
             return 0..sorted.len();
         }
+        if self.flushable == 0 {
+            return 0..0;
+        }
         let start = sorted.partition_point(|&it| it < ZERO && !self.is_tiny(it));
         let tiny = start..start + sorted[start..].partition_point(|&it| self.is_tiny(it));
         if sorted[tiny.clone()].iter().all(|&it| it == ZERO) { 0..0 } else { tiny }
@@ -119,46 +127,57 @@ pub fn max(input: &Input, expect: &mut Expect) {
 fn extreme(input: &Input, expect: &mut Expect, better: impl Fn(Ordered, Ordered) -> Ordered) {
     let a = operand(input, "a");
     let order = Order::new(input, a, expect);
-    order.state_extreme(expect, output(input), 0, &order.elements(input, a), better, None);
+    let (elements, out, len) = (order.elements(input, a), output(input), input.len(a));
+    expect.each_call(|call, expect| {
+        order.state_extreme(expect, out, 0, of_call(&elements, call, len), &better, None);
+    });
 }
 
 pub fn sort(input: &Input, expect: &mut Expect) {
-    let a = operand(input, "a");
-    let order = Order::new(input, a, expect);
-    let mut sorted = order.elements(input, a);
-    sorted.sort_unstable();
-    state_sequence(input, expect, order, order.unordered(&sorted), &sorted);
+    let (a, out) = (operand(input, "a"), output(input));
+    let (order, len) = (Order::new(input, a, expect), input.len(a));
+    let mut elements = order.elements(input, a);
+    expect.each_call(|call, expect| {
+        let sorted = &mut elements[call * len..][..len];
+        generate::sort(sorted);
+        state_sequence(out, expect, order, order.unordered(sorted), sorted);
+    });
 }
 
 pub fn argsort(input: &Input, expect: &mut Expect) {
     let (a, out) = (operand(input, "a"), output(input));
-    if input.len(a) as i128 - 1 > *input.element(out).integers().end() {
-        return expect.outside_contract();
-    }
     let (order, index_order) = (Order::new(input, a, expect), Order::new(input, out, expect));
+    let (elements, len) = (order.elements(input, a), input.len(a));
     let first = if input.element(out) == Type::U64 { i64::MIN } else { 0 };
-    // With the index as the second key no two are equal, so there is one stable order.
-    let elements = order.elements(input, a).into_iter().enumerate();
-    let keys = elements.map(|(index, Ordered(value))| i128::from(value) << 64 | index as i128);
-    let split = |key: i128| (Ordered((key >> 64) as i64), Ordered(first + key as i64));
-    let (sorted, indices): (Vec<_>, Vec<_>) = keys.sorted_unstable().map(split).unzip();
-    state_sequence(input, expect, index_order, order.unordered(&sorted), &indices);
+    let (mut keys, mut sorted, mut indices) = (Vec::new(), Vec::new(), Vec::new());
+    expect.each_call(|call, expect| {
+        if len as i128 - 1 > *input.element(out).integers().end() {
+            return expect.outside_contract();
+        }
+        // With the index as the second key no two are equal, so there is one stable order.
+        let numbered = of_call(&elements, call, len).iter().zip(0..);
+        keys.splice(.., numbered.map(|(&Ordered(value), index)| i128::from(value) << 64 | index));
+        generate::sort(&mut keys);
+        sorted.splice(.., keys.iter().map(|key| Ordered((key >> 64) as i64)));
+        indices.splice(.., keys.iter().map(|&key| Ordered(first + key as i64)));
+        state_sequence(out, expect, index_order, order.unordered(&sorted), &indices);
+    });
 }
 
 /// The output is `sequence`, but for any rearrangement of the `unordered` places.
+#[inline]
 fn state_sequence(
-    input: &Input,
+    out: usize,
     expect: &mut Expect,
     order: Order,
     unordered: Range<usize>,
     sequence: &[Ordered],
 ) {
-    let out = output(input);
+    if unordered.is_empty() {
+        return expect.allow_each(out, |index| order.equal_to(sequence[index]));
+    }
     for index in (0..unordered.start).chain(unordered.end..sequence.len()) {
         expect.allow(out, index, order.equal_to(sequence[index]));
-    }
-    if unordered.is_empty() {
-        return;
     }
     let wanted = sequence[unordered.clone()].iter().copied().sorted_unstable().collect_vec();
     expect.satisfies(out, move |_, output: &Output| {

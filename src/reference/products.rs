@@ -1,8 +1,6 @@
 //! References whose every output is a sum of elements or of products.
 
-use std::borrow::Cow;
-
-use super::summation::{Factor, Summation, with_factor};
+use super::summation::{Factor, Factors, Summation, with_factor};
 use super::{operand, output, shape};
 use crate::input::Input;
 use crate::judge::Expect;
@@ -39,49 +37,66 @@ pub fn axpy(input: &Input, expect: &mut Expect) {
 /// Rows of length k times a k×n matrix.
 #[inline]
 fn product<F: Factor>(input: &Input, expect: &mut Expect, [k, n]: [usize; 2]) {
-    let mut summation = Summation::of_products(input, expect);
-    let a = summation.factors::<F>(input, operand(input, "a"));
-    let b = summation.factors::<F>(input, operand(input, "b"));
-    let columns = transposed(&b, k, n);
-    let (mut i, mut j) = (0, 0);
-    expect.allow_each(output(input), |_| {
-        let allowed = summation.dot(&a[i * k..][..k], &columns[j * k..][..k]);
-        (i, j) = if j + 1 < n { (i, j + 1) } else { (i + 1, 0) };
-        allowed
+    let (summation, out) = (Summation::of_products(input, expect), output(input));
+    let operands = ["a", "b"].map(|name| Factors::<F>::new(input, operand(input, name)));
+    let mut spare = Vec::new();
+    expect.each_call(|call, expect| {
+        let mut summation = summation;
+        let (a, b) = (summation.factors(&operands[0], call), summation.factors(&operands[1], call));
+        let columns = transposed(b, k, n, &mut spare);
+        let (mut i, mut j) = (0, 0);
+        expect.allow_each(out, |_| {
+            let allowed = summation.dot(&a[i * k..][..k], &columns[j * k..][..k]);
+            (i, j) = if j + 1 < n { (i, j + 1) } else { (i + 1, 0) };
+            allowed
+        });
     });
 }
 
 /// The column sums of a stack of k×n matrices.
 fn sums<F: Factor>(input: &Input, expect: &mut Expect, [k, n]: [usize; 2]) {
-    let mut summation = Summation::of_elements(input, expect);
-    let a = summation.factors::<F>(input, operand(input, "a"));
-    let (ones, columns) = (vec![F::ONE; k], transposed(&a, k, n));
-    expect.allow_each(output(input), |index| summation.dot(&columns[index * k..][..k], &ones));
+    let (summation, out) = (Summation::of_elements(input, expect), output(input));
+    let a = Factors::<F>::new(input, operand(input, "a"));
+    let (ones, mut spare) = (vec![F::ONE; k], Vec::new());
+    expect.each_call(|call, expect| {
+        let mut summation = summation;
+        let columns = transposed(summation.factors(&a, call), k, n, &mut spare);
+        expect.allow_each(out, |index| summation.dot(&columns[index * k..][..k], &ones));
+    });
 }
 
 /// alpha·x, plus the addend if there is one.
 fn scaled<F: Factor>(input: &Input, expect: &mut Expect, addend: Option<usize>) {
-    let mut summation = Summation::of_products(input, expect);
-    let alpha = summation.factors::<F>(input, operand(input, "alpha"))[0];
-    let x = summation.factors::<F>(input, operand(input, "x"));
-    let y = addend.map(|addend| summation.factors::<F>(input, addend));
-    expect.allow_each(output(input), |i| match &y {
-        Some(y) => summation.dot(&[x[i], y[i]], &[alpha, F::ONE]),
-        None => summation.dot(&[x[i]], &[alpha]),
+    let (summation, out) = (Summation::of_products(input, expect), output(input));
+    let [alpha, x] = ["alpha", "x"].map(|name| Factors::<F>::new(input, operand(input, name)));
+    let y = addend.map(|addend| Factors::<F>::new(input, addend));
+    expect.each_call(|call, expect| {
+        let mut summation = summation;
+        let (alpha, x) = (summation.factors(&alpha, call)[0], summation.factors(&x, call));
+        let y = y.as_ref().map(|y| summation.factors(y, call));
+        expect.allow_each(out, |i| match y {
+            Some(y) => summation.dot(&[x[i], y[i]], &[alpha, F::ONE]),
+            None => summation.dot(&[x[i]], &[alpha]),
+        });
     });
 }
 
-/// Transposes each matrix of a stack.
+/// Transposes each matrix of a stack, into `spare` if that changes anything.
 #[inline]
-fn transposed<F: Copy>(stack: &[F], rows: usize, columns: usize) -> Cow<'_, [F]> {
+fn transposed<'a, F: Copy>(
+    stack: &'a [F],
+    rows: usize,
+    columns: usize,
+    spare: &'a mut Vec<F>,
+) -> &'a [F] {
     if rows <= 1 || columns <= 1 {
-        return Cow::Borrowed(stack);
+        return stack;
     }
-    let mut transposed = Vec::with_capacity(stack.len());
+    spare.clear();
     for matrix in stack.chunks_exact(rows * columns) {
         for column in 0..columns {
-            transposed.extend((0..rows).map(|row| matrix[row * columns + column]));
+            spare.extend((0..rows).map(|row| matrix[row * columns + column]));
         }
     }
-    Cow::Owned(transposed)
+    spare
 }

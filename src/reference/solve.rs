@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use super::elimination::perturbation;
 use super::matrix::{Inversion, Matrix, largest};
-use super::{operand, output, shape};
+use super::{of_call, operand, output, shape};
 use crate::input::{Input, Output};
 use crate::judge::{Allowed, Expect, Format};
 
@@ -19,29 +19,39 @@ const PRODUCT_SCALES: RangeInclusive<f64> = 1e-33..=1e33;
 const CANCELLED: f64 = 1e-6;
 const NOISE: f64 = 1e-13;
 
-fn matrix(input: &Input) -> Matrix {
-    let [n, _] = shape(input, operand(input, "a"));
-    Matrix::new(n, input.array("a"))
+/// The matrix `a` of one call.
+fn matrix(input: &Input, call: usize) -> Matrix {
+    let a = operand(input, "a");
+    let [n, _] = shape(input, a);
+    Matrix::new(n, of_call(input.array(a), call, n * n))
 }
 
 /// The entries of one column of a matrix with `width` columns.
 fn column(entries: &[f32], column: usize, width: usize) -> impl Iterator<Item = f64> {
-    entries.iter().skip(column).step_by(width).map(|&entry| entry.into())
+    (0..entries.len() / width).map(move |row| entries[row * width + column].into())
 }
 
 /// Whether A is finite, well scaled and far from singular.
 pub fn is_solvable(a: &Matrix) -> bool {
-    let conditioned = |inverse: Matrix| {
-        a.norm() * inverse.norm() * a.n as f64 * F32.unit_roundoff <= MAX_CONDITION
-    };
+    let norm = a.norm();
+    let conditioned =
+        |inverse: Matrix| norm * inverse.norm() * a.n as f64 * F32.unit_roundoff <= MAX_CONDITION;
     a.entries.iter().all(|entry| entry.is_finite())
-        && SYSTEM_SCALES.contains(&a.norm())
+        && SYSTEM_SCALES.contains(&norm)
         && a.invert().inverse.is_some_and(conditioned)
 }
 
 pub fn solve(input: &Input, expect: &mut Expect) {
-    let (a, b, out) = (matrix(input), input.array::<f32>("b"), output(input));
-    let ([n, r], norm) = (shape(input, out), a.norm());
+    let (b, out) = (input.array::<f32>("b"), output(input));
+    let [n, r] = shape(input, out);
+    expect.each_call(|call, expect| {
+        solve_one(matrix(input, call), of_call(b, call, n * r), r, out, expect)
+    });
+}
+
+/// `b` has `r` columns.
+fn solve_one(a: Matrix, b: &[f32], r: usize, out: usize, expect: &mut Expect) {
+    let (n, norm) = (a.n, a.norm());
     let scaled = |b: f64| b == 0.0 || [b, b / norm].iter().all(|it| SYSTEM_SCALES.contains(it));
     let valid = b.iter().all(|entry| entry.is_finite())
         && (0..r).all(|j| scaled(largest(column(b, j, r))))
@@ -54,8 +64,9 @@ pub fn solve(input: &Input, expect: &mut Expect) {
         return expect.allow_each(out, |_| Allowed::Unjudged);
     }
     expect.satisfies(out, move |input, output| {
+        let (b, x) = (input.array("b"), output.array(out));
         (0..r).try_fold(0.0, |worst: f64, j| {
-            let error = backward_error(&a, norm, input, output, j);
+            let error = backward_error(&a, norm, [b, x], j, r);
             if error <= tolerance {
                 return Ok(worst.max(error / tolerance));
             }
@@ -65,13 +76,11 @@ pub fn solve(input: &Input, expect: &mut Expect) {
 }
 
 /// The least ‖ΔA‖/‖A‖ for which column j of the output solves (A + ΔA)·x = b.
-fn backward_error(a: &Matrix, norm: f64, input: &Input, output: &Output, j: usize) -> f64 {
-    let out = super::output(input);
-    let ([_, r], x) = (shape(input, out), output.array::<f32>(out));
+fn backward_error(a: &Matrix, norm: f64, [b, x]: [&[f32]; 2], j: usize, r: usize) -> f64 {
     if !column(x, j, r).all(f64::is_finite) {
         return f64::INFINITY;
     }
-    let residuals = a.rows().zip(column(input.array("b"), j, r)).map(|(row, b)| {
+    let residuals = a.rows().zip(column(b, j, r)).map(|(row, b)| {
         b - row.iter().enumerate().map(|(k, a)| a * f64::from(x[k * r + j])).sum::<f64>()
     });
     let residual = largest(residuals);
@@ -123,7 +132,10 @@ pub fn has_scaled_pivots(a: &Matrix, inversion: &Inversion) -> bool {
 }
 
 pub fn det(input: &Input, expect: &mut Expect) {
-    let (a, out) = (matrix(input), output(input));
+    expect.each_call(|call, expect| det_one(matrix(input, call), output(input), expect));
+}
+
+fn det_one(a: Matrix, out: usize, expect: &mut Expect) {
     let inversion = a.invert();
     if !has_scaled_pivots(&a, &inversion) {
         return expect.outside_contract();

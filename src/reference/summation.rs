@@ -4,13 +4,13 @@ use std::borrow::Cow;
 
 use multiversion::multiversion;
 
-use super::{map_elements, output};
+use super::{map_elements, of_call, output};
 use crate::case::{Element, Type};
 use crate::input::Input;
 use crate::judge::{Allowed, Expect, Format};
 
 /// The type that factors are converted to: the output's float type, or an integer as wide or wider.
-pub trait Factor: Element {
+pub trait Factor: Element + Default {
     const ONE: Self;
     fn convert(element: Type, bits: u64) -> Self;
     fn dot(summation: &Summation, a: &[Self], b: &[Self]) -> Allowed;
@@ -29,7 +29,37 @@ macro_rules! with_factor {
 }
 pub(super) use with_factor;
 
-/// How the sums of one input are formed.
+/// The column of an operand, as factors.
+pub struct Factors<'a, F: Clone> {
+    column: Cow<'a, [F]>,
+    /// How many each call has.
+    len: usize,
+    /// For an operand of integers, which of them the format cannot hold.
+    rounded: Vec<bool>,
+    element: Type,
+}
+
+impl<'a, F: Factor> Factors<'a, F> {
+    #[inline]
+    pub fn new(input: &'a Input, operand: usize) -> Self {
+        let (element, len) = (input.element(operand), input.len(operand));
+        let column = match element == F::TYPE {
+            true => Cow::Borrowed(bytemuck::cast_slice(input.bytes(operand))),
+            false => Cow::Owned(map_elements(input, operand, F::convert)),
+        };
+        let rounds = |element: Type, bits| {
+            let magnitude = element.integer(bits).unsigned_abs() as u64;
+            magnitude >> Format::of(F::TYPE).precision
+                >= (magnitude & magnitude.wrapping_neg()).max(1)
+        };
+        let may_round = !element.is_float() && F::TYPE.is_float();
+        let rounded = if may_round { map_elements(input, operand, rounds) } else { Vec::new() };
+        Self { column, len, rounded, element }
+    }
+}
+
+/// How the sums of one call are formed.
+#[derive(Clone, Copy)]
 pub struct Summation {
     format: &'static Format,
     /// How often a term may be rounded besides in additions.
@@ -61,32 +91,19 @@ impl Summation {
         Self { term_roundings: 2, divisor: Some(count as f64), ..Self::of_elements(input, expect) }
     }
 
-    /// The elements of an operand as factors. The bounds then allow for their conversion.
+    /// The factors of one call. The bounds then allow for their conversion.
     #[inline(always)]
-    pub fn factors<'a, F: Factor>(&mut self, input: &'a Input, operand: usize) -> Cow<'a, [F]> {
-        if input.element(operand) == F::TYPE {
-            return Cow::Borrowed(bytemuck::cast_slice(input.bytes(operand)));
+    pub fn factors<'a, F: Factor>(&mut self, factors: &'a Factors<F>, call: usize) -> &'a [F] {
+        if factors.element.is_float() && self.flushable > 0.0 {
+            self.flushable = self.flushable.max(Format::of(factors.element).min_normal);
+        } else if !factors.rounded.is_empty()
+            && of_call(&factors.rounded, call, factors.len).contains(&true)
+        {
+            // x87 multiplies by the integer itself, which is one rounding from the factor.
+            self.term_roundings += 1;
+            self.inexact_factors = true;
         }
-        Cow::Owned(self.converted(input, operand))
-    }
-
-    fn converted<F: Factor>(&mut self, input: &Input, operand: usize) -> Vec<F> {
-        let element = input.element(operand);
-        if element.is_float() && self.flushable > 0.0 {
-            self.flushable = self.flushable.max(Format::of(element).min_normal);
-        } else if !element.is_float() && F::TYPE.is_float() {
-            let precision = self.format.precision;
-            let rounds = |element: Type, bits| {
-                let magnitude = element.integer(bits).unsigned_abs() as u64;
-                magnitude >> precision >= (magnitude & magnitude.wrapping_neg()).max(1)
-            };
-            if map_elements(input, operand, rounds).contains(&true) {
-                // x87 multiplies by the integer itself, which is one rounding from the factor.
-                self.term_roundings += 1;
-                self.inexact_factors = true;
-            }
-        }
-        map_elements(input, operand, F::convert)
+        of_call(&factors.column, call, factors.len)
     }
 
     /// What Σ aᵢ·bᵢ may come to.
@@ -186,7 +203,7 @@ impl Grid {
 
     #[inline]
     pub fn has_product(self, [a, b]: [f64; 2]) -> bool {
-        a == 0.0 || b == 0.0 || lowest_bit(a) + lowest_bit(b) >= self.exponent
+        (a == 0.0) | (b == 0.0) | (lowest_bit(a) + lowest_bit(b) >= self.exponent)
     }
 }
 

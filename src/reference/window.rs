@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use super::order::Order;
-use super::summation::{Factor, Summation, with_factor};
-use super::{map_elements, operand, output, shape};
+use super::summation::{Factor, Factors, Summation, with_factor};
+use super::{map_elements, of_call, operand, output, shape};
 use crate::input::Input;
 use crate::judge::{Allowed, Expect};
 
@@ -81,33 +81,40 @@ fn correlate<F: Factor>(input: &Input, expect: &mut Expect) {
     let dilation = [input.dim("dh"), input.dim("dw")];
     // Padding times an infinite weight would be NaN or nothing, as the code pleases.
     let finite = map_elements(input, weights, |element, bits| element.number(bits).is_finite());
-    if dilation.contains(&0) || finite.contains(&false) {
-        return expect.outside_contract();
-    }
-    let mut summation = Summation::of_products(input, expect);
-    let [x, weights, bias] = [x, weights, bias].map(|it| summation.factors::<F>(input, it));
+    let (summation, axes) =
+        (Summation::of_products(input, expect), axes(input, [h, w], [kh, kw], dilation));
+    let operands = [x, weights, bias].map(|it| Factors::<F>::new(input, it));
     let (mut pixels, mut factors) = (Vec::new(), Vec::new());
-    slide(axes(input, [h, w], [kh, kw], dilation), [oh, ow], |position, taps| {
-        for image in 0..batch {
-            pixels.clear();
-            for plane in image * ci..(image + 1) * ci {
-                pixels.extend(taps.iter().map(|tap| x[plane * h * w + tap.in_plane]));
-            }
-            pixels.push(F::ONE);
-            for filter in 0..co {
-                factors.clear();
-                for plane in filter * ci..(filter + 1) * ci {
-                    factors.extend(taps.iter().map(|tap| weights[plane * kh * kw + tap.in_window]));
-                }
-                factors.push(bias[filter]);
-                let index = (image * co + filter) * oh * ow + position;
-                expect.allow(out, index, summation.dot(&pixels, &factors));
-            }
+    expect.each_call(|call, expect| {
+        if dilation.contains(&0) || of_call(&finite, call, input.len(weights)).contains(&false) {
+            return expect.outside_contract();
         }
+        let mut summation = summation;
+        let [x, weights, bias] = operands.each_ref().map(|it| summation.factors(it, call));
+        slide(axes, [oh, ow], |position, taps| {
+            for image in 0..batch {
+                pixels.clear();
+                for plane in image * ci..(image + 1) * ci {
+                    pixels.extend(taps.iter().map(|tap| x[plane * h * w + tap.in_plane]));
+                }
+                pixels.push(F::ONE);
+                for (filter, &bias) in bias.iter().enumerate() {
+                    factors.clear();
+                    for plane in filter * ci..(filter + 1) * ci {
+                        factors.extend(
+                            taps.iter().map(|tap| weights[plane * kh * kw + tap.in_window]),
+                        );
+                    }
+                    factors.push(bias);
+                    let index = (image * co + filter) * oh * ow + position;
+                    expect.allow(out, index, summation.dot(&pixels, &factors));
+                }
+            }
+        });
     });
 }
 
-/// Visits each element of a pooling's output with the elements of `x` under its window.
+/// Visits each element of one call's output with the elements of its `x` under the window.
 fn pool<T: Copy>(input: &Input, x: &[T], mut visit: impl FnMut(usize, &[T])) {
     let ([planes, h, w], [_, oh, ow]) =
         (shape(input, operand(input, "x")), shape(input, output(input)));
@@ -125,9 +132,11 @@ fn pool<T: Copy>(input: &Input, x: &[T], mut visit: impl FnMut(usize, &[T])) {
 pub fn maxpool2d(input: &Input, expect: &mut Expect) {
     let (x, out) = (operand(input, "x"), output(input));
     let order = Order::new(input, x, expect);
-    let after_nan = Some(Allowed::exact(f64::NEG_INFINITY));
-    pool(input, &order.elements(input, x), |index, window| {
-        order.state_extreme(expect, out, index, window, Ord::max, after_nan);
+    let (elements, after_nan) = (order.elements(input, x), Some(Allowed::exact(f64::NEG_INFINITY)));
+    expect.each_call(|call, expect| {
+        pool(input, of_call(&elements, call, input.len(x)), |index, window| {
+            order.state_extreme(expect, out, index, window, Ord::max, after_nan);
+        });
     });
 }
 
@@ -137,12 +146,15 @@ pub fn avgpool2d(input: &Input, expect: &mut Expect) {
 
 fn average<F: Factor>(input: &Input, expect: &mut Expect) {
     let (count, out) = (input.dim("kh") * input.dim("kw"), output(input));
-    if count == 0 {
-        return expect.outside_contract();
-    }
-    let mut summation = Summation::of_means(input, expect, count);
-    let (x, ones) = (summation.factors::<F>(input, operand(input, "x")), vec![F::ONE; count]);
-    pool(input, &x, |index, window| {
-        expect.allow(out, index, summation.dot(window, &ones[..window.len()]));
+    let summation = Summation::of_means(input, expect, count);
+    let (x, ones) = (Factors::<F>::new(input, operand(input, "x")), vec![F::ONE; count]);
+    expect.each_call(|call, expect| {
+        if count == 0 {
+            return expect.outside_contract();
+        }
+        let mut summation = summation;
+        pool(input, summation.factors(&x, call), |index, window| {
+            expect.allow(out, index, summation.dot(window, &ones[..window.len()]));
+        });
     });
 }

@@ -5,6 +5,7 @@ mod common;
 
 mod catalogue;
 mod chains;
+mod inputs;
 mod isas;
 mod replay;
 mod run;

@@ -1,6 +1,8 @@
 //! Tables, grids and positions for interpolation.
 
-use super::power_of_two;
+use std::ops::Range;
+
+use super::{floats_of, power_of_two};
 use crate::generate::{Class, Rng};
 use crate::input::Input;
 
@@ -8,21 +10,26 @@ use crate::input::Input;
 const FAR: [f32; 8] =
     [f32::NAN, f32::NAN, f32::INFINITY, f32::MAX, 0.0, 2147483648.0, 4294967296.0, 1e20];
 
-pub fn lerp(input: &mut Input, class: Class, rng: &mut Rng) {
-    let table = input.array_mut::<f32>("table");
-    table.iter_mut().filter(|entry| !entry.is_finite()).for_each(|entry| *entry = 0.0);
-    let knots = table.len();
-    place(input.array_mut("t"), knots, |index| index as f32, class, rng);
+pub fn lerp(input: &mut Input, calls: Range<usize>, class: Class, rng: &mut Rng) {
+    let n = input.len("table");
+    let [tables, positions] = floats_of(input, ["table", "t"], calls);
+    tables.iter_mut().for_each(|entry| *entry = if entry.is_finite() { *entry } else { 0.0 });
+    place(positions, n, |index| index as i32 as f32, class, rng);
 }
 
-pub fn bsearch(input: &mut Input, class: Class, rng: &mut Rng) {
-    let grid = grid(input.len("grid"), class, rng);
-    input.array_mut("grid").copy_from_slice(&grid);
-    place(input.array_mut("x"), grid.len(), |index| grid[index], class, rng);
+pub fn bsearch(input: &mut Input, calls: Range<usize>, class: Class, rng: &mut Rng) {
+    let (n, m) = (input.len("grid"), input.len("x"));
+    let [grids, positions] = floats_of(input, ["grid", "x"], calls.clone());
+    for call in 0..calls.len() {
+        let grid = &mut grids[call * n..][..n];
+        fill_grid(grid, class, rng);
+        place(&mut positions[call * m..][..m], n, |index| grid[index], class, rng);
+    }
 }
 
-/// A strictly increasing grid whose gaps are normal numbers.
-fn grid(knots: usize, class: Class, rng: &mut Rng) -> Vec<f32> {
+/// Makes a strictly increasing grid whose gaps are normal numbers.
+fn fill_grid(grid: &mut [f32], class: Class, rng: &mut Rng) {
+    let knots = grid.len();
     let unit = match class {
         Class::Wide => power_of_two(90, rng) as f32,
         Class::Subnormal => f32::MIN_POSITIVE * (1 << rng.below(12)) as f32,
@@ -33,7 +40,7 @@ fn grid(knots: usize, class: Class, rng: &mut Rng) -> Vec<f32> {
         Class::SameSign | Class::Ties => rng.uniform(1.0, 1000.0) as f32,
         _ => unit * rng.uniform(-(knots as f64), 1.0) as f32,
     };
-    let next = |_| {
+    grid.fill_with(|| {
         let gap = match class {
             Class::Exact => (1 + rng.below(4)) as f32,
             // Knots that are neighbouring floats, or nearly.
@@ -43,8 +50,7 @@ fn grid(knots: usize, class: Class, rng: &mut Rng) -> Vec<f32> {
         };
         knot = (knot + gap).max(knot.next_up());
         knot
-    };
-    (0..knots).map(next).collect()
+    });
 }
 
 /// Spreads positions over the knots and a little beyond, and often near the ends.
@@ -57,10 +63,12 @@ fn place(
 ) {
     let Some(last_gap) = knots.checked_sub(2) else { return };
     for position in positions {
-        let at_end = rng.one_in(3);
-        let gap = if at_end { rng.pick(&[0, last_gap]) } else { rng.below(last_gap + 1) };
+        // Chance picks from tables, since it would defeat the prediction of branches.
+        let (any, unit) = (rng.below(last_gap + 1), rng.unit() as f32);
+        let beyond = 3.0 * unit - 1.0;
+        let way = rng.below(6);
+        let (gap, fraction) = ([0, last_gap, any][way.min(2)], [beyond, beyond, unit][way.min(2)]);
         let (low, high) = (knot(gap), knot(gap + 1));
-        let fraction = if at_end { rng.uniform(-1.0, 2.0) } else { rng.unit() } as f32;
         *position = match class {
             Class::Knots => {
                 let knot = rng.pick(&[low, high]);

@@ -3,10 +3,12 @@
 //! A bound that holds however pivots tie grows quickly with the size. So ties are for small
 //! matrices, and large ones are dominant with shuffled rows: each of their pivots is a clear winner.
 
-use super::power_of_two;
+use std::ops::Range;
+
+use super::{floats_of, power_of_two};
 use crate::generate::{Class, Rng};
 use crate::input::Input;
-use crate::reference::matrix::Matrix;
+use crate::reference::matrix::{Few, Matrix};
 use crate::reference::solve::{has_scaled_pivots, is_solvable};
 use crate::reference::{operand, shape};
 
@@ -17,37 +19,58 @@ const ATTEMPTS: usize = 8;
 /// The share of a dominant entry that the rest of its column adds up to, at most.
 const OFF_DIAGONAL: f64 = 0.7;
 
-pub fn solve(input: &mut Input, class: Class, rng: &mut Rng) {
-    let scale = if class == Class::Wide { power_of_two(30, rng) } else { 1.0 };
-    fill(input, class, scale, rng, is_solvable);
-    let [_, r] = shape(input, operand(input, "b"));
-    let b = input.array_mut::<f32>("b");
-    for j in 0..r {
-        let scale = if class == Class::Wide { power_of_two(30, rng) } else { 1.0 };
-        for entry in b.iter_mut().skip(j).step_by(r) {
-            *entry = (scale * draw(class, rng)) as f32;
+pub fn solve(input: &mut Input, calls: Range<usize>, class: Class, rng: &mut Rng) {
+    let [n, r] = shape(input, operand(input, "b"));
+    let [a, b] = floats_of(input, ["a", "b"], calls.clone());
+    let scale = |rng: &mut Rng| if class == Class::Wide { power_of_two(30, rng) } else { 1.0 };
+    for call in 0..calls.len() {
+        fill(&mut a[call * n * n..][..n * n], class, [scale(rng), 1.0], rng, is_solvable);
+        for j in 0..r {
+            let scale = scale(rng);
+            for i in 0..n {
+                b[(call * n + i) * r + j] = (scale * draw(class, rng)) as f32;
+            }
         }
     }
 }
 
-pub fn det(input: &mut Input, class: Class, rng: &mut Rng) {
+pub fn det(input: &mut Input, calls: Range<usize>, class: Class, rng: &mut Rng) {
     let [n, _] = shape(input, operand(input, "a"));
-    let scale = if class == Class::Wide { power_of_two(60 / n.max(1), rng) } else { 1.0 };
-    fill(input, class, scale, rng, |a| has_scaled_pivots(a, &a.invert()));
+    let [a] = floats_of(input, ["a"], calls.clone());
+    for call in 0..calls.len() {
+        let scales = match class {
+            // One tiny column gives a tiny pivot that is no rounding error.
+            Class::Wide if rng.one_in(2) => [1.0, 1e-10 * power_of_two(10, rng)],
+            Class::Wide => [power_of_two(60 / n.max(1), rng), 1.0],
+            _ => [1.0; 2],
+        };
+        let valid = |a: &Matrix| has_scaled_pivots(a, &a.invert());
+        fill(&mut a[call * n * n..][..n * n], class, scales, rng, valid);
+    }
 }
 
-fn fill(input: &mut Input, class: Class, scale: f64, rng: &mut Rng, valid: fn(&Matrix) -> bool) {
-    let [n, _] = shape(input, operand(input, "a"));
+/// `scale` is for the whole matrix, and `column_scale` for one of its columns.
+fn fill(
+    entries: &mut [f32],
+    class: Class,
+    [scale, column_scale]: [f64; 2],
+    rng: &mut Rng,
+    valid: fn(&Matrix) -> bool,
+) {
+    let n = entries.len().isqrt();
     let mut attempts = (0..ATTEMPTS).map(|_| {
         let mut a = matrix(n, class, rng);
+        let column = rng.below(n);
+        (0..n).for_each(|row| a[row][column] *= column_scale);
         a.entries.iter_mut().for_each(|entry| *entry = f64::from((*entry * scale) as f32));
         a
     });
     let a = attempts.find(|a| n > MAX_DENSE || valid(a));
     let a = a.unwrap_or_else(|| dominant(&pivot_rows(n, rng), rng));
-    input.array_mut("a").iter_mut().zip(a.entries).for_each(|(to, from)| *to = from as f32);
+    entries.iter_mut().zip(a.entries).for_each(|(to, from)| *to = from as f32);
 }
 
+#[inline(always)]
 fn draw(class: Class, rng: &mut Rng) -> f64 {
     match class {
         Class::Exact | Class::Singular => rng.integer(-5..=5) as f64,
@@ -76,7 +99,7 @@ fn matrix(n: usize, class: Class, rng: &mut Rng) -> Matrix {
             (0..n).for_each(|j| a[rows[j]][j] = if rng.one_in(4) { -1.0 } else { 1.0 });
         }
         Class::Wide => {
-            let scales: Vec<f64> = (0..n).map(|_| power_of_two(24 / (n + 4), rng)).collect();
+            let scales: Few<f64> = (0..n).map(|_| power_of_two(24 / (n + 4), rng)).collect();
             a.entries.iter_mut().zip(scales.iter().cycle()).for_each(|(entry, by)| *entry *= by);
         }
         Class::Singular if n > 0 => make_singular(&mut a, rng),
@@ -86,8 +109,8 @@ fn matrix(n: usize, class: Class, rng: &mut Rng) -> Matrix {
 }
 
 /// For each column, a row of its own. The first column's is not the first row, if there is another.
-fn pivot_rows(n: usize, rng: &mut Rng) -> Vec<usize> {
-    let mut rows: Vec<usize> = (0..n).collect();
+fn pivot_rows(n: usize, rng: &mut Rng) -> Few<usize> {
+    let mut rows: Few<usize> = (0..n).collect();
     rng.shuffle(&mut rows);
     if n > 1 && rows[0] == 0 {
         rows.swap(0, 1 + rng.below(n - 1));

@@ -5,6 +5,7 @@ mod arrays;
 mod linear;
 mod machine;
 mod rules;
+mod runs;
 mod scalars;
 
 use std::sync::{Arc, LazyLock};

@@ -71,6 +71,8 @@ pub mod test_tools;
 #[cfg(test)]
 mod testing;
 mod toolchain;
+#[allow(dead_code, unused_imports)]
+mod trace;
 mod trial;
 mod tricore;
 mod yaml;

@@ -39,7 +39,7 @@ type Addresses = SmallVec<[u64; 8]>;
 #[derive(Clone)]
 pub(super) struct Placed {
     pub object: Arc<Object>,
-    section: usize,
+    pub section: usize,
     pub range: Range<u64>,
 }
 

@@ -80,7 +80,7 @@ impl Object {
     }
 }
 
-fn by_capstone(isa: &Isa, mode: Option<usize>, bytes: &[u8], start: u64) -> Vec<Line> {
+pub(super) fn by_capstone(isa: &Isa, mode: Option<usize>, bytes: &[u8], start: u64) -> Vec<Line> {
     let mode = mode.map(|mode| &isa.modes[mode]);
     let decoder = mode.map(|mode| open(isa, &mode.decoder));
     let mut lines = Vec::<Line>::new();

@@ -11,6 +11,8 @@ mod final_jump;
 mod fingerprint;
 mod image;
 mod library;
+#[allow(dead_code)]
+mod lines;
 mod linker;
 mod listing;
 mod objdump;
@@ -18,6 +20,8 @@ mod object;
 mod padding;
 mod patch;
 mod region;
+#[allow(dead_code)]
+mod sections;
 mod symbols;
 #[cfg(test)]
 mod tests;
@@ -29,8 +33,10 @@ use std::sync::atomic::{AtomicU64, Ordering};
 pub use self::object::{Access, Object};
 pub use image::{Binding, Copied, Image, Piece};
 pub use library::Library;
+pub use lines::SourceLine;
 pub use linker::Linker;
 pub use listing::Line;
+pub use sections::{Function, ObjectSection, Reached, SectionId};
 pub use symbols::PlacedSymbol;
 pub use unit::Unit;
 

@@ -11,6 +11,8 @@ mod file;
 mod identity;
 mod inputs;
 mod install;
+#[allow(dead_code)]
+mod plugins;
 mod program;
 mod recipe;
 mod store;

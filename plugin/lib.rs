@@ -1,0 +1,98 @@
+//! The QEMU plugin that watches the code under test. build.rs compiles it with nothing but the
+//! standard library, and src/trace/ is its host side.
+//!
+//! It knows no instruction set: the host describes each instruction in a [`table::Note`].
+
+mod qemu;
+// Only the host builds some of its values.
+#[allow(dead_code)]
+mod table;
+mod translate;
+mod watch;
+
+use std::ffi::{CStr, c_char, c_int, c_uint, c_void};
+use std::os::fd::AsRawFd;
+use std::ptr::null_mut;
+
+use table::Table;
+use translate::Translations;
+use watch::{Run, Site, Watch};
+
+// The guest has one CPU, whose thread makes every callback, and none within another.
+static mut TABLE: *mut Table = null_mut();
+static mut WATCH: Watch = Watch::IDLE;
+static mut TRANSLATIONS: Translations = Translations::NONE;
+
+unsafe extern "C" {
+    fn mmap(
+        at: *mut c_void,
+        size: usize,
+        access: c_int,
+        flags: c_int,
+        fd: c_int,
+        from: i64,
+    ) -> *mut c_void;
+}
+
+/// # Safety
+/// For QEMU to call. The only argument is `table=PATH`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn qemu_plugin_install(
+    id: qemu::Id,
+    _info: *const c_void,
+    count: c_int,
+    arguments: *const *const c_char,
+) -> c_int {
+    const READ_AND_WRITE: c_int = 3;
+    const SHARED: c_int = 1;
+    let argument = (count == 1).then(|| unsafe { CStr::from_ptr(*arguments) });
+    let path = argument.and_then(|it| it.to_str().ok()?.strip_prefix("table="));
+    let file =
+        path.and_then(|path| std::fs::File::options().read(true).write(true).open(path).ok());
+    let Some(file) = file else { return 1 };
+    unsafe {
+        let table =
+            mmap(null_mut(), size_of::<Table>(), READ_AND_WRITE, SHARED, file.as_raw_fd(), 0);
+        if table as isize == -1 {
+            return 1;
+        }
+        TABLE = table.cast();
+        (*TABLE).installed = table::INSTALLED;
+        qemu::qemu_plugin_register_vcpu_tb_trans_cb(id, on_translate);
+        qemu::qemu_plugin_register_flush_cb(id, on_flush);
+    }
+    0
+}
+
+/// Lends a static to one callback.
+unsafe fn lend<T>(state: *mut T) -> &'static mut T {
+    unsafe { &mut *state }
+}
+
+unsafe extern "C" fn on_translate(_: qemu::Id, block: qemu::Block) {
+    unsafe { lend(&raw mut TRANSLATIONS).instrument(&*TABLE, block) }
+}
+
+unsafe extern "C" fn on_flush(_: qemu::Id) {
+    unsafe { TRANSLATIONS = Translations::NONE }
+}
+
+unsafe extern "C" fn on_begin(_: c_uint, _: *mut ()) {
+    unsafe { lend(&raw mut WATCH).begin(&mut *TABLE) }
+}
+
+unsafe extern "C" fn on_end(_: c_uint, _: *mut ()) {
+    unsafe { lend(&raw mut WATCH).end() }
+}
+
+unsafe extern "C" fn on_run(_: c_uint, run: *mut Run) {
+    unsafe { lend(&raw mut WATCH).enter(&*run) }
+}
+
+unsafe extern "C" fn on_stack_change(_: c_uint, site: *mut Site) {
+    unsafe { lend(&raw mut WATCH).change_stack(&(*site).note) }
+}
+
+unsafe extern "C" fn on_access(_: c_uint, info: u32, address: u64, site: *mut Site) {
+    unsafe { lend(&raw mut WATCH).access(site, info, address) }
+}

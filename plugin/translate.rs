@@ -1,0 +1,114 @@
+//! Adds callbacks to a block that QEMU translates. What is not traced gets none.
+
+use crate::qemu::{self, Block, Instruction};
+use crate::table::{Note, StackChange, Table};
+use crate::watch::{Branch, Run, Site, section_before};
+
+/// QEMU reports an instruction that crosses a page as part of a block, and then leaves it out.
+const PAGE: u64 = 1024;
+const LONGEST_INSTRUCTION: u64 = 16;
+
+/// What the callbacks point to, until QEMU forgets all its translations.
+pub struct Translations {
+    runs: Vec<Vec<Run>>,
+    sites: Vec<Vec<Site>>,
+}
+
+impl Translations {
+    pub const NONE: Self = Self { runs: Vec::new(), sites: Vec::new() };
+
+    pub unsafe fn instrument(&mut self, table: &Table, block: Block) {
+        let count = unsafe { qemu::qemu_plugin_tb_n_insns(block) };
+        let mut run: Option<&mut Run> = None;
+        for index in 0..count {
+            let instruction = unsafe { qemu::qemu_plugin_tb_get_insn(block, index) };
+            let pc = unsafe { qemu::qemu_plugin_insn_vaddr(instruction) };
+            if unsafe { hook(table, instruction, pc) } || !table.code.holds(pc, 1) {
+                run = None;
+                continue;
+            }
+            let note = note_at(table, pc);
+            let may_be_left_out = index + 1 == count && pc % PAGE > PAGE - LONGEST_INSTRUCTION;
+            let mut current = run.take().filter(|run| !may_be_left_out && run.goes_on(pc, &note));
+            let current = run.insert(current.take().unwrap_or_else(|| unsafe {
+                let run = keep(&mut self.runs, Run { start: pc, ..Run::default() });
+                qemu::before(instruction, crate::on_run, run);
+                &mut *run
+            }));
+            if let Some(note) = note {
+                current.add(pc, &note);
+                unsafe { self.watch(instruction, pc, note) };
+            }
+        }
+    }
+
+    unsafe fn watch(&mut self, instruction: Instruction, pc: u64, note: Note) {
+        let site = keep(&mut self.sites, Site::new(pc, note));
+        let changes_stack = note.stack_change != StackChange::Step || note.stack_step != 0;
+        if changes_stack && !note.reveals_stack {
+            unsafe { qemu::before(instruction, crate::on_stack_change, site) };
+        }
+        unsafe { qemu::after_access(instruction, crate::on_access, site) };
+    }
+}
+
+/// Returns whether a call begins or ends here.
+unsafe fn hook(table: &Table, instruction: Instruction, pc: u64) -> bool {
+    let (ends, begins) = (table.ends.contains(&pc), table.begins.contains(&pc));
+    if ends {
+        unsafe { qemu::before(instruction, crate::on_end, std::ptr::null_mut()) };
+    }
+    if begins {
+        unsafe { qemu::before(instruction, crate::on_begin, std::ptr::null_mut()) };
+    }
+    ends || begins
+}
+
+/// The note for an instruction of the code under test, with its branch numbered for the image.
+fn note_at(table: &Table, pc: u64) -> Option<Note> {
+    let section = section_before(&table.sections, pc).filter(|it| it.region.holds(pc, 1))?;
+    let notes = &table.notes[section.notes.range()];
+    let offset = (pc - section.region.start) as u32;
+    match notes.binary_search_by_key(&offset, |note| note.offset) {
+        Ok(at) => Some(Note { branch: section.first_branch + notes[at].branch, ..notes[at] }),
+        Err(_) if notes.is_empty() => None,
+        // The host took these bytes for something else.
+        Err(_) => Some(Note { stack_change: StackChange::Lose, ..Note::default() }),
+    }
+}
+
+/// Stores a value where it never moves.
+fn keep<T>(chunks: &mut Vec<Vec<T>>, value: T) -> *mut T {
+    if chunks.last().is_none_or(|chunk| chunk.len() == chunk.capacity()) {
+        chunks.push(Vec::with_capacity(1024));
+    }
+    let chunk = chunks.last_mut().expect("just pushed");
+    chunk.push(value);
+    chunk.last_mut().expect("just pushed")
+}
+
+impl Run {
+    /// Whether the instruction is sure to be executed if the run so far is.
+    fn goes_on(&self, pc: u64, note: &Option<Note>) -> bool {
+        match note {
+            Some(note) => {
+                self.instructions > 0 && self.end == pc && self.branch.is_none() && !note.repeats
+            }
+            None => self.instructions == 0,
+        }
+    }
+
+    fn add(&mut self, pc: u64, note: &Note) {
+        (self.last, self.end) = (pc, pc + u64::from(note.length));
+        self.instructions += 1;
+        self.errata |= note.errata;
+        self.repeats = note.repeats && self.instructions == 1;
+        self.branch = (note.falls_to > 0).then(|| Branch {
+            pc,
+            next: self.end,
+            falls_to: pc + u64::from(note.falls_to),
+            annuls: note.annuls,
+            number: note.branch as usize,
+        });
+    }
+}

@@ -1,0 +1,6 @@
+mod accesses;
+mod counts;
+mod coverage;
+mod paths;
+mod plugin;
+mod support;

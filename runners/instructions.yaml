@@ -146,9 +146,10 @@ isas:
       - {text: '^call', change: save}
       - {text: '^ret', change: restore}
       - {text: '^fcall', words: -1}
-      - {text: '^sub\.a (sp|a10), #(?<less>{n})$'}
-      - {text: '^lea (sp|a10), \[(sp|a10)\]#(?<by>{n})$'}
-      - {text: '^\S+ (sp|[ap]10)\b|\+(sp|a10)|(sp|[ap]10)\+|^(fret|lducx|rfe)|{undecoded}', change: lose}
+      - {text: '^sub\.a sp, #(?<less>{n})$'}
+      - {text: '^add\.a sp, #(?<by>{n})$'}
+      - {text: '^lea sp, \[sp\]#(?<by>{n})$'}
+      - {text: '^\S+ (sp|[ap]10)\b|\+sp|sp\+|^(fret|lducx|rfe)|{undecoded}', change: lose}
     branches:
       - {text: '^(j(eq|ne[di]?|ge|lt|n?z|[gl][et]z)(\.\w)?|loop) '}
     jumps:
@@ -247,6 +248,8 @@ isas:
       - {text: '^\S+ %r15,|^lm|{undecoded}', change: lose}
       - {text: '^(l|lg|ld|le|st|stg|std|ste) \S+, (?<at>{n})\(%r15\)$'}
     branches:
+      # With register 0 these never jump.
+      - {text: '^b\w*r (\S+, )?%r0$', is_branch: false}
       - {text: '^(j|jg|b)(n?[ohle]|n?(lh|he|le))r? |^(cl?g?[ri][jb]|br?ct|br?x)\w* '}
     jumps:
       - {text: '^(j\w*|brasl?|larl|cl?g?[ri]j\w*|br(ct|x)\w*) (.*, )?(?<to>{n})$'}

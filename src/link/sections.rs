@@ -100,6 +100,15 @@ impl ObjectSection {
         (self.object.id, self.index)
     }
 
+    /// The section of the same name and the same bytes, in another build of its object.
+    pub fn same_in(&self, builds: &[Arc<Object>]) -> Option<Self> {
+        let builds = builds.iter().filter(|build| build.name == self.object.name);
+        let mut sections = builds.flat_map(|object| {
+            (0..object.sections.len()).map(|index| Self { object: object.clone(), index })
+        });
+        sections.find(|it| it.section().name == self.section().name && it.bytes() == self.bytes())
+    }
+
     pub fn access(&self) -> Access {
         self.section().access
     }

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::reach::{Code, Reach};
 use super::{Rules, Trace};
-use crate::link::{SourceLine, Unit};
+use crate::link::{Object, SourceLine, Unit};
 
 /// The bits that stand for "not taken".
 const EVEN_BITS: u64 = u64::MAX / 3;
@@ -104,18 +104,25 @@ impl Coverage {
     }
 
     /// Every direction, reached or not. This reads the line tables of the objects.
-    pub fn describe(&self) -> Vec<Description> {
+    ///
+    /// Asking clang for line information can change its code. So `with_lines` may hold second
+    /// builds of the objects, under the same names, which serve wherever their code is the same.
+    pub fn describe(&self, with_lines: &[Arc<Object>]) -> Vec<Description> {
+        let sections = self.symbol.reach.code.iter().map(|code| &code.section);
+        let sections =
+            sections.map(|it| it.same_in(with_lines).unwrap_or(it.clone())).collect_vec();
         let mut tables = FxHashMap::default();
-        let describe = |direction| {
+        let describe = |direction: Direction| {
             let (code, offset) = (self.code(direction), self.offset(direction));
             let function = &code.functions[code.function_at(offset).expect("a branch is in one")];
-            let (object, _) = code.section.id();
-            let table = tables.entry(object).or_insert_with(|| code.section.line_table());
+            let section = &sections[direction.section];
+            let (object, _) = section.id();
+            let table = tables.entry(object).or_insert_with(|| section.line_table());
             Description {
                 place: format!("{}+{:#x}", function.name, offset - function.range.start),
                 jumps: direction.bit % 2 == 1,
                 is_reached: self.is_reached(direction),
-                source: table.line(&code.section, offset).cloned(),
+                source: table.line(section, offset).cloned(),
             }
         };
         self.directions().map(describe).collect()

@@ -50,7 +50,7 @@ fn directions_add_up_over_calls_and_copies() {
 
         bench.position += 0x440;
         let moved = bench.run_c(TWO_BRANCHES, "-O1", &[1, 77]);
-        assert_eq!(moved.coverage().describe(), coverage.describe(), "{target}");
+        assert_eq!(moved.coverage().describe(&[]), coverage.describe(&[]), "{target}");
     }
 }
 
@@ -95,7 +95,7 @@ fn unreached_directions_have_lines_and_other_functions_do_not_count() {
     for (target, toolchain) in targets.cartesian_product(["gcc", "clang"]) {
         let bench = Bench::with(target, &[toolchain]);
         let object = bench.compile("source.c", TWO_BRANCHES, "-O1 -g1 -fno-function-sections");
-        let directions = Coverage::new(&bench.rules, &bench.unit(object, "f")).describe();
+        let directions = Coverage::new(&bench.rules, &bench.unit(object, "f")).describe(&[]);
         let places = directions.iter().map(|it| {
             let source =
                 it.source.as_ref().unwrap_or_else(|| panic!("{target} {toolchain} {it:?}"));
@@ -111,7 +111,7 @@ fn unreached_directions_have_lines_and_other_functions_do_not_count() {
 fn lcov_lists_each_branch_of_a_build_once() {
     let bench = Bench::new("arm64");
     let [one, other] =
-        [77, 77].map(|n| bench.run_c(TWO_BRANCHES, "-O1 -g1", &[n]).coverage().describe());
+        [77, 77].map(|n| bench.run_c(TWO_BRANCHES, "-O1 -g1", &[n]).coverage().describe(&[]));
     let text = lcov(one.iter().chain(&other).map(|it| ("arm64", it)));
     let lines = text.lines().filter(|line| !line.starts_with("SF:")).join(" ");
     let jumps = one.iter().find(|it| it.is_reached).unwrap().jumps;
@@ -134,9 +134,19 @@ fn a_branch_says_whether_it_jumped() {
         ("armv7", "cmp r2, #0; bxeq lr; bx lr"),
     ] {
         for n in [0, 1] {
-            let directions = Bench::new(target).run(body, &[n]).coverage().describe();
+            let directions = Bench::new(target).run(body, &[n]).coverage().describe(&[]);
             let found = directions.iter().map(|it| (it.jumps, it.is_reached)).collect_vec();
             assert_eq!(found, [(false, n == 1), (true, n == 0)], "{target}");
         }
     }
+}
+
+#[test]
+fn a_second_build_gives_lines_only_where_its_code_is_the_same() {
+    let bench = Bench::new("arm64");
+    let unit = bench.unit(bench.compile("source.c", TWO_BRANCHES, "-O1"), "f");
+    let changed = bench.compile("source.c", &TWO_BRANCHES.replace("77", "78"), "-O1 -g1");
+    let directions = Coverage::new(&bench.rules, &unit).describe(&[changed]);
+    let lines = directions.iter().map(|it| it.source.as_ref().map(|source| source.line));
+    assert_eq!(lines.collect_vec(), [None, None, Some(3), Some(3)]);
 }

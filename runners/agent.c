@@ -4,24 +4,34 @@
  * The agent has no writable data. The host binds the agent_* objects below to shared RAM. */
 #include <stdint.h>
 
-enum { END, CALL, COPY, GUARD };
+enum { END, RUN, COPY, PROTECT };
 
 struct op {
-    uint32_t kind, address, source, bytes;
+    uintptr_t kind, address, source, bytes;
 };
 
 struct control {
-    uintptr_t request, done; /* they differ while a script is due */
-    uintptr_t current;       /* the op under way, so that the host can blame a hang or a crash */
-    uintptr_t trapped, cause, detail, pc, address;
+    uint32_t request, done; /* they differ while a script is due */
+    uint32_t current;       /* the op under way, so that the host can blame a hang or a crash */
+    uint32_t trapped, cause, detail;
+    uintptr_t pc, address;
+};
+
+/* A buffer that stays in place through a run, and the column that holds its elements for each call. */
+struct swap {
+    uintptr_t buffer, column, bytes;
+};
+
+/* The start of a run's record. The checked call knows the rest. */
+struct run {
+    uintptr_t swaps; /* they end with an empty one */
+    void (*swap)(void);
+    uintptr_t others[6];
 };
 
 extern volatile struct control agent_control;
 extern const volatile struct op agent_script[];
-
-/* From the ISA's assembly file. */
-void agent_reset(void);
-void agent_call(uintptr_t frame);
+extern volatile struct run agent_run;
 
 _Noreturn void agent_main(void);
 _Noreturn void agent_trapped(unsigned cause, unsigned detail, uintptr_t pc, uintptr_t address);
@@ -29,7 +39,9 @@ _Noreturn void agent_trapped(unsigned cause, unsigned detail, uintptr_t pc, uint
 #ifdef AGENT_LINUX
 #include "linux.h"
 #else
+/* From the ISA's assembly file. */
 void agent_guard(uintptr_t address, uintptr_t bytes);
+#define protect(address, bytes, access) agent_guard(address, bytes)
 
 static void attach(void) {}
 
@@ -52,17 +64,45 @@ static void copy(uintptr_t address, uintptr_t source, uintptr_t bytes) {
     }
 }
 
+/* Moves what a call left to its place in the column, and the next call's elements into the buffer. */
+#define SWAP(type, index)                                                     \
+    (((volatile type *)column)[index] = ((volatile type *)buffer)[index],     \
+     ((volatile type *)buffer)[index] = ((volatile type *)(column + bytes))[index])
+
+/* The checked call calls this between the calls of a run. */
+static void swap_buffers(void) {
+    typedef uintptr_t word __attribute__((aligned(4)));
+    for (volatile struct swap *swap = (struct swap *)agent_run.swaps;; swap++) {
+        const uintptr_t bytes = swap->bytes;
+        if (!bytes)
+            return;
+        uintptr_t buffer = swap->buffer, column = swap->column;
+        const uintptr_t end = buffer + bytes;
+        swap->column = column + bytes;
+        if ((buffer | bytes) % 4 == 0) {
+            for (; end - buffer >= 4 * sizeof(word); buffer += 4 * sizeof(word), column += 4 * sizeof(word))
+                SWAP(word, 0), SWAP(word, 1), SWAP(word, 2), SWAP(word, 3);
+            for (; buffer != end; buffer += 4, column += 4)
+                SWAP(uint32_t, 0);
+        }
+        for (; buffer != end; buffer++, column++)
+            SWAP(uint8_t, 0);
+    }
+}
+
 static void run_script(void) {
     for (const volatile struct op *op = agent_script;; op++) {
-        uint32_t kind = op->kind;
-        agent_control.current = (uintptr_t)op;
-        if (kind == CALL)
-            agent_call(op->address);
-        else if (kind == COPY)
+        const uintptr_t kind = op->kind;
+        agent_control.current = (uint32_t)(uintptr_t)op;
+        if (kind == RUN) {
+            copy((uintptr_t)&agent_run, op->source, sizeof agent_run);
+            agent_run.swap = swap_buffers;
+            ((void (*)(void))op->address)();
+        } else if (kind == COPY)
             copy(op->address, op->source, op->bytes);
 #ifdef AGENT_GUARDS
-        else if (kind == GUARD)
-            agent_guard(op->address, op->bytes);
+        else if (kind == PROTECT)
+            protect(op->address, op->bytes, op->source);
 #endif
         else
             return;
@@ -73,7 +113,6 @@ static _Noreturn void serve(void) {
     for (;;) {
         agent_control.done = agent_control.request;
         await_request();
-        agent_reset();
         run_script();
     }
 }

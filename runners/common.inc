@@ -7,18 +7,6 @@
 #define POINTER .4byte
 #endif
 
-/* A call's frame. The registers follow in the order of conventions.yaml. */
-#define ENTRY (0 * WORD)
-#define STACK (1 * WORD)
-#define FLOAT_RESULT (2 * WORD)
-#define TAG (3 * WORD)
-#define CONTINUED_SP (4 * WORD)
-#define CONTINUED_RA (5 * WORD)
-#define VOLATILE (6 * WORD)
-
-/* For scratch registers, which an emulator starts at zero. It is huge as a float and as a double. */
-#define GARBAGE 0xfdfdfdfd
-
 #define SIGNAL_STACK_BYTES 0x10000
 /* SA_SIGINFO, SA_ONSTACK and SA_NODEFER on most ports. The handler never returns. */
 #define SIGNAL_FLAGS 0x48000004

@@ -15,7 +15,7 @@ extern char agent_ram[], agent_ram_end[];
 
 enum { REQUEST_FD = 0, REPLY_FD = 1, RAM_FD = 3 };
 enum { SIGILL = 4, SIGTRAP = 5, SIGFPE = 8, SIGSEGV = 11 };
-enum { PROT_NONE = 0, PROT_ALL = 7, MAP_SHARED_FIXED = 0x11 };
+enum { PROT_ALL = 7, MAP_SHARED_FIXED = 0x11 };
 
 void agent_on_signal(int signal, const char *info, const char *context);
 
@@ -35,14 +35,20 @@ static void require(int condition) {
         __builtin_trap();
 }
 
+static void map_ram(long address) {
+    const uintptr_t bytes = (uintptr_t)agent_ram_end - (uintptr_t)agent_ram;
+    /* The mapping replaces whatever was there, and the emulator chooses where this stack is. */
+    require((uintptr_t)&address - (uintptr_t)address >= bytes);
+    require(agent_syscall(address, (long)bytes, PROT_ALL, MAP_SHARED_FIXED, RAM_FD, agent_linux.mmap) == address);
+}
+
 static void attach(void) {
     /* SIGBUS is 7 or 10. */
     static const unsigned char faults[] = {SIGILL, SIGTRAP, SIGFPE, SIGSEGV, 7, 10};
     long ram = (long)agent_ram, set = agent_linux.sigset_bytes;
-    /* The mapping replaces whatever was there, and the emulator chooses where this stack is. */
-    require((uintptr_t)&set - (uintptr_t)ram >= (uintptr_t)agent_ram_end - (uintptr_t)ram);
-    require(agent_syscall(ram, (long)agent_ram_end - ram, PROT_ALL, MAP_SHARED_FIXED, RAM_FD,
-                          agent_linux.mmap) == ram);
+    map_ram(ram);
+    if (AGENT_FAR)
+        map_ram(ram + AGENT_FAR);
     require(!agent_syscall((long)agent_sigaltstack, 0, 0, 0, 0, agent_linux.sigaltstack));
     /* SPARC takes the size of the set fifth, the others fourth. */
     for (unsigned i = 0; i < sizeof faults; i++)
@@ -56,6 +62,6 @@ static void await_request(void) {
     }
 }
 
-static void agent_guard(uintptr_t address, uintptr_t bytes) {
-    require(!agent_syscall((long)address, (long)bytes, PROT_NONE, 0, 0, agent_linux.mprotect));
+static void protect(uintptr_t address, uintptr_t bytes, uintptr_t access) {
+    require(!agent_syscall((long)address, (long)bytes, (long)access, 0, 0, agent_linux.mprotect));
 }

@@ -23,7 +23,7 @@
     .word on_exception
     .endr
 
-#include "call.inc"
+#include "state.inc"
 
     .text
 function _start

@@ -1,4 +1,4 @@
-#include "call.inc"
+#include "state.inc"
 
     .text
 function _start

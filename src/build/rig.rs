@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use super::Code;
 use super::load::{Loaded, Refused, libraries};
 use super::unexported::Unexported;
-use crate::call::{Check, Subject};
+use crate::call::{Check, Plan};
 use crate::case::{Case, Suite};
 use crate::guest::Platform;
 use crate::kind::{Fault, Kind};
@@ -34,7 +34,7 @@ pub struct Rig {
 struct Slot {
     case: Arc<Case>,
     symbol: usize,
-    subject: OnceLock<Result<Result<Subject, Fault>, String>>,
+    plan: OnceLock<Result<Result<Plan, Fault>, String>>,
 }
 
 impl Rig {
@@ -58,7 +58,7 @@ impl Rig {
         let slots: FxHashMap<_, _> = (suite.cases.iter())
             .flat_map(|case| (0..case.symbols.len()).map(move |symbol| (case, symbol)))
             .map(|(case, symbol)| {
-                let slot = Slot { case: case.clone(), symbol, subject: OnceLock::new() };
+                let slot = Slot { case: case.clone(), symbol, plan: OnceLock::new() };
                 (case.symbols[symbol].name.clone(), slot)
             })
             .collect();
@@ -116,15 +116,15 @@ impl Rig {
     }
 
     /// A symbol of the suite, with all that it reaches.
-    pub fn subject(&self, symbol: &str) -> Result<Result<&Subject, Fault>> {
+    pub fn plan(&self, symbol: &str) -> Result<Result<&Plan, Fault>> {
         let slot = self.slots.get(symbol).with_context(|| format!("no case tests `{symbol}`"))?;
-        match slot.subject.get_or_init(|| self.link(slot).map_err(|error| format!("{error:#}"))) {
-            Ok(subject) => Ok(subject.as_ref().map_err(Fault::clone)),
+        match slot.plan.get_or_init(|| self.link(slot).map_err(|error| format!("{error:#}"))) {
+            Ok(plan) => Ok(plan.as_ref().map_err(Fault::clone)),
             Err(error) => Err(anyhow!("{}: {error}", self.build.target)),
         }
     }
 
-    fn link(&self, Slot { case, symbol, .. }: &Slot) -> Result<Result<Subject, Fault>> {
+    fn link(&self, Slot { case, symbol, .. }: &Slot) -> Result<Result<Plan, Fault>> {
         let (symbol, suite) = (&case.symbols[*symbol], &self.suite);
         let is_hole = |name: &str| symbol.is_stencil() && suite.is_hole(name);
         self.linker.check_unambiguous(&symbol.name)?;
@@ -149,7 +149,7 @@ impl Rig {
         let is_continuation =
             |name: &str| symbols().flat_map(|it| &it.exits).any(|it| it.name == name);
         let stack_offset = suite.stack_offset(&self.build.target);
-        let convention = &self.platform.convention;
-        Subject::new(case, symbol, unit, convention, &is_continuation, stack_offset).map(Ok)
+        Plan::new(&self.platform, (case, symbol), unit.into(), &is_continuation, stack_offset)
+            .map(Ok)
     }
 }

@@ -2,40 +2,33 @@
 
 use std::ops::Range;
 
-use super::Step;
+use super::PlannedStep;
 use super::placement::{Placement, Side};
-use super::poison::PIECE;
-use super::subject::Buffer;
+use super::plan::Buffer;
 use crate::case::Type;
-use crate::guest::{BLOCK, Layout, Memory, Script};
+use crate::guest::{BLOCK, Layout, Memory, PIECE, Script, Swap};
 
 /// Poison on each side of a buffer. Beside a guard, the other side gets half as much.
-pub const BORDER: u64 = 64;
+const BORDER: u64 = 64;
 /// An upper bound on what a buffer needs besides its elements.
-pub const OVERHEAD: u64 = 2 * BORDER + 16 * 8 + 2 * BLOCK;
+pub const OVERHEAD: u64 = 3 * BORDER + 16 * 8 + 2 * BLOCK;
 
-/// A buffer with its borders.
+/// A buffer with its borders, for each call of a run.
 #[derive(Clone, Copy)]
-pub struct Span {
-    /// Where the code under test finds the first element.
+pub struct PlacedBuffer {
+    /// Where the first call finds its first element, and how much further on each next one does.
     pub address: u64,
-    /// Where the host finds it. If that is elsewhere, the agent copies the span in and out.
-    pub staged: u64,
+    pub stride: u64,
     pub bytes: u64,
     pub front: u64,
     pub back: u64,
-}
-
-/// The guarded pages that one batch has not used yet.
-pub struct Pages<'a> {
-    starts: std::slice::Iter<'a, Range<u64>>,
-    ends: std::slice::Iter<'a, Range<u64>>,
-}
-
-impl<'a> Pages<'a> {
-    pub fn new(layout: &'a Layout) -> Self {
-        Self { starts: layout.pages.iter(), ends: layout.pages.iter() }
-    }
+    /// The same address in the first view of the RAM.
+    pub near: u64,
+    /// Where the host finds it. If that is elsewhere, the agent copies it in and out.
+    staged: u64,
+    /// Where the host finds the elements of each call: those in the buffer, unless they are swapped.
+    column: u64,
+    column_stride: u64,
 }
 
 /// What decides where one buffer goes.
@@ -44,80 +37,108 @@ pub struct Request {
     pub index: usize,
     pub bytes: u64,
     pub alignment: u64,
-    /// Its address is patched into a stencil, whose copy later calls should be able to use.
+    /// How many calls need elements of their own, and whether they take turns at one address.
+    pub calls: u64,
+    pub is_swapped: bool,
+    /// It is a stencil's, whose copy later calls should be able to use.
     pub is_patched_in: bool,
     /// Chains have more buffers than there are windows.
     pub may_use_window: bool,
+    /// What is added to its address for the code under test.
+    pub view: u64,
 }
 
-impl Span {
-    /// A span in a window, whose staging is still to be found, or else one that needs none.
+impl PlacedBuffer {
     #[inline]
-    pub fn place(
+    pub fn new(
         request: &Request,
         placement: Placement,
         layout: &Layout,
-        pages: &mut Pages,
         script: &mut Script,
     ) -> Self {
-        let &Request { index, bytes, alignment, is_patched_in, may_use_window } = request;
-        let side = placement.buffers;
-        if side != Side::Misaligned && !is_patched_in && bytes + OVERHEAD <= layout.page / 2 {
-            let free = if side == Side::GuardAfter { &mut pages.ends } else { &mut pages.starts };
-            if let Some(page) = free.next() {
-                let span = Self::beside_guard(page, side, request);
-                return Self { staged: span.address, ..span };
+        let &Request { index, bytes, calls, is_swapped, is_patched_in, .. } = request;
+        let misalignment = placement.misalignment(index, is_patched_in) * request.alignment;
+        let mut buffer = match Self::in_window(request, placement, misalignment, layout) {
+            Some(it) => Self { staged: script.allocate(it.total()) + it.front, ..it },
+            None => {
+                // Each call's buffer is as misaligned as the first, so any can be repeated alone.
+                let stride = (bytes + 2 * BORDER).next_multiple_of(BORDER);
+                let stride = if is_swapped || calls == 1 { 0 } else { stride };
+                let room = bytes + 2 * BORDER + BLOCK + misalignment + (calls - 1) * stride;
+                let near = (script.allocate(room) + BORDER).next_multiple_of(BORDER) + misalignment;
+                Self { stride, front: BORDER, back: BORDER, ..Self::bare(near, bytes) }
             }
-        }
-        let misalignment = placement.misalignment(index, is_patched_in) * alignment;
-        if let Some(window) = layout.windows.get(index).filter(|_| may_use_window) {
-            let fits = |address: u64| address + bytes + OVERHEAD <= window.end;
-            if side != Side::Misaligned && fits(window.start) {
-                return Self::beside_guard(window, side, request);
-            }
-            let address = (window.start.next_multiple_of(0x1_0000))
-                + Placement::carry(placement.stage)
-                + misalignment;
-            if is_patched_in && fits(address) {
-                return Self::bordered(address, bytes, BORDER, &(0..u64::MAX));
-            }
-        }
-        let start = script.allocate(bytes + 2 * BORDER + BLOCK + misalignment);
-        let address = (start + BORDER).next_multiple_of(BORDER) + misalignment;
-        Self { address, staged: address, bytes, front: BORDER, back: BORDER }
-    }
-
-    #[inline]
-    fn beside_guard(window: &Range<u64>, side: Side, request: &Request) -> Self {
-        let address = match side {
-            Side::GuardAfter => (window.end - request.bytes) & !(request.alignment - 1),
-            _ => window.start,
         };
-        Self::bordered(address, request.bytes, BORDER / 2, window)
+        buffer.address += request.view;
+        (buffer.column, buffer.column_stride) = match is_swapped && calls > 1 {
+            true => (script.allocate((calls + 1) * bytes), bytes),
+            false => (buffer.staged, buffer.stride),
+        };
+        buffer
     }
 
-    /// Borders grow to whole blocks, and end at a guard.
+    /// A place that is the same for each call of this shape.
     #[inline]
-    pub fn bordered(address: u64, bytes: u64, border: u64, within: &Range<u64>) -> Self {
-        let start = ((address - border) / BLOCK * BLOCK).max(within.start);
-        let end = (address + bytes + border).next_multiple_of(BLOCK).min(within.end);
-        Self { address, staged: 0, bytes, front: address - start, back: end - address - bytes }
+    fn in_window(
+        request: &Request,
+        placement: Placement,
+        misalignment: u64,
+        layout: &Layout,
+    ) -> Option<Self> {
+        let &Request { index, bytes, alignment, calls, is_swapped, .. } = request;
+        let window = layout.windows.get(index).filter(|_| request.may_use_window)?;
+        // Copying a long buffer is dear, and only a guard or a hole is worth that.
+        let is_worth_it = request.is_patched_in || is_swapped || calls == 1 && bytes <= layout.page;
+        let inside = window.start.next_multiple_of(0x1_0000) + Placement::carry(placement.stage);
+        let (near, border) = match placement.buffers {
+            _ if bytes + OVERHEAD > window.end - window.start => return None,
+            Side::GuardAfter => ((window.end - bytes) & !(alignment - 1), BORDER / 2),
+            Side::GuardBefore => (window.start, BORDER / 2),
+            Side::Misaligned if is_worth_it && inside + bytes + 2 * OVERHEAD <= window.end => {
+                (inside + misalignment, BORDER)
+            }
+            Side::Misaligned => return None,
+        };
+        // Borders grow to whole blocks, and end at a guard.
+        let start = ((near - border) / BLOCK * BLOCK).max(window.start);
+        let end = (near + bytes + border).next_multiple_of(BLOCK).min(window.end);
+        Some(Self { front: near - start, back: end - near - bytes, ..Self::bare(near, bytes) })
     }
 
-    /// Gives a span in a window its staging area, and has the agent copy it in.
     #[inline]
-    pub fn copy_in(&mut self, script: &mut Script) {
-        if self.staged != self.address {
-            self.staged = script.allocate(self.total()) + self.front;
-            script.copy(self.address - self.front, self.staged - self.front, self.total());
+    fn bare(near: u64, bytes: u64) -> Self {
+        let (address, staged, column) = (near, near, near);
+        Self {
+            address,
+            stride: 0,
+            bytes,
+            front: 0,
+            back: 0,
+            near,
+            staged,
+            column,
+            column_stride: 0,
+        }
+    }
+
+    #[inline]
+    pub fn copy_in(&self, script: &mut Script) {
+        if self.staged != self.near {
+            script.copy(self.near - self.front, self.staged - self.front, self.total());
         }
     }
 
     #[inline]
     pub fn copy_out(&self, script: &mut Script) {
-        if self.staged != self.address {
-            script.copy(self.staged - self.front, self.address - self.front, self.total());
+        if self.staged != self.near {
+            script.copy(self.staged - self.front, self.near - self.front, self.total());
         }
+    }
+
+    #[inline]
+    pub fn swap(&self) -> Option<Swap> {
+        let &Self { near, column, bytes, .. } = self;
+        (column != self.staged && bytes > 0).then_some(Swap { buffer: near, column, bytes })
     }
 
     #[inline]
@@ -125,76 +146,114 @@ impl Span {
         self.front + self.bytes + self.back
     }
 
-    /// The host's view of the front border, the elements and the back border.
+    /// What the front and the back border hold.
     #[inline]
-    pub fn parts<'a>(&self, memory: &'a mut Memory) -> [&'a mut [u8]; 3] {
-        let all = memory.bytes_mut(self.staged - self.front, self.total() as usize);
-        let (front, rest) = all.split_at_mut(self.front as usize);
-        let (elements, back) = rest.split_at_mut(self.bytes as usize);
-        [front, elements, back]
+    pub fn poison<'a>(&self, piece: &'a [u8; PIECE]) -> [&'a [u8]; 2] {
+        [&piece[128 - self.front as usize..128], &piece[128..][..self.back as usize]]
     }
 
-    /// What the two borders hold.
+    /// Where the host finds each pair of borders.
     #[inline]
-    pub fn borders<'a>(&self, poison: &'a [u8; PIECE]) -> [&'a [u8]; 2] {
-        [&poison[128 - self.front as usize..128], &poison[128..][..self.back as usize]]
+    pub fn borders(&self, calls: usize) -> impl Iterator<Item = [u64; 2]> + use<> {
+        let &Self { staged, stride, front, bytes, .. } = self;
+        let pairs = 0..if stride == 0 { 1 } else { calls as u64 };
+        pairs.map(move |pair| [staged - front, staged + bytes].map(|it| it + pair * stride))
     }
 
-    /// Writes the borders, and the elements of an input or else garbage. `spans` are the step's.
+    /// Where the host finds each unbroken stretch of elements, with its bytes in the operand's column.
+    #[inline]
+    pub fn stretches(&self, calls: usize) -> impl Iterator<Item = (u64, Range<usize>)> + use<> {
+        let (column, stride, bytes) = (self.column, self.column_stride, self.bytes as usize);
+        let (count, length) = match stride {
+            0 => (1, bytes),
+            _ if stride == self.bytes => (1, calls * bytes),
+            _ => (calls, bytes),
+        };
+        (0..count).map(move |it| (column + it as u64 * stride, it * length..(it + 1) * length))
+    }
+
+    /// Writes the borders, and the elements of an input or else garbage. `placed` are the step's.
     #[inline]
     pub fn fill(
         &self,
         buffer: &Buffer,
-        step: Step,
-        spans: &[Span],
-        poison: &[u8; PIECE],
+        step: PlannedStep,
+        placed: &[Self],
+        piece: &[u8; PIECE],
         memory: &mut Memory,
     ) {
-        let format = memory.format;
-        let [front, elements, back] = self.parts(memory);
-        for (border, poison) in [front, back].into_iter().zip(self.borders(poison)) {
-            if !border.is_empty() {
-                border.copy_from_slice(poison);
+        let (encoding, calls, poison) = (memory.encoding, step.input.calls(), self.poison(piece));
+        for pair in self.borders(calls) {
+            for (address, poison) in pair.into_iter().zip(poison) {
+                copy_border(memory.bytes_mut(address, poison.len()), poison);
             }
         }
-        let mut given = 0;
-        if buffer.element == Type::Pointer {
-            let entries = elements.chunks_exact_mut(format.word);
-            entries.zip(pointees(buffer, step, spans)).for_each(|(it, to)| format.encode(it, to));
-            return;
-        } else if buffer.role.is_input() {
-            let bytes = step.input.bytes(buffer.operand);
-            given = bytes.len();
-            elements[..given].copy_from_slice(bytes);
-            format.convert(&mut elements[..given], buffer.element.size());
+        let is_table = buffer.element == Type::Pointer;
+        let given = (buffer.role.is_input() && !is_table).then(|| step.input.bytes(buffer.operand));
+        for (call, (address, bytes)) in self.stretches(calls).enumerate() {
+            let elements = memory.bytes_mut(address, bytes.len());
+            if let Some(given) = given {
+                elements.copy_from_slice(&given[bytes]);
+                encoding.convert(elements, buffer.element.size());
+            } else if is_table {
+                let entries = elements.chunks_exact_mut(encoding.word);
+                let pointees = pointees(buffer, step, placed, call);
+                entries.zip(pointees).for_each(|(entry, to)| encoding.encode(entry, to));
+            } else {
+                let garbage = &piece[256..];
+                let chunks = elements.chunks_mut(garbage.len());
+                chunks.for_each(|chunk| chunk.copy_from_slice(&garbage[..chunk.len()]));
+            }
         }
-        let garbage = &poison[256..];
-        for chunk in elements[given..].chunks_mut(garbage.len()) {
-            chunk.copy_from_slice(&garbage[..chunk.len()]);
+        if self.column != self.staged {
+            memory.copy(self.staged, self.column, self.bytes as usize);
         }
     }
 }
 
-/// The entries of a table of pointers.
-pub fn pointees(table: &Buffer, step: Step, spans: &[Span]) -> impl Iterator<Item = u64> {
-    let operands = step.subject.case.operands[table.operand].points_to.iter();
-    operands.map(move |&operand| address_of(operand, step, spans))
+/// Most borders have one length, which takes a few instructions where `memcpy` takes dozens.
+#[inline(always)]
+fn copy_border(border: &mut [u8], poison: &[u8]) {
+    match (<&mut [u8; BORDER as usize]>::try_from(&mut *border), poison.first_chunk()) {
+        (Ok(border), Some(poison)) => *border = *poison,
+        _ if poison.is_empty() => {}
+        _ => border.copy_from_slice(poison),
+    }
 }
 
-/// `spans` are those of the step.
-#[inline]
-pub fn address_of(operand: usize, step: Step, spans: &[Span]) -> u64 {
-    spans[step.subject.buffer_of[operand].expect("the operand lies in memory")].address
+/// glibc's `memcmp` is very slow on an empty border, which points at a page that nothing has touched.
+#[inline(always)]
+pub fn is_intact(border: &[u8], poison: &[u8]) -> bool {
+    match (<&[u8; BORDER as usize]>::try_from(border), poison.first_chunk()) {
+        (Ok(border), Some(poison)) => border == poison,
+        _ => border.is_empty() || border == poison,
+    }
 }
 
-/// The bytes that a buffer holds for this input.
+/// The entries of one call's table of pointers. Those of a swapped run are all alike, and repeat.
+pub fn pointees(
+    table: &Buffer,
+    step: PlannedStep,
+    placed: &[PlacedBuffer],
+    call: usize,
+) -> impl Iterator<Item = u64> {
+    let operands = step.plan.case.operands[table.operand].points_to.iter().cycle();
+    operands.map(move |&operand| address_of(operand, step, placed, call))
+}
+
+/// `placed` are the buffers of the step.
 #[inline]
-pub fn size_of(buffer: &Buffer, step: Step, word: usize) -> u64 {
-    let size = |operand| step.input.len(operand) * step.input.element(operand).size();
-    let bytes = match (buffer.element, buffer.output) {
-        (Type::Pointer, _) => step.subject.case.operands[buffer.operand].points_to.len() * word,
-        (_, Some(output)) if output != buffer.operand => size(output).max(size(buffer.operand)),
-        (element, _) => step.input.len(buffer.operand) * element.size(),
+pub fn address_of(operand: usize, step: PlannedStep, placed: &[PlacedBuffer], call: usize) -> u64 {
+    let buffer = &placed[step.plan.buffer_of[operand].expect("the operand lies in memory")];
+    buffer.address + call as u64 * buffer.stride
+}
+
+/// The bytes that a buffer holds for one call.
+#[inline]
+pub fn size_of(buffer: &Buffer, step: PlannedStep, word: usize) -> u64 {
+    let bytes = match buffer.element {
+        Type::Pointer => step.plan.case.operands[buffer.operand].points_to.len() * word,
+        element => step.input.len(buffer.operand) * element.size(),
     };
     bytes as u64
 }

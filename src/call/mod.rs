@@ -1,45 +1,98 @@
-//! Checked calls: places code and buffers, runs a batch, and finds what went wrong besides values.
+//! The path of a call: plan, encode, execute, observe, check.
+//!
+//! A [`Plan`] says once where a symbol's operands go. A [`Run`] is one call or several of one shape.
+//! A [`Session`] encodes runs into the shared RAM, has the guest execute them, and hands an
+//! observation of each to the [checks](Check). Only the values are left to be judged.
 
-mod batch;
 mod buffer;
 mod check;
+mod encode;
+mod observe;
 mod patcher;
 mod placement;
-mod poison;
+mod plan;
+mod rows;
 mod session;
-mod subject;
+mod stack;
 
-use smallvec::SmallVec;
+use anyhow::Result;
+use itertools::Either;
 
 pub use check::Check;
 pub use placement::Placement;
-pub use session::{Failed, Patience, Session};
-pub use subject::Subject;
+pub use plan::Plan;
+pub use rows::RowPlan;
+pub use session::{Outcome, Patience, Session};
 
+use crate::guest::Platform;
 use crate::input::Input;
+use placement::Side;
 
-/// One entry into the code under test: a routine, a stencil, or a chain of stencils.
+/// Calls of a routine or a stencil that share a shape, or one call of a chain of stencils.
+///
+/// Inputs, borders and preserved registers are checked once, after its last call.
 #[derive(Clone)]
-pub struct Call<'a> {
-    pub steps: SmallVec<[Step<'a>; 1]>,
-    /// A session fills in what it chose, so that the call can be repeated.
-    pub placement: Placement,
+pub struct Run<'a> {
+    steps: Either<[PlannedStep<'a>; 1], Vec<PlannedStep<'a>>>,
+    placement: Placement,
+    rows: &'a RowPlan,
 }
 
 #[derive(Clone, Copy)]
-pub struct Step<'a> {
-    pub subject: &'a Subject,
+pub struct PlannedStep<'a> {
+    pub plan: &'a Plan,
     pub input: &'a Input,
     /// A bit for each operand that arrives in a register which no earlier step has set.
     pub undefined: u16,
 }
 
-impl<'a> Call<'a> {
-    pub fn single(subject: &'a Subject, input: &'a Input, placement: Placement) -> Self {
-        Self { steps: [Step { subject, input, undefined: 0 }].into(), placement }
+impl<'a> Run<'a> {
+    /// As many calls as the input holds.
+    #[inline]
+    pub fn new(
+        platform: &Platform,
+        plan: &'a Plan,
+        input: &'a Input,
+        placement: Placement,
+    ) -> Result<Self> {
+        // A guard and a hole are each at one address, so the buffers of all calls must pass by it.
+        let is_fixed = placement.buffers != Side::Misaligned || plan.symbol.is_stencil();
+        let rows = plan.rows(platform, input.calls(), is_fixed)?;
+        let steps = Either::Left([PlannedStep { plan, input, undefined: 0 }]);
+        Ok(Self { steps, placement, rows }.on(platform))
     }
 
-    fn last(&self) -> Step<'a> {
-        self.steps[self.steps.len() - 1]
+    /// One call of these steps, for which `rows` was made.
+    pub fn of_steps(
+        platform: &Platform,
+        steps: Vec<PlannedStep<'a>>,
+        placement: Placement,
+        rows: &'a RowPlan,
+    ) -> Self {
+        Self { steps: Either::Right(steps), placement, rows }.on(platform)
+    }
+
+    /// Gives up guards that cannot be had. A chain has more buffers than there are guards.
+    #[inline]
+    fn on(mut self, platform: &Platform) -> Self {
+        if platform.layout.guards.is_empty() || self.steps().len() > 1 {
+            self.placement.buffers = Side::Misaligned;
+        }
+        self
+    }
+
+    #[inline]
+    fn steps(&self) -> &[PlannedStep<'a>] {
+        AsRef::as_ref(&self.steps)
+    }
+
+    #[inline]
+    fn calls(&self) -> usize {
+        self.steps()[0].input.calls()
+    }
+
+    #[inline]
+    fn last(&self) -> PlannedStep<'a> {
+        self.steps()[self.steps().len() - 1]
     }
 }

@@ -7,14 +7,12 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::placement::{CODE_PERIOD, Placement, Position};
-use super::{Call, Subject};
+use super::{Plan, Run};
 use crate::generate::Rng;
-use crate::guest::{BLOCK, Layout, Platform, Script};
+use crate::guest::{BLOCK, Caller, Memory, Platform, Script};
 use crate::kind::Fault;
-use crate::link::{self, Binding, Copied, Image};
+use crate::link::{Binding, Copied, Image, Piece};
 
-/// The cell that a tag points at is scratch space for the agent.
-const TAG_BYTES: u64 = 16;
 /// Trapping fill behind each copy, for code that runs off its end.
 const GAP: u64 = 2 * BLOCK;
 
@@ -26,106 +24,100 @@ pub struct Copy {
     pub position: Position,
 }
 
-/// A stand-in for a continuation.
-struct Landing<'a> {
-    name: &'a str,
-    entry: u64,
-}
-
 pub struct Patcher<'a> {
     platform: &'a Platform,
     pub image: Image,
     pub stage: u32,
+    /// What is added to the addresses of code, data and holes.
+    pub view: u64,
     pub copies: Vec<Copy>,
-    /// Copies that later calls with the same bindings can use.
-    known: FxHashMap<(Bindings, Option<Position>), usize>,
-    /// The same for code without holes, whose calls are too quick to afford a hash.
-    plain: Option<usize>,
-    landings: Vec<Landing<'a>>,
-    /// The code that the guest does not have yet.
+    /// Copies that later calls with the same bindings and caller can use.
+    shared: FxHashMap<(Bindings, Option<Position>, usize), usize>,
+    /// The tag of each is its number, counted from 1.
+    continuations: Vec<&'a str>,
+    /// The landing pad that stands in for a continuation, by caller and tag.
+    landings: FxHashMap<(usize, u64), u64>,
+    /// The code that the guest has, and that which it does not have yet.
+    sent: Vec<Range<u64>>,
     unsent: Range<u64>,
     data_sent: usize,
     rng: Rng,
 }
 
 impl<'a> Patcher<'a> {
-    /// Places what all copies share: routines, constants and a landing pad for each continuation.
-    pub fn new(
-        platform: &'a Platform,
-        subjects: &[&'a Subject],
-        stage: u32,
-    ) -> Result<Self, Fault> {
-        let Platform { kit, layout, agent, .. } = platform;
-        let mut image = Image::new(kit.target.isa, layout.code.clone(), layout.data.clone());
-        let start = layout.code.start + Placement::carry(stage);
+    /// Places what all copies share: routines and constants.
+    pub fn new(platform: &'a Platform, plans: &[&'a Plan], stage: u32) -> Result<Self, Fault> {
+        let Platform { kit, layout, .. } = platform;
+        let view = if plans.iter().all(|plan| plan.may_lie_far) { layout.far } else { 0 };
+        let [code, data] = [&layout.code, &layout.data].map(|it| it.start + view..it.end + view);
+        let start = code.start + Placement::carry(stage);
+        let mut image = Image::new(kit.target.isa, code, data);
         image.seek(start);
-        for subject in subjects {
-            image.link(&subject.unit)?;
-        }
-        let names = subjects.iter().flat_map(|subject| &subject.continuations).unique();
-        let mut landings = vec![];
-        for name in names {
-            image.seek(image.end().max(start) + GAP);
-            let bind = agent.bind_landing(tag(layout, landings.len()));
-            let entry = image.copy(&[link::Piece { unit: &agent.landing, bind: &bind }])?[0].entry;
-            landings.push(Landing { name, entry });
-        }
+        plans.iter().try_for_each(|plan| image.link(&plan.unit))?;
+        let continuations = plans.iter().flat_map(|plan| &plan.continuations).unique();
         Ok(Self {
-            platform,
-            unsent: start..image.end().max(start),
-            image,
-            stage,
+            // Even without shared code it is not empty, so that the first copy starts here.
+            unsent: start..image.end().max(start + 1),
+            continuations: continuations.map(String::as_str).collect(),
             copies: vec![],
-            known: FxHashMap::default(),
-            plain: None,
-            landings,
+            shared: FxHashMap::default(),
+            landings: FxHashMap::default(),
+            sent: vec![],
             data_sent: 0,
             rng: Rng::new(stage.into()),
+            platform,
+            image,
+            stage,
+            view,
         })
     }
 
     /// The continuation that a tag stands for.
     #[inline]
     pub fn continuation(&self, tag: u64) -> Option<&'a str> {
-        let index = tag.checked_sub(self.platform.layout.tags.start)? / TAG_BYTES;
-        self.landings.get(index as usize).map(|landing| landing.name)
+        self.continuations.get(tag.checked_sub(1)? as usize).copied()
     }
 
-    pub fn has_room(&self, call: &Call) -> bool {
-        let size: u64 = call.steps.iter().map(|step| step.subject.unit.total_size() + GAP).sum();
-        self.copies.is_empty() || self.image.remaining() >= size + 3 * CODE_PERIOD
+    pub fn has_room(&self, run: &Run) -> bool {
+        let units =
+            run.steps().iter().map(|step| &*step.plan.unit).chain([&run.rows.caller.landing]);
+        let size: u64 = units.map(|unit| unit.total_size() + 16 * unit.alignment() + GAP).sum();
+        let needed = 2 * size + 4 * CODE_PERIOD;
+        self.copies.is_empty() || self.image.remaining() >= needed
     }
 
-    /// An earlier copy of the session's only subject.
     #[inline]
-    pub fn find(&self, key: &(Bindings, Option<Position>)) -> Option<usize> {
-        match key {
-            (bindings, None) if bindings.is_empty() => self.plain,
-            _ => self.known.get(key).copied(),
-        }
+    pub fn has_copy(&self, run: &Run, bindings: Bindings) -> bool {
+        self.shared.contains_key(&(bindings, run.placement.code, run.rows.caller.id))
     }
 
-    pub fn remember(&mut self, key: (Bindings, Option<Position>), copy: usize) {
-        match key {
-            (bindings, None) if bindings.is_empty() => self.plain = Some(copy),
-            _ => drop(self.known.insert(key, copy)),
+    /// An earlier copy of the session's only symbol, or else a new one.
+    #[inline]
+    pub fn shared_copy(&mut self, run: &Run, bindings: Bindings) -> Result<usize, Fault> {
+        let key = (bindings, run.placement.code, run.rows.caller.id);
+        if let Some(&copy) = self.shared.get(&key) {
+            return Ok(copy);
         }
+        let copy = self.copy(run, &key.0)?;
+        self.shared.insert(key, copy);
+        Ok(copy)
     }
 
     /// Copies the steps end to end, and returns the index of the copy.
-    pub fn copy(&mut self, call: &Call, bindings: &[u64]) -> Result<usize, Fault> {
-        let position = self.seek(call);
-        let Platform { layout, agent, .. } = self.platform;
-        let last = call.last().subject;
-        let falls_into = last.unit.final_jump().filter(|_| !position.keeps_jump);
-        let falls_into = self.landings.iter().position(|landing| Some(landing.name) == falls_into);
+    pub fn copy(&mut self, run: &Run, bindings: &[u64]) -> Result<usize, Fault> {
+        let (layout, caller) = (&self.platform.layout, &run.rows.caller);
+        let names = run.steps().iter().flat_map(|step| &step.plan.continuations);
+        let landings: Vec<_> = names.map(|it| Ok((it, self.landing(caller, it)?))).try_collect()?;
+        let position = self.seek(run);
+        let falls_into = run.last().plan.unit.final_jump().filter(|_| !position.keeps_jump);
+        let falls_into = falls_into.and_then(|name| Some((name, self.tag(name)?)));
 
-        let mut rest = bindings;
-        let binders = call.steps.iter().enumerate().map(|(index, step)| {
-            let (symbol, landings) = (&step.subject.symbol, &self.landings);
+        let (mut rest, nowhere) = (bindings, layout.nowhere() + self.view);
+        let binders = run.steps().iter().enumerate().map(|(index, step)| {
+            let (symbol, landings) = (&step.plan.symbol, &landings);
             let values = rest.split_off(..symbol.holes.len()).expect("a binding for each hole");
-            let next = match index + 1 == call.steps.len() {
-                true => falls_into.map(|landing| landings[landing].name),
+            let next = match index + 1 == run.steps().len() {
+                true => falls_into.map(|(name, _)| name),
                 false => Some(symbol.exits[0].name.as_str()),
             };
             move |name: &str| {
@@ -133,39 +125,62 @@ impl<'a> Patcher<'a> {
                     Binding::Value(values[hole])
                 } else if Some(name) == next {
                     Binding::Piece(index + 1)
-                } else if let Some(landing) = landings.iter().find(|landing| landing.name == name) {
-                    Binding::Code(landing.entry)
+                } else if let Some(&(_, entry)) = landings.iter().find(|(it, _)| *it == name) {
+                    Binding::Code(entry)
                 } else {
-                    Binding::Value(layout.nowhere())
+                    Binding::Value(nowhere)
                 }
             }
         });
         let binders = binders.collect_vec();
-        let mut steps = (call.steps.iter().zip(&binders))
-            .map(|(step, bind)| link::Piece { unit: &step.subject.unit, bind })
+        let mut pieces = (run.steps().iter().zip(&binders))
+            .map(|(step, bind)| Piece { unit: &step.plan.unit, bind })
             .collect_vec();
-        let bind = falls_into.map(|landing| agent.bind_landing(tag(layout, landing)));
-        steps.extend(bind.iter().map(|bind| link::Piece { unit: &agent.landing, bind }));
+        let bind = falls_into.map(|(_, tag)| Caller::bind_landing(layout, tag));
+        pieces.extend(bind.iter().map(|bind| Piece { unit: &caller.landing, bind }));
 
-        let mut steps = self.image.copy(&steps)?;
-        steps.truncate(call.steps.len());
-        if self.unsent.is_empty() {
-            self.unsent.start = steps[0].range.start;
-        }
-        self.unsent.end = self.image.end();
+        let mut steps = self.place(&pieces)?;
+        steps.truncate(run.steps().len());
         self.copies.push(Copy { steps, position });
         Ok(self.copies.len() - 1)
     }
 
-    /// Moves to the position that the call asks for, or else chooses one.
-    fn seek(&mut self, call: &Call) -> Position {
-        let mut free = self.image.end().max(self.unsent.end) + GAP;
-        if self.unsent.is_empty() {
-            // A store to a page makes QEMU forget all that it has translated there.
-            free = free.next_multiple_of(self.platform.layout.page);
+    fn tag(&self, name: &str) -> Option<u64> {
+        self.continuations.iter().position(|it| *it == name).map(|index| index as u64 + 1)
+    }
+
+    /// The entry of the landing pad to which a copy jumps, as opposed to falling into one.
+    fn landing(&mut self, caller: &Caller, name: &str) -> Result<u64, Fault> {
+        let tag = self.tag(name).expect("a continuation of the session's symbols");
+        if let Some(&entry) = self.landings.get(&(caller.id, tag)) {
+            return Ok(entry);
         }
-        let alignment = call.steps[0].subject.unit.alignment();
-        let position = call.placement.code.unwrap_or_else(|| {
+        self.image.seek(self.first_free());
+        let bind = Caller::bind_landing(&self.platform.layout, tag);
+        let entry = self.place(&[Piece { unit: &caller.landing, bind: &bind }])?[0].entry;
+        self.landings.insert((caller.id, tag), entry);
+        Ok(entry)
+    }
+
+    fn place(&mut self, pieces: &[Piece]) -> Result<Vec<Copied>, Fault> {
+        let copied = self.image.copy(pieces)?;
+        if self.unsent.is_empty() {
+            self.unsent.start = copied[0].range.start;
+        }
+        self.unsent.end = self.image.end();
+        Ok(copied)
+    }
+
+    fn first_free(&self) -> u64 {
+        let free = self.image.end().max(self.unsent.end) + GAP;
+        // A store to a page makes QEMU forget all that it has translated there.
+        if self.unsent.is_empty() { free.next_multiple_of(self.platform.layout.page) } else { free }
+    }
+
+    /// Moves to the position that the run asks for, or else chooses one.
+    fn seek(&mut self, run: &Run) -> Position {
+        let (free, alignment) = (self.first_free(), run.steps()[0].plan.unit.alignment());
+        let position = run.placement.code.unwrap_or_else(|| {
             let odd_multiple = (2 * self.rng.below(8) as u64 + 1) * alignment;
             let offset = match (self.copies.is_empty(), self.stage % 4) {
                 (true, 1) => CODE_PERIOD.wrapping_sub(alignment),
@@ -189,13 +204,30 @@ impl<'a> Patcher<'a> {
         }
         let layout = &self.platform.layout;
         let start = self.unsent.start / BLOCK * BLOCK;
-        let end = (self.unsent.end + BLOCK).next_multiple_of(BLOCK).min(layout.code.end);
+        let end =
+            (self.unsent.end + BLOCK).next_multiple_of(BLOCK).min(layout.code.end + self.view);
         script.load(start, &self.image.code_in(start..end));
+        self.sent.push(start..self.image.end());
         self.unsent = 0..0;
     }
-}
 
-/// The tag of the landing pad with this index.
-fn tag(layout: &Layout, landing: usize) -> u64 {
-    layout.tags.start + TAG_BYTES * landing as u64
+    /// The stretches of code that the guest has and could overwrite, with their addresses.
+    pub fn unprotected_code(&self) -> impl Iterator<Item = (u64, &[u8])> {
+        let layout = &self.platform.layout;
+        let offset = |address: u64| (address - self.view - layout.code.start) as usize;
+        let stretches = self.sent.iter().filter(|_| !layout.protects_code);
+        stretches.map(move |it| (it.start, &self.image.code()[offset(it.start)..offset(it.end)]))
+    }
+
+    /// Undoes stray writes to the code and to the borders of its variables.
+    pub fn mend(&self, memory: &mut Memory) {
+        let layout = &self.platform.layout;
+        self.unprotected_code()
+            .for_each(|(address, code)| memory.write(layout.near(address), code));
+        for border in self.image.data_borders() {
+            let [start, end] = [border.start, border.end].map(|it| layout.near(it));
+            let offsets = (start - layout.data.start) as usize..(end - layout.data.start) as usize;
+            memory.write(start, &self.image.data()[offsets]);
+        }
+    }
 }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::generate::Rng;
+use crate::generate::{Rng, SINGLE_INPUTS, repeats_shape};
 
 /// Addresses at which the low part of a relocation overflows into the high part: RISC-V's HI20,
 /// a page edge, and the 16-bit halves of TriCore, MIPS and Arm.
@@ -21,6 +21,9 @@ pub struct Placement {
     /// Left open, the session chooses.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub code: Option<Position>,
+    /// Leaves no garbage above narrow arguments. It only serves to tell whether that is the cause.
+    #[serde(skip)]
+    pub extends_arguments: bool,
 }
 
 /// A buffer can touch only one guard at a time, and then has only one alignment.
@@ -44,24 +47,42 @@ pub struct Position {
 
 impl Placement {
     /// The code moves between stages. Moving costs a translation, so only the first ones are short.
-    pub const SHORT_STAGES: u64 = 4;
-    pub const SHORT_STAGE: u64 = 256;
-    pub const LONG_STAGE: u64 = 8192;
+    const SHORT_STAGE: u64 = 256;
+    /// Of so many runs, one ends at guards. Half as many start at them.
+    const GUARDED_RUNS: u64 = 8;
 
+    /// How many inputs a later stage has, where runs are this long.
+    pub fn stage_length(run_length: u64) -> u64 {
+        (1024 * run_length).clamp(1 << 13, 1 << 18)
+    }
+
+    /// For a call that is checked by itself.
     #[inline]
-    pub fn of_input(seed: u64, index: u64) -> Self {
-        let bits =
-            Rng::new(seed.rotate_left(32) ^ index.wrapping_mul(0x9e37_79b9_7f4a_7c15)).bits();
-        let stage = match index / Self::SHORT_STAGE {
-            short @ ..Self::SHORT_STAGES => short,
-            _ => Self::SHORT_STAGES + index / Self::LONG_STAGE,
-        };
+    pub fn of_input(seed: u64, number: u64) -> Self {
+        // The same shape comes again at the same addresses.
+        let turn = number - u64::from(repeats_shape(number));
+        let bits = Rng::new(seed.rotate_left(32) ^ turn.wrapping_mul(0x9e37_79b9_7f4a_7c15)).bits();
         let buffers = match bits >> 62 {
             0 => Side::GuardBefore,
             1 => Side::Misaligned,
             _ => Side::GuardAfter,
         };
-        Self { stage: stage as u32, buffers, noise: bits as u32, code: None }
+        let stage = (number / Self::SHORT_STAGE) as u32;
+        Self { stage, buffers, noise: bits as u32, ..Self::default() }
+    }
+
+    /// For the run that starts with this input, where runs are up to `run_length` long.
+    #[inline]
+    pub fn of_run(seed: u64, number: u64, run_length: u64) -> Self {
+        let alone = Self::of_input(seed, number);
+        let Some(later) = number.checked_sub(SINGLE_INPUTS) else { return alone };
+        let buffers = match later / run_length % (2 * Self::GUARDED_RUNS) {
+            0 | Self::GUARDED_RUNS => Side::GuardAfter,
+            1 => Side::GuardBefore,
+            _ => Side::Misaligned,
+        };
+        let stage = SINGLE_INPUTS / Self::SHORT_STAGE + number / Self::stage_length(run_length);
+        Self { stage: stage as u32, buffers, ..alone }
     }
 
     /// The same with the code further on.
@@ -110,6 +131,18 @@ mod tests {
                 .map(|placement| placement.misalignment(buffer, is_patched_in))
                 .collect();
             assert_eq!(seen.len(), 16, "seed {seed}, buffer {buffer}");
+        }
+    }
+
+    #[test]
+    fn however_long_a_trial_is_one_input_in_eight_ends_at_guards() {
+        for run_length in [1, 8, 64, 1024] {
+            let mut guarded = 0;
+            for run in 0..200 {
+                let placement = Placement::of_run(1, SINGLE_INPUTS + run * run_length, run_length);
+                guarded += u64::from(placement.buffers == Side::GuardAfter);
+                assert!(8 * guarded > run, "{guarded} of {run} runs of {run_length}");
+            }
         }
     }
 }

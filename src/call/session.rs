@@ -1,16 +1,15 @@
-//! Runs calls of some subjects on a borrowed machine, batch by batch.
+//! Executes runs on a borrowed machine, batch by batch, and has each checked.
 
 use std::time::Duration;
 
 use anyhow::{Result, bail, ensure};
+use smallvec::SmallVec;
 
-use super::batch::{Batch, PAINT, Writer};
-use super::buffer::Pages;
-use super::check::{self, Evidence};
+use super::encode::{Batch, Encoder};
+use super::observe::Observation;
 use super::patcher::Patcher;
-use super::poison::Poison;
-use super::{Call, Subject};
-use crate::guest::{Format, Machine, Platform, Script, Stop};
+use super::{Check, Placement, Plan, Run, stack};
+use crate::guest::{Machine, Platform, Script, Stop};
 use crate::input::Output;
 use crate::kind::{Fault, Kind};
 
@@ -18,6 +17,8 @@ use crate::kind::{Fault, Kind};
 /// earn one more. Translating a copy takes as long as some twenty calls.
 const FIRST_SPARE_COPIES: usize = 16;
 const CALLS_PER_SPARE_COPY: usize = 32;
+/// A trap wastes the rest of its batch, so the next starts with this many runs, and they double.
+const RUNS_AFTER_A_TRAP: usize = 4;
 
 /// How much CPU time a call may take before it counts as a hang.
 #[derive(Clone, Copy)]
@@ -26,86 +27,92 @@ pub struct Patience {
     pub per_operation: Duration,
 }
 
-pub struct Failed {
-    /// Which of the calls.
-    pub index: usize,
-    pub fault: Fault,
+/// What came of one run.
+#[derive(Default)]
+pub struct Outcome {
+    /// All that the checks found, the likeliest cause first. The outputs are still to be judged.
+    pub faults: Vec<Fault>,
+    /// With what the session chose filled in, so that the run can be repeated.
+    pub placement: Placement,
+    outputs: SmallVec<[Output; 1]>,
+    has_outputs: bool,
 }
 
-/// Judges the outputs of the call with this index, one for each step.
-pub type Judge<'j> = dyn FnMut(usize, &[Output]) -> Result<(), Fault> + 'j;
+impl Outcome {
+    /// One for each step, unless some call never gave its results.
+    #[inline]
+    pub fn outputs(&self) -> Option<&[Output]> {
+        self.has_outputs.then_some(&self.outputs)
+    }
+}
 
 pub struct Session<'a> {
     platform: &'a Platform,
-    subjects: Vec<&'a Subject>,
+    plans: Vec<&'a Plan>,
     pub patience: Patience,
-    poison: Poison,
     machine: Option<Machine>,
     /// After a stray write or a trap, the machine is tested before anybody else gets it.
     is_suspect: bool,
     /// Matches what the machine holds, or what the last one held when it was lost.
     patcher: Option<Patcher<'a>>,
     spare_copies: [usize; 2],
+    most_runs: usize,
     batch: Batch,
-    outputs: Vec<Output>,
-}
-
-/// How a script went.
-enum Outcome {
-    Passed,
-    Failed(Failed),
-    /// Some call wrote to the caller's frame, which is looked at once for a whole script.
-    Unattributed(Fault),
-    /// Another program killed the emulator.
-    Interrupted(Stop),
+    /// The first `finished` are those of the last batch. The others keep their memory.
+    outcomes: Vec<Outcome>,
+    finished: usize,
+    /// The top of the stack since it was painted, and the most that was used before that.
+    stack_top: u64,
+    peak_stack: u64,
 }
 
 impl<'a> Session<'a> {
-    pub fn new(platform: &'a Platform, subjects: Vec<&'a Subject>, patience: Patience) -> Self {
+    pub fn new(platform: &'a Platform, plans: Vec<&'a Plan>, patience: Patience) -> Self {
         Self {
-            poison: Poison::new(Format::of(platform.kit.target.isa)),
             platform,
-            subjects,
+            plans,
             patience,
             machine: None,
             is_suspect: false,
             patcher: None,
             spare_copies: [0; 2],
+            most_runs: usize::MAX,
             batch: Batch::default(),
-            outputs: vec![],
+            outcomes: vec![],
+            finished: 0,
+            stack_top: 0,
+            peak_stack: 0,
         }
     }
 
-    /// Runs the calls in order until one fails.
-    pub fn run(&mut self, calls: &mut [Call], judge: &mut Judge) -> Result<Option<Failed>> {
-        let (mut next, mut was_interrupted) = (0, false);
-        let mut unattributed: Option<Failed> = None;
-        while next < calls.len() {
-            let end = if unattributed.is_some() { next + 1 } else { calls.len() };
-            match self.run_batch(&mut calls[next..end], &mut |index, it| judge(next + index, it))? {
-                Outcome::Passed => next += self.batch.calls.len(),
-                Outcome::Failed(Failed { index, fault }) => {
-                    self.is_suspect |= fault.kind != Kind::Value;
-                    return Ok(Some(Failed { index: next + index, fault }));
+    /// Executes the first of these runs, and as many more as one script gets through.
+    pub fn execute(&mut self, runs: &[Run]) -> Result<&[Outcome]> {
+        self.finished = 0;
+        let mut shared_faults = self.execute_batch(&runs[..runs.len().min(self.most_runs)])?;
+        if !shared_faults.is_empty() && self.finished > 1 {
+            // If they do not recur when the runs go one by one, they happened all the same.
+            for run in &runs[..std::mem::take(&mut self.finished)] {
+                let own = self.execute_batch(std::slice::from_ref(run))?;
+                if !own.is_empty() {
+                    shared_faults = own;
+                    break;
                 }
-                Outcome::Unattributed(fault) => {
-                    self.is_suspect = true;
-                    unattributed = Some(Failed { index: next + self.batch.calls.len() - 1, fault });
-                }
-                Outcome::Interrupted(stop) if was_interrupted => bail!("twice, {stop}"),
-                Outcome::Interrupted(_) => was_interrupted = true,
-            }
-            // It did not recur when the calls ran one by one. It happened all the same.
-            if unattributed.as_ref().is_some_and(|failed| failed.index < next) {
-                return Ok(unattributed);
             }
         }
-        Ok(None)
+        let is_cut_short =
+            !shared_faults.is_empty() || !self.outcomes[self.finished - 1].has_outputs;
+        self.most_runs =
+            if is_cut_short { RUNS_AFTER_A_TRAP } else { self.most_runs.saturating_mul(2) };
+        self.outcomes[self.finished - 1].faults.append(&mut shared_faults);
+        let outcomes = &self.outcomes[..self.finished];
+        let mut faults = outcomes.iter().flat_map(|outcome| &outcome.faults);
+        self.is_suspect |= faults.any(|fault| fault.kind != Kind::Value);
+        Ok(outcomes)
     }
 
     /// Whether the code has writable data, through which one call can affect the next.
     pub fn is_stateful(&self) -> bool {
-        self.patcher.as_ref().is_some_and(|patcher| !patcher.image.data().is_empty())
+        self.plans.iter().any(|plan| plan.unit.has_writable_data())
     }
 
     /// Makes the next call the first that the code has seen.
@@ -122,118 +129,104 @@ impl<'a> Session<'a> {
         }
     }
 
-    /// The most stack that any call has used since the code was loaded, in bytes.
+    /// The most stack that any call has used, in bytes.
     pub fn peak_stack(&self) -> u64 {
-        let (Some(machine), Some(laid)) = (&self.machine, self.batch.calls.last()) else {
-            return 0;
-        };
-        let (bottom, top) =
-            (self.platform.layout.stack.start, laid.sp + self.platform.convention.stack_bias());
-        let stack = machine.memory.bytes(bottom, (top - bottom) as usize);
-        let clean_blocks = stack.chunks(1024).take_while(|block| *block == [PAINT; 1024]).count();
-        let rest = &stack[clean_blocks * 1024..];
-        let used = rest.len() - rest.iter().take_while(|&&byte| byte == PAINT).count();
-        used.next_multiple_of(4) as u64
+        let depth = |it: &Machine| stack::depth(&it.memory, &self.platform.layout, self.stack_top);
+        self.machine.as_ref().map_or(0, depth).max(self.peak_stack)
     }
 
-    /// The code as a call would find it, as an ELF file with symbols, and its entry.
+    /// The code as the last call found it, as an ELF file with symbols, and its entry.
     pub fn last_code(&self) -> Option<(Vec<u8>, u64)> {
-        let (patcher, laid) = (self.patcher.as_ref()?, self.batch.calls.last()?);
-        let entry = patcher.copies[laid.copy].steps[0].entry;
+        let (patcher, encoded) = (self.patcher.as_ref()?, self.batch.runs.last()?);
+        let entry = patcher.copies[encoded.copy].steps[0].entry;
         Some((patcher.image.executable(entry, &self.platform.agent.object), entry))
     }
 
-    /// Runs as many of the calls as fit one script.
-    fn run_batch(&mut self, calls: &mut [Call], judge: &mut Judge) -> Result<Outcome> {
-        let end = match self.write_script(calls)? {
-            Ok(end) => end,
-            Err(fault) => return Ok(Outcome::Failed(Failed { index: 0, fault })),
-        };
-        let machine = self.machine.as_mut().expect("writing a script borrows a machine");
-        let (batch, Patience { base, per_operation }) = (&self.batch, self.patience);
-        let limit = |op| {
-            let work = calls[batch.call_at(op)].steps.iter().map(|step| step.input.work());
-            base + per_operation * work.sum::<usize>() as u32
-        };
-        let Err(stop) = machine.run(end, &limit) else {
-            return Ok(self.examine(&calls[..self.batch.calls.len()], None, judge));
-        };
-        let reached = &calls[..=batch.call_at(machine.current())];
-        self.is_suspect = true;
-        let is_lost = !matches!(stop, Stop::Trap { .. });
-        let outcome = match stop {
-            Stop::Died(ref death) if death.from_outside => Outcome::Interrupted(stop),
-            _ => self.examine(reached, Some(&stop), judge),
-        };
-        if is_lost {
-            self.machine = None;
-            self.platform.give_back(None);
+    /// Adds the outcomes of one script, and returns the faults that any of its runs may have caused.
+    fn execute_batch(&mut self, runs: &[Run]) -> Result<Vec<Fault>> {
+        let mut was_killed = false;
+        loop {
+            let end = match self.encode(runs)? {
+                Ok(end) => end,
+                Err(fault) => {
+                    let outcome = next_outcome(&mut self.outcomes, &mut self.finished);
+                    (outcome.placement, outcome.faults) = (runs[0].placement, vec![fault]);
+                    return Ok(vec![]);
+                }
+            };
+            let machine = self.machine.as_mut().expect("encoding borrows a machine");
+            let (batch, Patience { base, per_operation }) = (&self.batch, self.patience);
+            let limit = |op| {
+                let run = &runs[batch.run_at(op)];
+                let work = run.steps().iter().map(|step| step.input.work()).sum::<usize>();
+                base + per_operation.mul_f64((work * run.calls()) as f64)
+            };
+            let stop = machine.run(end, &limit).err();
+            let reached =
+                stop.as_ref().map_or(batch.runs.len(), |_| batch.run_at(machine.current()) + 1);
+            let is_killed = matches!(&stop, Some(Stop::Died(death)) if death.from_outside);
+            let faults = (!is_killed).then(|| self.check(&runs[..reached], stop.as_ref()));
+            if let Some(Stop::Hang { .. } | Stop::Died(_)) = stop {
+                self.machine = None;
+                self.platform.give_back(None);
+            }
+            match (faults, stop) {
+                (Some(faults), _) => return Ok(faults),
+                (None, Some(stop)) if was_killed => bail!("twice, {stop}"),
+                (None, _) => was_killed = true,
+            }
         }
-        Ok(outcome)
     }
 
-    /// Checks the calls that ran. `stop` is what ended the last of them, if it did not return.
-    fn examine(&mut self, calls: &[Call], stop: Option<&Stop>, judge: &mut Judge) -> Outcome {
+    /// Checks the runs that began. `stop` is what ended the last of them, if it did not finish.
+    fn check(&mut self, runs: &[Run], stop: Option<&Stop>) -> Vec<Fault> {
         let (Some(machine), Some(patcher)) = (&mut self.machine, &self.patcher) else {
-            unreachable!("writing a script loads the machine")
+            unreachable!("encoding loads the machine")
         };
-        let top = self.batch.calls[0].sp + self.platform.convention.stack_bias();
-        let above = machine.memory.bytes_mut(top, (self.platform.layout.stack.end - top) as usize);
-        let caller_frame = check::caller_frame(&above[(self.batch.caller_frame - top) as usize..]);
-        above.fill(PAINT);
-        if let (Err(fault), [_, _, ..]) = (&caller_frame, calls) {
-            return Outcome::Unattributed(fault.clone());
-        }
-
-        for (index, (call, laid)) in calls.iter().zip(&self.batch.calls).enumerate() {
-            let mut evidence = Evidence {
+        let mut shared_faults = vec![];
+        for (index, (run, encoded)) in runs.iter().zip(&self.batch.runs).enumerate() {
+            let is_last = index + 1 == runs.len();
+            let observation = Observation {
                 platform: self.platform,
+                memory: &machine.memory,
+                clean_state: &machine.state,
+                batch: &self.batch,
+                stop: stop.filter(|_| is_last),
                 patcher,
-                poison: &self.poison,
-                baseline: &machine.baseline,
-                memory: &mut machine.memory,
-                spans: &self.batch.spans[laid.spans.clone()],
-                steps: &call.steps,
-                placement: call.placement,
-                laid,
+                run,
+                encoded,
             };
-            if self.outputs.len() < call.steps.len() {
-                self.outputs.resize(call.steps.len(), Output::new(call.steps[0].input));
+            let outcome = next_outcome(&mut self.outcomes, &mut self.finished);
+            outcome.placement = encoded.placement;
+            Check::run(&observation, &mut outcome.faults);
+            outcome.has_outputs = observation.has_results();
+            if outcome.has_outputs {
+                outcome
+                    .outputs
+                    .resize_with(run.steps().len(), || Output::new(run.steps()[0].input));
+                observation.read_outputs(&mut outcome.outputs);
             }
-            let outputs = &mut self.outputs[..call.steps.len()];
-            let verdict = match stop.filter(|_| index + 1 == calls.len()) {
-                Some(stop) => Err(evidence.stopped(stop)),
-                None => (evidence.finished(outputs))
-                    .and_then(|()| caller_frame.clone())
-                    .and_then(|()| judge(index, outputs)),
-            };
-            if let Err(fault) = verdict {
-                return Outcome::Failed(Failed { index, fault });
+            if is_last {
+                shared_faults = Check::script(&observation);
             }
         }
-        Outcome::Passed
+        if !shared_faults.is_empty() {
+            patcher.mend(&mut machine.memory);
+        }
+        stack::paint(&mut machine.memory, self.stack_top..self.platform.layout.stack.end);
+        shared_faults
     }
 
-    /// Returns the script's end, or why the first call cannot be patched.
-    fn write_script(&mut self, calls: &mut [Call]) -> Result<Result<u64, Fault>> {
-        let (platform, stage) = (self.platform, calls[0].placement.stage);
-        let layout = &platform.layout;
+    /// Returns the script's end, or why the first run cannot be patched.
+    fn encode(&mut self, runs: &[Run]) -> Result<Result<u64, Fault>> {
+        let (platform, stage) = (self.platform, runs[0].placement.stage);
+        self.borrow_machine(stack::top(&runs[0], &platform.layout))?;
         // Moving code would reset its data, and hide a fault that takes many calls to show.
         let stays = self.is_stateful();
-        let machine = match &mut self.machine {
-            Some(machine) => machine,
-            none => {
-                self.patcher = None;
-                let memory = &mut none.insert(platform.borrow()?).memory;
-                let stack = &layout.stack;
-                memory.bytes_mut(stack.start, (stack.end - stack.start) as usize).fill(PAINT);
-                none.as_mut().expect("just borrowed")
-            }
-        };
-        let fits = |it: &mut Patcher| (it.stage == stage || stays) && it.has_room(&calls[0]);
+        let fits = |it: &mut Patcher| (it.stage == stage || stays) && it.has_room(&runs[0]);
         let patcher = match self.patcher.take().and_then(|mut it| fits(&mut it).then_some(it)) {
             Some(patcher) => patcher,
-            None => match Patcher::new(platform, &self.subjects, stage) {
+            None => match Patcher::new(platform, &self.plans, stage) {
                 Ok(patcher) => {
                     self.spare_copies = [FIRST_SPARE_COPIES; 2];
                     patcher
@@ -241,45 +234,78 @@ impl<'a> Session<'a> {
                 Err(fault) => return Ok(Err(fault)),
             },
         };
-        let patcher = self.patcher.insert(patcher);
 
-        self.batch.calls.clear();
-        self.batch.spans.clear();
-        self.batch.caller_frame = 0;
-        self.spare_copies = self.spare_copies.map(|it| it + calls.len() / CALLS_PER_SPARE_COPY);
-        let mut writer = Writer {
+        self.batch.clear();
+        let machine = self.machine.as_mut().expect("just borrowed");
+        let mut encoder = Encoder {
             platform,
-            poison: &self.poison,
-            patcher,
+            patcher: self.patcher.insert(patcher),
             batch: &mut self.batch,
-            script: Script::new(&mut machine.memory, layout),
-            pages: Pages::new(layout),
-            shares_copies: self.subjects.len() == 1,
+            script: Script::new(&mut machine.memory, platform),
+            shares_copies: self.plans.len() == 1,
             spare_copies: &mut self.spare_copies,
         };
-        for call in calls.iter_mut().take_while(|call| call.placement.stage == stage) {
-            if !writer.has_room(call) {
+        let runs = &runs[..runs.iter().take_while(|run| run.placement.stage == stage).count()];
+        let earned = runs.iter().map(Run::calls).sum::<usize>() / CALLS_PER_SPARE_COPY;
+        *encoder.spare_copies = encoder.spare_copies.map(|spare| spare + earned);
+        for run in runs {
+            if !encoder.has_room(run) {
                 break;
             }
-            match writer.add(call) {
+            match encoder.add(run) {
                 Ok(()) => {}
-                Err(fault) if writer.batch.calls.is_empty() => {
+                Err(fault) if encoder.batch.runs.is_empty() => {
                     self.patcher = None;
                     return Ok(Err(fault));
                 }
-                // It fails again at the head of the next batch, once the calls before it are judged.
+                // It fails again at the head of the next batch, once the runs before it are judged.
                 Err(_) => break,
             }
         }
         ensure!(
-            !writer.batch.calls.is_empty(),
+            !encoder.batch.runs.is_empty(),
             "the input does not fit the memory of {}: its buffers may take {} bytes",
             platform.kit.target.name,
-            layout.input_limit()
+            platform.layout.input_limit()
         );
-        writer.patcher.send(&mut writer.script);
-        Ok(Ok(writer.script.end()))
+        encoder.patcher.send(&mut encoder.script);
+        Ok(Ok(encoder.script.end()))
     }
+
+    /// Has a machine ready, with clean paint below this top of the stack.
+    fn borrow_machine(&mut self, top: u64) -> Result<()> {
+        let (platform, layout) = (self.platform, &self.platform.layout);
+        let used = match &self.machine {
+            Some(_) if top == self.stack_top => 0..0,
+            Some(machine) => {
+                let depth = stack::depth(&machine.memory, layout, self.stack_top);
+                self.peak_stack = self.peak_stack.max(depth);
+                layout.stack.start.max(self.stack_top - depth)..layout.stack.end
+            }
+            None => {
+                (self.patcher, self.machine) = (None, Some(platform.borrow()?));
+                layout.stack.clone()
+            }
+        };
+        let machine = self.machine.as_mut().expect("just borrowed");
+        if !used.is_empty() {
+            stack::paint(&mut machine.memory, used);
+        }
+        self.stack_top = top;
+        Ok(machine.prepare(platform)?)
+    }
+}
+
+/// A blank outcome, in the memory of an old one if there is any.
+fn next_outcome<'o>(outcomes: &'o mut Vec<Outcome>, finished: &mut usize) -> &'o mut Outcome {
+    if outcomes.len() == *finished {
+        outcomes.push(Outcome::default());
+    }
+    let outcome = &mut outcomes[*finished];
+    *finished += 1;
+    outcome.faults.clear();
+    outcome.has_outputs = false;
+    outcome
 }
 
 impl Drop for Session<'_> {

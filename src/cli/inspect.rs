@@ -8,7 +8,7 @@ use anyhow::{Result, ensure};
 use itertools::Itertools;
 
 use crate::build::Code;
-use crate::call::Subject;
+use crate::call;
 use crate::engine::{Options, Plan, Selection};
 use crate::exit::print;
 use crate::reference::Registry;
@@ -49,7 +49,7 @@ impl Arguments {
         let mut plan = Plan::new(options, registry)?;
         plan.trials.retain(|trial| trial.name.ends_with(&format!("::{symbol}")));
         plan.check()?;
-        let subjects = plan.subjects()?;
+        let subjects = plan.plans()?;
         let mut text = String::new();
         for (trial, subject) in &subjects {
             writeln!(text, "{BOLD}{}{BOLD:#}", trial.name)?;
@@ -64,7 +64,7 @@ impl Arguments {
     }
 }
 
-fn describe(Subject { unit, symbol, .. }: &Subject, text: &mut String) -> std::fmt::Result {
+fn describe(call::Plan { unit, symbol, .. }: &call::Plan, text: &mut String) -> std::fmt::Result {
     let (size, total, alignment) = (unit.size(), unit.total_size(), unit.alignment());
     writeln!(text, "  {size} bytes, {total} with all that it reaches, aligned to {alignment}")?;
     if symbol.is_stencil() {

@@ -6,7 +6,7 @@ use super::Options;
 use super::plan::Planned;
 use super::run::{Run, Running};
 use crate::report::Failure;
-use crate::trial::{Caught, Finding, Origin, Saved, fingerprint};
+use crate::trial::{Caught, Finding, Origin, Saved, Source};
 use crate::{paths, yaml};
 
 impl Run<'_> {
@@ -16,23 +16,29 @@ impl Run<'_> {
         caught: Caught,
         peers: &[&Planned],
     ) -> Result<Failure> {
-        let (lab, planned) = (&self.plan.lab, trial.planned);
-        let found = match (&caught.file, caught.number) {
-            (Some(file), _) => format!("in {}", file.display()),
-            (None, number) => format!("input {} of seed {}", number.unwrap_or(0), lab.options.seed),
+        let (workload, planned) = (&self.plan.workload, trial.planned);
+        let (found, input, mut input_hashes) = match &caught.source {
+            Source::Saved { file, hash } => {
+                (format!("in {}", file.display()), None, vec![hash.clone()])
+            }
+            &Source::Generated(number) => {
+                (format!("input {number} of seed {}", workload.options.seed), Some(number), vec![])
+            }
         };
-        let finding = caught.investigate(lab, trial.rig)?;
+        let finding = caught.investigate(workload, trial.rig)?;
         let Finding { fault, scenario, .. } = &finding;
+        let hash = Saved::hash(scenario)?;
 
         let (mut agree, mut disagree) = (vec![], vec![]);
         let is_other = |it: &&&Planned| it.symbol == planned.symbol && it.column != planned.column;
         for peer in peers.iter().filter(is_other) {
             let rig = self.rig(peer);
             if scenario.symbols().all(|symbol| rig.offers(symbol)) {
-                let key = (peer.name.clone(), fingerprint(scenario));
+                let key = (peer.name.clone(), hash.clone());
                 let known =
                     self.verdicts.lock().expect("no panic under the lock").get(&key).copied();
-                let fails = known.map_or_else(|| scenario.fails_on(lab, rig, fault.kind), Ok)?;
+                let fails =
+                    known.map_or_else(|| scenario.fails_on(workload, rig, fault.kind), Ok)?;
                 self.verdicts.lock().expect("no panic under the lock").insert(key, fails);
                 let side = if fails { &mut agree } else { &mut disagree };
                 let column = &self.plan.columns[peer.column];
@@ -70,13 +76,8 @@ impl Run<'_> {
             }
         }
         lines.push(labelled("replay", &(self.replay)(&paths::quote(&path)?)));
-        Ok(Failure {
-            kind: fault.kind,
-            message: lines.join("\n"),
-            replay,
-            input: None,
-            input_hashes: vec![],
-        })
+        input_hashes.push(hash);
+        Ok(Failure { kind: fault.kind, message: lines.join("\n"), replay, input, input_hashes })
     }
 
     fn origin(&self, trial: &Running) -> Result<Origin> {
@@ -111,7 +112,7 @@ pub(super) fn describe(Finding { fault, scenario, remark }: &Finding, is_chain: 
     {
         lines.push(labelled("earlier", &only.input.to_string()));
     }
-    match &scenario.program.steps[..] {
+    match &scenario.call.steps[..] {
         [only] if !is_chain => lines.push(labelled("input", &only.input.to_string())),
         steps => lines.extend(steps.iter().zip(1..).map(|(step, number)| {
             labelled(&format!("step {number}"), &format!("{}\n{}", step.symbol, step.input))

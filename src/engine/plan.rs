@@ -17,13 +17,13 @@ use crate::kind::Fault;
 use crate::reference::Registry;
 use crate::report::{self, Shard};
 use crate::rules::KnownFailure;
-use crate::trial::{CHAINS, Chains, Lab};
+use crate::trial::{CHAINS, Chains, Workload};
 use crate::{exit, generate};
 
 pub struct Plan {
     pub trials: Vec<Planned>,
     pub(super) options: Options,
-    pub(super) lab: Lab,
+    pub(super) workload: Workload,
     pub(super) columns: Vec<Column>,
     pub(super) rules: Vec<KnownFailure>,
     pub shard: Option<Shard>,
@@ -54,8 +54,8 @@ pub(super) enum Task {
 impl Plan {
     pub fn new(options: Options, registry: &Registry) -> Result<Self> {
         let mut plan = Self::without_trials(options, registry)?;
-        let Self { options, lab, columns, workers, .. } = &mut plan;
-        let suite = &lab.suite;
+        let Self { options, workload, columns, workers, .. } = &mut plan;
+        let suite = &workload.suite;
         let required: Vec<_> =
             options.require.iter().map(|it| requirement(it, suite)).try_collect()?;
         // Only the code itself can say which of the symbols that it may lack it has.
@@ -76,19 +76,20 @@ impl Plan {
     /// Refuses a selection that runs nothing, and sizes that do not fit. It needs no tool.
     pub fn check(&self) -> Result<()> {
         let code = &self.options.code;
-        if code.is_prebuilt(&self.lab.suite) && !code.cflags.is_empty() {
+        if code.is_prebuilt(&self.workload.suite) && !code.cflags.is_empty() {
             exit::remark("warning: --cflag has no effect, as all the code is prebuilt");
         }
         let mut reasons = self.trials.iter().filter_map(|trial| trial.skip.as_ref()).unique();
         ensure!(self.running().next().is_some(), "nothing would run: {}", reasons.join("\n"));
-        let limit = |column: &Column| Layout::new(&column.pair.target.runner).input_limit();
+        let limit = |column: &Column| Layout::new(&column.pair.target).input_limit();
         let limits = self.columns.iter().map(limit).collect_vec();
         let mut needs = FxHashMap::default();
         for trial in self.running() {
             let Task::Case(case) = trial.task else { continue };
             if let Entry::Vacant(entry) = needs.entry(case) {
-                let oracle = &self.lab.oracles[case];
-                let inputs = oracle.inputs(&self.lab.options)?.expect("it has one of the classes");
+                let oracle = &self.workload.oracles[case];
+                let inputs =
+                    oracle.inputs(&self.workload.options)?.expect("it has one of the classes");
                 let operands = 0..oracle.case.operands.len();
                 entry.insert(operands.map(|it| inputs.max_bytes(it) as u64).sum::<u64>());
             }
@@ -126,7 +127,7 @@ impl Plan {
         let workers = rayon::ThreadPoolBuilder::new().num_threads(jobs.unwrap_or(0));
         Ok(Self {
             trials: vec![],
-            lab: Lab::new(suite, registry, inputs, cases, timeout)?,
+            workload: Workload::new(suite, registry, inputs, cases, timeout)?,
             workers: workers.build().context("cannot start the workers; lower --jobs")?,
             shard: None,
             options,
@@ -154,7 +155,7 @@ impl Plan {
         };
 
         let (mut trials, mut stencils) = (vec![], vec![]);
-        for (index, case) in self.lab.suite.cases.iter().enumerate() {
+        for (index, case) in self.workload.suite.cases.iter().enumerate() {
             let skip = self.reason_to_skip(column, case);
             for symbol in case.symbols.iter().filter(|symbol| is_tested(case, &symbol.name)) {
                 trials.push(planned(&symbol.name, Task::Case(index), skip.clone()));
@@ -233,7 +234,7 @@ impl Plan {
                 classes.iter().join(" or ")
             ));
         }
-        let compiles = !self.options.code.is_prebuilt(&self.lab.suite);
+        let compiles = !self.options.code.is_prebuilt(&self.workload.suite);
         let unsupported = column.pair.unsupported_types().filter(|_| compiles)?;
         let mut types = case.operands.iter().map(|operand| operand.element.to_string());
         types.any(|it| unsupported.types.contains(&it)).then(|| unsupported.reason.clone())

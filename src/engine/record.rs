@@ -6,10 +6,12 @@ use itertools::Itertools;
 use super::column::Column;
 use super::plan::{Plan, Planned, Task};
 use super::run::{Run, Running};
-use crate::call::Subject;
+use crate::call;
+use crate::judge::Errors;
 use crate::kind::Fault;
 use crate::link;
 use crate::report::{self, Build, Report, Settings, Status, Trial};
+use crate::trial::{Source, short_hash};
 
 /// Fewer inputs than this may all go unjudged by chance.
 const ENOUGH_TO_JUDGE: u64 = 50;
@@ -27,7 +29,7 @@ impl Plan {
         let builds = columns.map(|index| self.columns[index].report()).collect();
         Report {
             shard: self.shard.clone(),
-            accepted: self.lab.suite.accepted.clone(),
+            accepted: self.workload.suite.accepted.clone(),
             ..Report::new(settings, builds, trials)
         }
     }
@@ -51,23 +53,26 @@ impl<'a> Run<'a> {
             code: running.subject.map(|subject| self.code(subject)),
             seconds: tally.time.as_secs_f32(),
             inputs: tally.inputs,
-            ..self.blank(planned)
+            saved_inputs: std::mem::take(&mut tally.saved_inputs),
+            ..self.blank(planned)?
         };
-        if let Some(caught) = tally.caught.take() {
+        if let Some(Source::Generated(number)) = tally.caught.as_ref().map(|it| &it.source) {
             // Other workers may have run later inputs meanwhile, which is chance and not counted.
-            let saved = self.regressions.count(running.subject);
-            trial.inputs = trial.inputs.min(caught.number.map_or(saved, |it| saved + it + 1));
+            trial.inputs = trial.inputs.min(trial.saved_inputs.len() as u64 + number + 1);
+        }
+        let Errors { judged, unjudged, worst, histogram } = tally.errors;
+        if let Some(caught) = tally.caught.or(tally.known) {
             trial.failure = Some(self.failure(&running, caught, peers)?);
             trial.status = Status::Fail;
-        } else if tally.judged == 0 && tally.unjudged > 0 && tally.inputs >= ENOUGH_TO_JUDGE {
+        } else if judged == 0 && unjudged > 0 && tally.inputs >= ENOUGH_TO_JUDGE {
             bail!(
                 "{}: the reference judges no output at all; are its bounds infinite?",
                 planned.name
             );
         } else if tally.inputs > 0 {
             trial.status = Status::Pass;
-            (trial.judged, trial.unjudged) = (tally.judged, tally.unjudged);
-            (trial.worst_error, trial.errors) = (tally.worst_error as f32, tally.errors);
+            (trial.judged, trial.unjudged) = (judged, unjudged);
+            (trial.worst_error, trial.errors) = (worst as f32, histogram);
             trial.digest = Some(format!("{:016x}", tally.digest));
             trial.peak_stack = Some(tally.peak_stack);
         } else if running.subject.is_none() {
@@ -78,7 +83,7 @@ impl<'a> Run<'a> {
         Ok(self.publish(planned, trial))
     }
 
-    fn code(&self, Subject { unit, symbol, .. }: &Subject) -> report::Code {
+    fn code(&self, call::Plan { unit, symbol, .. }: &call::Plan) -> report::Code {
         // Only a report on disk shows the disassembly.
         let listing = self.plan.options.out.iter().flat_map(|_| unit.listing());
         report::Code {
@@ -91,22 +96,31 @@ impl<'a> Run<'a> {
         }
     }
 
-    pub(super) fn unbuilt(&self, planned: &Planned, Fault { kind, message }: Fault) -> Trial {
+    pub(super) fn unbuilt(
+        &self,
+        planned: &Planned,
+        Fault { kind, message }: Fault,
+    ) -> Result<Trial> {
         let failure = Some(report::Failure::new(kind, message));
-        self.publish(planned, Trial { status: Status::Fail, failure, ..self.blank(planned) })
+        Ok(self.publish(planned, Trial { status: Status::Fail, failure, ..self.blank(planned)? }))
     }
 
-    pub(super) fn blank(&self, planned: &Planned) -> Trial {
+    pub(super) fn blank(&self, planned: &Planned) -> Result<Trial> {
+        let workload = &self.plan.workload;
         let column = &self.plan.columns[planned.column];
         let (family, case_hash) = match &planned.task {
             Task::Case(case) => {
-                let oracle = &self.plan.lab.oracles[*case];
-                (oracle.case.family.as_str(), oracle.fingerprint().into())
+                let oracle = &workload.oracles[*case];
+                (oracle.case.family.as_str(), oracle.hash()?.into())
             }
-            Task::Chains(stencils) => ("chain", crate::trial::fingerprint(stencils)),
+            Task::Chains(stencils) => {
+                let hashes =
+                    stencils.iter().map(|it| Ok([it, workload.oracle(it)?.hash()?].concat()));
+                ("chain", short_hash(&hashes.collect::<Result<String>>()?))
+            }
             Task::Source(_) => ("source", String::new()),
         };
-        Trial {
+        Ok(Trial {
             target: column.pair.target.name.clone(),
             toolchain: column.toolchain.clone(),
             symbol: planned.symbol.clone(),
@@ -114,7 +128,7 @@ impl<'a> Run<'a> {
             reason: planned.skip.clone(),
             case_hash,
             ..Trial::default()
-        }
+        })
     }
 
     pub(super) fn publish(&self, planned: &Planned, mut trial: Trial) -> Trial {

@@ -12,8 +12,10 @@ use super::failure::{describe, labelled};
 use super::{Options, Plan, Selection};
 use crate::build::Code;
 use crate::exit::print;
+use crate::kind::Kind;
 use crate::paths;
 use crate::reference::Registry;
+use crate::toolchain::Target;
 use crate::trial::{Saved, Scenario};
 
 /// Each option that is given replaces what the file says.
@@ -36,6 +38,8 @@ pub struct ReplayOptions {
 pub struct Replay {
     plan: Plan,
     scenario: Scenario,
+    /// How it failed when it was saved.
+    kind: Option<Kind>,
     gdb: bool,
 }
 
@@ -75,11 +79,11 @@ impl Replay {
         let context =
             || format!("cannot replay {}; options replace what its `build` says", file.display());
         let mut plan = Plan::without_trials(options, registry).with_context(context)?;
-        let scenario = saved.scenario(&plan.lab, &file)?;
-        let Plan { options, lab, columns, workers, .. } = &mut plan;
+        let scenario = saved.scenario(&plan.workload, &file)?;
+        let Plan { options, workload, columns, workers, .. } = &mut plan;
         ensure!(!gdb || columns.len() == 1, "--gdb debugs one target; choose it with --target");
         workers
-            .install(|| Column::build(columns.iter_mut(), options, &lab.suite))
+            .install(|| Column::build(columns.iter_mut(), options, &workload.suite))
             .with_context(context)?;
         for (column, symbol) in columns.iter().cartesian_product(scenario.symbols().collect_vec()) {
             let rig = column.built();
@@ -89,23 +93,27 @@ impl Replay {
                 column.name()
             );
         }
-        Ok(Self { plan, scenario, gdb })
+        Ok(Self { plan, scenario, kind: saved.kind, gdb })
     }
 
     /// Prints the verdict of each target, and returns whether all of them conform.
     pub fn run(&self) -> Result<bool> {
-        let (lab, scenario) = (&self.plan.lab, &self.scenario);
-        let symbols = scenario.program.steps.iter().map(|step| &step.symbol).join(" → ");
+        let (workload, scenario) = (&self.plan.workload, &self.scenario);
+        let symbols = scenario.call.steps.iter().map(|step| &step.symbol).join(" → ");
         let mut conforms = true;
         for column in &self.plan.columns {
             let name = format!("{}::{symbols}", column.name());
             ensure!(
-                scenario.is_judged(lab, column.pair.target.flushes_subnormals)?,
+                scenario.is_judged(workload, column.pair.target.flushes_subnormals)?,
                 "{name}: the input is outside the contract where subnormals may be flushed"
             );
-            match scenario.failure(lab, column.built())? {
+            // Another failure of the same call, such as a known one, must not hide the saved one.
+            let saved =
+                scenario.failure(workload, column.built(), |kind| Some(kind) == self.kind)?;
+            let any = || scenario.failure(workload, column.built(), |_| true);
+            match saved.map_or_else(any, |finding| Ok(Some(finding)))? {
                 Some(finding) => {
-                    let story = describe(&finding, scenario.program.steps.len() > 1);
+                    let story = describe(&finding, scenario.call.steps.len() > 1);
                     print(&format!("FAIL {name} [{}]\n{story}\n", finding.fault.kind))?;
                     conforms = false;
                 }
@@ -130,23 +138,21 @@ impl Replay {
     /// Runs it once more, on an emulator that waits for gdb in a folder that no other user can
     /// enter. The debugger may change anything or end the emulator, so this run has no verdict.
     fn debug(&self, column: &Column) -> Result<()> {
-        let (lab, rig) = (&self.plan.lab, column.built());
-        let (code, entry) = self.scenario.code(lab, rig)?;
+        let (workload, rig) = (&self.plan.workload, column.built());
+        let (code, entry) = self.scenario.code(workload, rig)?;
         let private = std::fs::Permissions::from_mode(0o700);
         let folder =
             tempfile::Builder::new().prefix("stencilcheck-").permissions(private).tempdir();
         let folder = folder.context("cannot make a folder for the debugger")?;
         let file = |name| folder.path().join(name);
-        let script = gdb_script(folder.path(), entry, self.scenario.times);
+        let Target { debugger, isa, .. } = &*column.pair.target;
+        let script = gdb_script(folder.path(), entry & !isa.mode_bit(), self.scenario.times);
         paths::write_atomically(&file("code.elf"), &code)?;
         paths::write_atomically(&file("gdbinit"), script.as_bytes())?;
-        // Only a vendor's gdb knows TriCore.
-        let is_tricore = column.pair.target.isa.name == "tricore";
-        let gdb = if is_tricore { "tricore-elf-gdb" } else { "gdb-multiarch" };
-        let command = format!("{gdb} -x {}", paths::quote(&file("gdbinit"))?);
+        let command = format!("{debugger} -x {}", paths::quote(&file("gdbinit"))?);
         print(&format!("\nWaiting for a debugger. In another terminal, run:\n  {command}\n"))?;
         rig.platform.await_debugger(&file("socket"))?;
-        self.scenario.failure(lab, rig).map(drop)
+        self.scenario.failure(workload, rig, |_| true).map(drop)
     }
 }
 
@@ -156,8 +162,7 @@ fn gdb_script(folder: &Path, entry: u64, times: usize) -> String {
     let lines = [
         format!("file \"{folder}/code.elf\""),
         format!("target remote {folder}/socket"),
-        // The lowest bit of an entry marks Thumb code.
-        format!("break *{:#x}", entry & !1),
+        format!("break *{entry:#x}"),
     ];
     let skip = (times > 1).then(|| format!("ignore $bpnum {}", times - 1));
     lines.into_iter().chain(skip).chain(["continue\n".into()]).join("\n")

@@ -1,4 +1,4 @@
-//! Runs a plan. The piece of work is a span of one case's inputs, on all the targets.
+//! Runs a plan. The piece of work is a stretch of one case's inputs, on all the targets.
 
 use std::sync::Mutex;
 
@@ -10,11 +10,11 @@ use rustc_hash::FxHashMap;
 use super::column::Column;
 use super::plan::{Plan, Planned, Task};
 use crate::build::Rig;
-use crate::call::Subject;
+use crate::call;
 use crate::generate::Inputs;
-use crate::kind::Fault;
+use crate::kind::{Fault, Kind};
 use crate::report::{Report, Trial};
-use crate::trial::{Chains, Oracle, Regressions, Span, Tally, stretches};
+use crate::trial::{Chains, Oracle, Regressions, Stretch, Tally, stretches};
 
 /// Hears of a run's progress, from any thread.
 pub trait Observer: Sync {
@@ -35,7 +35,9 @@ struct Group<'a> {
 pub(super) struct Running<'a> {
     pub planned: &'a Planned,
     pub rig: &'a Rig,
-    pub subject: Option<&'a Subject>,
+    pub subject: Option<&'a call::Plan>,
+    /// The kinds of failure that rules expect of it.
+    known: Vec<Kind>,
     tally: Mutex<Tally>,
 }
 
@@ -60,12 +62,12 @@ impl Plan {
         if let Some(out) = &self.options.out {
             Report::prepare(out)?;
         }
-        let regressions = Regressions::load(&self.lab)?;
-        let Self { trials, options, lab, columns, workers, .. } = self;
+        let regressions = Regressions::load(&self.workload)?;
+        let Self { trials, options, workload, columns, workers, .. } = self;
         let is_used = |index| trials.iter().any(|it| it.column == index && it.skip.is_none());
         let used = columns.iter_mut().enumerate().filter(|(index, _)| is_used(*index));
         let used = used.map(|(_, column)| column).collect_vec();
-        workers.install(|| Column::build(used.into_iter(), options, &lab.suite))?;
+        workers.install(|| Column::build(used.into_iter(), options, &workload.suite))?;
 
         let run = Run { plan: self, replay, verdicts: Mutex::default(), observer, regressions };
         let report = self.report(self.workers.install(|| run.all())?);
@@ -75,13 +77,13 @@ impl Plan {
         Ok(report)
     }
 
-    /// Builds the code of every trial, and gives the subjects of those that are symbols.
-    pub fn subjects(&mut self) -> Result<Vec<(&Planned, Result<&Subject, Fault>)>> {
-        let Self { trials, options, lab, columns, workers, .. } = self;
-        workers.install(|| Column::build(columns.iter_mut(), options, &lab.suite))?;
+    /// Builds the code of every trial, and gives the plans of those that are symbols.
+    pub fn plans(&mut self) -> Result<Vec<(&Planned, Result<&call::Plan, Fault>)>> {
+        let Self { trials, options, workload, columns, workers, .. } = self;
+        workers.install(|| Column::build(columns.iter_mut(), options, &workload.suite))?;
         let symbols =
             trials.iter().filter(|it| matches!(it.task, Task::Case(_)) && it.skip.is_none());
-        symbols.map(|it| Ok((it, columns[it.column].built().subject(&it.symbol)?))).collect()
+        symbols.map(|it| Ok((it, columns[it.column].built().plan(&it.symbol)?))).collect()
     }
 }
 
@@ -101,10 +103,10 @@ impl<'a> Run<'a> {
         });
         let groups = by_case.into_group_map().into_iter().sorted_by_key(|(case, _)| *case);
         let groups: Vec<_> = groups.map(|(case, trials)| self.group(case, trials)).try_collect()?;
-        self.observer.started(live.len() as u64 * self.plan.lab.cases);
+        self.observer.started(live.len() as u64 * self.plan.workload.cases);
 
-        let mut trials =
-            skipped.iter().map(|planned| self.publish(planned, self.blank(planned))).collect_vec();
+        let skipped = skipped.iter().map(|planned| Ok(self.publish(planned, self.blank(planned)?)));
+        let mut trials: Vec<_> = skipped.collect::<Result<_>>()?;
         let others = live.iter().filter(|trial| !matches!(trial.task, Task::Case(_))).copied();
         let work = others.map(Either::Left).chain(groups.iter().map(Either::Right)).par_bridge();
         let done: Vec<Vec<Trial>> = work
@@ -118,36 +120,24 @@ impl<'a> Run<'a> {
     }
 
     fn group(&self, case: usize, trials: Vec<&'a Planned>) -> Result<Group<'a>> {
-        let oracle = &self.plan.lab.oracles[case];
-        let inputs = oracle.inputs(&self.plan.lab.options)?.expect("the plan checked the classes");
+        let oracle = &self.plan.workload.oracles[case];
+        let inputs =
+            oracle.inputs(&self.plan.workload.options)?.expect("the plan checked the classes");
         Ok(Group { oracle, inputs, trials })
     }
 
-    fn case(&self, Group { oracle, inputs, trials }: &Group<'a>) -> Result<Vec<Trial>> {
-        let lab = &self.plan.lab;
+    fn case(&self, group: &Group<'a>) -> Result<Vec<Trial>> {
         let (mut done, mut running) = (vec![], vec![]);
-        for &planned in trials {
-            match self.rig(planned).subject(&planned.symbol)? {
+        for &planned in &group.trials {
+            match self.rig(planned).plan(&planned.symbol)? {
                 Ok(subject) => running.push(self.begin(planned, Some(subject))?),
-                Err(fault) => done.push(self.unbuilt(planned, fault)),
+                Err(fault) => done.push(self.unbuilt(planned, fault)?),
             }
         }
-        let spans = stretches(lab.cases, Span::length(oracle, inputs, lab.cases)?);
-        let spans = spans.take_while(|span| running.iter().any(|it| it.wants(span.start)));
-        spans.par_bridge().try_for_each(|numbers| {
-            let mut waiting = running.iter().filter(|it| it.wants(numbers.start)).collect_vec();
-            let mut span = Span::new(lab, oracle, inputs, numbers.clone(), waiting.len() > 1);
-            while !waiting.is_empty() {
-                // Waiting for a busy emulator would idle, and starting another takes time.
-                let free = waiting.iter().position(|trial| !trial.rig.platform.is_busy());
-                let trial = waiting.remove(free.unwrap_or(0));
-                let subject = trial.subject.expect("a case's trial has a subject");
-                trial
-                    .add(span.run(trial.rig, subject).with_context(|| trial.planned.name.clone())?);
-                self.observer.advanced(numbers.end - numbers.start);
-            }
-            anyhow::Ok(())
-        })?;
+        let (stateful, others): (Vec<_>, Vec<_>) =
+            running.iter().partition(|it| it.plan().unit.has_writable_data());
+        self.run_together(group, &others, false)?;
+        stateful.par_iter().try_for_each(|&trial| self.run_together(group, &[trial], true))?;
         let peers = running.iter().map(|trial| trial.planned).collect_vec();
         done.extend(
             running.into_par_iter().map(|it| self.end(it, &peers)).collect::<Result<Vec<_>>>()?,
@@ -155,18 +145,41 @@ impl<'a> Run<'a> {
         Ok(done)
     }
 
+    /// Gives each stretch of a case's inputs to all these trials.
+    fn run_together(&self, group: &Group, trials: &[&Running], is_stateful: bool) -> Result<()> {
+        let (workload, Group { oracle, inputs, .. }) = (&self.plan.workload, group);
+        let all = stretches(workload.cases, Stretch::length(oracle, inputs, is_stateful)?);
+        let wanted = all.take_while(|numbers| trials.iter().any(|it| it.wants(numbers.start)));
+        wanted.par_bridge().try_for_each(|numbers| {
+            let mut waiting = trials.iter().filter(|it| it.wants(numbers.start)).collect_vec();
+            let mut stretch =
+                Stretch::new(workload, oracle, inputs, numbers.clone(), waiting.len() > 1);
+            while !waiting.is_empty() {
+                // Waiting for a busy emulator would idle, and starting another takes time.
+                let free = waiting.iter().position(|trial| !trial.rig.platform.is_busy());
+                let trial = waiting.remove(free.unwrap_or(0));
+                let tally = stretch.run(trial.rig, trial.plan(), &trial.known);
+                trial.add(tally.with_context(|| trial.planned.name.clone())?);
+                self.observer.advanced(numbers.end - numbers.start);
+            }
+            Ok(())
+        })
+    }
+
     fn other(&self, planned: &'a Planned) -> Result<Trial> {
         let stencils = match &planned.task {
             Task::Chains(stencils) => stencils,
-            Task::Source(fault) => return Ok(self.unbuilt(planned, fault.clone())),
+            Task::Source(fault) => return self.unbuilt(planned, fault.clone()),
             Task::Case(_) => unreachable!("a case runs as a group"),
         };
         let trial = self.begin(planned, None)?;
-        let chains = Chains::new(&self.plan.lab, trial.rig, stencils)?;
-        let spans =
-            stretches(self.plan.lab.cases, Chains::SPAN).take_while(|it| trial.wants(it.start));
-        spans.par_bridge().try_for_each(|numbers| {
-            trial.add(chains.run(numbers.clone()).with_context(|| planned.name.clone())?);
+        let chains = Chains::new(&self.plan.workload, trial.rig, stencils)?;
+        let wanted = stretches(self.plan.workload.cases, Chains::STRETCH)
+            .take_while(|it| trial.wants(it.start));
+        wanted.par_bridge().try_for_each(|numbers| {
+            trial.add(
+                chains.run(numbers.clone(), &trial.known).with_context(|| planned.name.clone())?,
+            );
             self.observer.advanced(numbers.end - numbers.start);
             anyhow::Ok(())
         })?;
@@ -175,10 +188,11 @@ impl<'a> Run<'a> {
     }
 
     /// Starts a trial with the inputs that the suite has saved for it.
-    fn begin(&self, planned: &'a Planned, subject: Option<&'a Subject>) -> Result<Running<'a>> {
+    fn begin(&self, planned: &'a Planned, subject: Option<&'a call::Plan>) -> Result<Running<'a>> {
         let rig = self.rig(planned);
-        let tally = self.regressions.run(&self.plan.lab, rig, subject)?;
-        Ok(Running { planned, rig, subject, tally: Mutex::new(tally) })
+        let known = rig.build.known_kinds(&self.plan.rules, &planned.symbol);
+        let tally = self.regressions.run(&self.plan.workload, rig, subject, &known)?;
+        Ok(Running { planned, rig, subject, known, tally: Mutex::new(tally) })
     }
 
     pub(super) fn rig(&self, planned: &Planned) -> &'a Rig {
@@ -187,6 +201,10 @@ impl<'a> Run<'a> {
 }
 
 impl Running<'_> {
+    fn plan(&self) -> &call::Plan {
+        self.subject.expect("a case's trial has a plan")
+    }
+
     pub fn take_tally(&self) -> Tally {
         std::mem::take(&mut self.tally.lock().expect("no panic under the lock"))
     }

@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 
 use super::plan::{Plan, Planned};
 use crate::report::Shard;
-use crate::trial::fingerprint;
+use crate::trial::{Oracle, short_hash};
 
 /// The value of `--shard`.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -50,7 +50,8 @@ impl Plan {
         let code = &self.options.code;
         let paths = [&code.sources, &code.objects, &code.libraries].into_iter().flatten();
         let options = paths.map(|path| path.display().to_string()).chain(code.cflags.clone());
-        let options = options.chain([format!("cases {}", fingerprint(&self.lab.suite.cases))]);
+        let cases: String = self.workload.oracles.iter().map(Oracle::hash).try_collect()?;
+        let options = options.chain([format!("cases {}", short_hash(&cases))]);
         let names = self.trials.iter().map(|trial| trial.name.clone());
         self.shard = Some(Shard::new(slice.index, slice.count, names, options.collect()));
         self.trials.retain(|trial| own.contains(&key(trial)));

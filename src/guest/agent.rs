@@ -2,50 +2,36 @@
 
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 
 use super::Layout;
-use crate::link::{Binding, Image, Linker, Object, Unit};
+use crate::link::{Image, Linker, Object};
 use crate::paths;
 use crate::toolchain::{Kit, Target};
-
-/// The landing pad's hole for the address that tells which continuation it stands for.
-const LANDING_TAG: &str = "agent_landing_tag";
-/// The landing pad's own continuation.
-const LANDING_NEXT: &str = "agent_landing_next";
 
 pub struct Agent {
     /// A static ELF file for the emulator.
     pub executable: Vec<u8>,
     /// Built with the target's flags, so it shows what other objects must be compatible with.
     pub object: Arc<Object>,
-    /// A stencil that stands in for a continuation.
-    pub landing: Unit,
-    /// Where a landing pad jumps to.
-    pub continued: u64,
 }
 
 impl Agent {
     pub fn build(kit: &Kit, layout: &Layout) -> Result<Self> {
-        let (target, folder) = (&kit.target, paths::data()?.join("runners"));
-        let mut flags = Self::flags(target);
+        let target = &kit.target;
+        let mut flags = vec![format!("-DAGENT_FAR={}", layout.far)];
         flags.extend(target.runner.board.is_none().then(|| "-DAGENT_LINUX".into()));
         flags.extend((!layout.guards.is_empty()).then(|| "-DAGENT_GUARDS".into()));
-        let compile = |name: &str| -> Result<Arc<Object>> {
-            let bytes = kit.compiler.compile_own(&folder.join(name), &flags)?;
-            Ok(Arc::new(Object::parse(name.into(), bytes, target.isa)?))
-        };
-        let object = compile("agent.c")?;
-        let linker =
-            Linker::new(target.isa, vec![compile(&target.startup)?, object.clone()], vec![])?;
+        let object = Self::compile(kit, "agent.c", flags)?;
+        let startup = Self::compile(kit, &target.startup, vec![])?;
+        let linker = Linker::new(target.isa, vec![startup, object.clone()], vec![])?;
 
         let hole = |name: &str| {
             Some(match name {
                 "agent_ram" => layout.ram.start,
                 "agent_ram_end" => layout.ram.end,
                 "agent_control" => layout.control,
-                "agent_scratch" => layout.scratch,
-                "agent_sentinels" => layout.sentinels,
+                "agent_run" => layout.run,
                 "agent_stack_top" => layout.agent_stack.end,
                 "agent_signal_stack" => layout.signal_stack,
                 "agent_contexts" => layout.contexts,
@@ -57,24 +43,19 @@ impl Agent {
         let start = linker.unit("_start", &|name| hole(name).is_some())?;
         let mut image = Image::new(target.isa, layout.agent.clone(), layout.data.clone());
         let entry = image.load(&start, &|name| hole(name).expect("a hole of the agent"))?;
-        Ok(Self {
-            executable: image.executable(entry, &object),
-            landing: linker
-                .unit("agent_landing", &|name| [LANDING_TAG, LANDING_NEXT].contains(&name))?,
-            continued: image.address_of("agent_continued").context("no agent_continued")?,
-            object,
-        })
+        Ok(Self { executable: image.executable(entry, &object), object })
     }
 
-    /// The flags for the C in runners/.
+    /// The flags for the code in runners/.
     pub fn flags(target: &Target) -> Vec<String> {
         let common = ["-O2", "-ffreestanding", "-Wall", "-Wextra", "-Werror"].map(String::from);
         [&common[..], &target.agent_flags].concat()
     }
 
-    /// How a copy of the landing pad binds its holes.
-    pub fn bind_landing(&self, tag: u64) -> impl Fn(&str) -> Binding + use<> {
-        let continued = self.continued;
-        move |name| if name == LANDING_TAG { Binding::Value(tag) } else { Binding::Code(continued) }
+    /// Compiles a file of runners/.
+    pub(super) fn compile(kit: &Kit, name: &str, flags: Vec<String>) -> Result<Arc<Object>> {
+        let (path, target) = (paths::data()?.join("runners").join(name), &kit.target);
+        let bytes = kit.compiler.compile_own(&path, &[Self::flags(target), flags].concat())?;
+        Ok(Arc::new(Object::parse(name.into(), bytes, target.isa)?))
     }
 }

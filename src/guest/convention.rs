@@ -1,12 +1,15 @@
-//! Where a calling convention puts arguments and results. The facts are in runners/conventions.yaml.
+//! What a calling convention promises and demands. The facts are in runners/conventions.yaml.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
+use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use serde::Deserialize;
 
-use super::Frame;
+use super::architecture::{self, Architecture, RegisterSet, Trap};
+use super::arguments::{Classes, Order};
+use super::{Encoding, Place};
 use crate::case::Type;
 use crate::toolchain::Target;
 use crate::{paths, yaml};
@@ -16,89 +19,77 @@ use crate::{paths, yaml};
 pub struct Conventions {
     #[serde(rename = "format")]
     _format: yaml::Format,
+    architectures: BTreeMap<String, architecture::Description>,
     conventions: BTreeMap<String, Description>,
     signals: Vec<Trap>,
 }
 
 #[derive(Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Description {
-    volatile: String,
+pub(super) struct Description {
+    architecture: String,
     saved: String,
-    state: String,
-    arguments: Classes,
-    results: Classes,
     #[serde(default)]
-    order: Order,
+    unsaved: Unsaved,
+    pub arguments: Classes,
+    pub results: Classes,
     #[serde(default)]
-    upper_half: UpperHalf,
+    pub order: Order,
+    #[serde(default)]
+    extension: Extension,
     /// Whether a receiver may rely on how a narrow int fills its register.
     #[serde(default)]
     requires_extension: bool,
+    /// A float in a wider register counts only with all bits above it set.
     #[serde(default)]
-    stack: Stack,
+    boxes_floats: bool,
     #[serde(default)]
-    board_traps: Vec<Trap>,
+    pub stack: Stack,
 }
 
-/// For each class of value, the registers at which one may start.
-#[derive(Clone, Deserialize)]
+/// Registers that code need not preserve if its object has one of these `e_flags`.
+#[derive(Clone, Default, Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Classes {
-    int: String,
-    long: Option<String>,
-    pointer: Option<String>,
-    float: String,
-    double: Option<String>,
+struct Unsaved {
+    elf_flags: u32,
+    registers: String,
 }
 
+/// What lies above an int that is narrower than its register or slot.
 #[derive(Clone, Copy, Default, PartialEq, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-enum Order {
+enum Extension {
     #[default]
-    FirstFree,
-    /// An int never goes back to a register that was skipped, nor does any value after an overflow.
-    IntsAscend,
-    /// Every argument has a stack slot, and the slot's number picks the register.
-    ByPosition,
-    /// As `ByPosition`, but floats use int registers once an int has been passed.
-    ByPositionWithLeadingFloats,
-}
-
-/// What lies above a 32-bit int in a 64-bit register.
-#[derive(Clone, Copy, Default, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-enum UpperHalf {
-    #[default]
+    #[serde(rename = "by-type")]
     ByType,
-    Sign,
-    Garbage,
+    /// By type up to 32 bits, and from there on by the sign.
+    #[serde(rename = "sign-from-32")]
+    SignFrom32,
+    /// By type up to 32 bits, and anything above.
+    #[serde(rename = "to-32")]
+    To32,
+    #[serde(rename = "none")]
+    None,
 }
 
+/// All in bytes.
 #[derive(Clone, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-struct Stack {
-    bias: u64,
-    arguments: usize,
-    reserved: usize,
-    long_alignment: usize,
+pub struct Stack {
+    /// The least that the stack pointer is aligned to at a call.
+    pub alignment: u64,
+    /// What is subtracted from the true top of the stack to give the stack pointer.
+    pub bias: u64,
+    /// What the call instruction itself puts on the stack.
+    pub pushed: u64,
+    pub(super) arguments: usize,
+    pub(super) reserved: usize,
+    pub(super) long_alignment: usize,
 }
 
 impl Default for Stack {
     fn default() -> Self {
-        Self { bias: 0, arguments: 0, reserved: 0, long_alignment: 8 }
+        Self { alignment: 8, bias: 0, pushed: 0, arguments: 0, reserved: 0, long_alignment: 8 }
     }
-}
-
-/// The meaning of a trap as the agent reports it.
-#[derive(Clone, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Trap {
-    pub cause: u64,
-    pub detail: Option<u64>,
-    pub means: String,
-    #[serde(default)]
-    pub has_address: bool,
 }
 
 impl Conventions {
@@ -106,209 +97,123 @@ impl Conventions {
         yaml::read(&paths::data()?.join("runners/conventions.yaml"))
     }
 
-    pub fn of(&self, target: &Target) -> Result<Convention> {
-        let traps = target.runner.board.is_none().then_some(&self.signals);
-        self.named(&target.convention, target.isa.word, traps)
-            .with_context(|| format!("target {}, convention {}", target.name, target.convention))
+    /// The convention of the target's C functions.
+    pub fn of(&self, target: &Target) -> Result<Arc<Convention>> {
+        let signals = target.runner.board.is_none().then_some(&self.signals[..]);
+        let convention = self.named(&target.convention, Encoding::of(target.isa), signals);
+        let context = || format!("target {}, convention {}", target.name, target.convention);
+        convention.map(Arc::new).with_context(context)
     }
 
-    fn named(&self, name: &str, word: usize, traps: Option<&Vec<Trap>>) -> Result<Convention> {
+    pub(super) fn named(
+        &self,
+        name: &str,
+        encoding: Encoding,
+        signals: Option<&[Trap]>,
+    ) -> Result<Convention> {
         let rules = self.conventions.get(name).context("not in runners/conventions.yaml")?.clone();
-        Ok(Convention {
-            frame: Frame::new(word, &rules.volatile, &rules.saved, &rules.state)?,
-            traps: traps.unwrap_or(&rules.board_traps).clone(),
-            word,
+        let architecture = self.architectures.get(&rules.architecture);
+        let architecture = architecture.context("its `architecture` is not described")?;
+        let architecture = Architecture::new(architecture, encoding.word, signals)?;
+        let mut convention = Convention {
+            saved: architecture.set(&rules.saved)?,
+            unsaved: architecture.set(&rules.unsaved.registers)?,
+            argument_registers: 0,
+            architecture,
+            encoding,
             rules,
-        })
+        };
+        for element in [Type::I32, Type::I64, Type::Pointer, Type::F32, Type::F64] {
+            for register in convention.registers(&convention.rules.arguments, element)? {
+                convention.argument_registers |= convention.architecture.covering(&register);
+            }
+        }
+        Ok(convention)
     }
 }
 
 pub struct Convention {
-    pub frame: Frame,
-    pub traps: Vec<Trap>,
-    word: usize,
-    rules: Description,
+    pub architecture: Architecture,
+    /// All that can carry an argument.
+    pub argument_registers: RegisterSet,
+    saved: RegisterSet,
+    unsaved: RegisterSet,
+    encoding: Encoding,
+    pub(super) rules: Description,
 }
 
-/// Where one value is passed.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Place {
-    /// Whether `offset` counts from the stack pointer, and not from the start of the frame.
-    pub on_stack: bool,
-    pub offset: u64,
-    /// The width of the register or slot, whose low bits hold the value.
-    pub size: usize,
-    /// The stack slot of the high half of a 64-bit value that found only one register free.
-    pub high_half: Option<u64>,
+/// How the bits of a value fill the 64 of a register.
+#[derive(Clone, Copy, Debug)]
+pub struct Widening {
+    /// The value's sign bit, where it is copied upwards.
+    sign: u64,
+    ones: u64,
+    /// The bits that the convention leaves open.
+    open: u64,
 }
 
-pub struct Signature {
-    pub places: Vec<Place>,
-    /// How many bytes above the stack pointer belong to the callee.
-    pub stack_bytes: u64,
+impl Widening {
+    #[inline(always)]
+    pub fn apply(self, bits: u64, garbage: u64) -> u64 {
+        (bits ^ self.sign).wrapping_sub(self.sign) & !self.open | self.ones | garbage & self.open
+    }
+
+    /// The same with no bit left open, as a careless callee expects.
+    pub fn without_garbage(self) -> Self {
+        Self { open: 0, ..self }
+    }
 }
 
 impl Convention {
-    /// What is subtracted from the true top of the stack to give the stack pointer.
-    pub fn stack_bias(&self) -> u64 {
-        self.rules.stack.bias
+    pub fn stack(&self) -> &Stack {
+        &self.rules.stack
     }
 
-    /// Widens the bits of a value to 64, as a register holds them.
-    #[inline]
-    pub fn extend(&self, element: Type, bits: u64) -> u64 {
-        let unused = 64 - 8 * element.size() as u32;
-        let signed = (((bits << unused) as i64) >> unused) as u64;
-        let by_type = if element.is_signed() { signed } else { bits };
-        match (element, self.rules.upper_half) {
-            (Type::F32, _) => bits | u64::MAX << 32, // RISC-V reads anything else as a NaN
-            (Type::F64 | Type::I64 | Type::U64 | Type::Pointer, _) => bits,
-            (_, UpperHalf::ByType) => by_type,
-            (_, UpperHalf::Sign) => by_type as i32 as u64,
-            (_, UpperHalf::Garbage) => by_type as u32 as u64 | 0x5a5a_5a5a << 32,
-        }
+    /// The registers that code with these `e_flags` must preserve.
+    pub fn saved(&self, elf_flags: u32) -> RegisterSet {
+        let is_excused = elf_flags & self.rules.unsaved.elf_flags != 0;
+        if is_excused { self.saved & !self.unsaved } else { self.saved }
     }
 
-    /// Whether a value that the code gave fills its register as the convention demands.
-    #[inline]
-    pub fn is_extended(&self, element: Type, place: &Place, found: u64) -> bool {
-        let difference = || self.extend(element, found & element.mask()) ^ found;
-        !self.rules.requires_extension
-            || element.is_float()
-            || place.on_stack
-            || element.size() >= place.size
-            || difference() << (64 - 8 * place.size) == 0
-    }
-
-    pub fn result(&self, element: Type) -> Result<Place> {
-        let registers = self.registers(&self.rules.results, element)?;
-        Ok(self.in_register(registers.first().context("no result register")?, element))
-    }
-
-    pub fn arguments(&self, types: &[Type]) -> Result<Signature> {
-        let Description { arguments, order, stack, .. } = &self.rules;
-        let by_position = matches!(order, Order::ByPosition | Order::ByPositionWithLeadingFloats);
-        let mut taken = vec![false; self.frame.size()];
-        let mut stack_end: usize = 0;
-        let mut places = vec![];
-        for (index, &element) in types.iter().enumerate() {
-            let size = self.size(element).max(self.word);
-            let slot = stack_end.next_multiple_of(size.min(stack.long_alignment).max(self.word));
-            let mut registers = self.registers(arguments, element)?;
-            let register = match order {
-                Order::FirstFree | Order::IntsAscend => self.take(&registers, element, &mut taken),
-                Order::ByPosition => registers.get(slot / self.word).cloned(),
-                Order::ByPositionWithLeadingFloats => {
-                    if index < registers.len() && types[..=index].iter().all(|t| t.is_float()) {
-                        Some(registers.swap_remove(index))
-                    } else {
-                        self.registers(arguments, Type::I32)?.get(slot / self.word).cloned()
-                    }
-                }
-            };
-            if by_position || register.is_none() {
-                stack_end = slot + size;
-            }
-            let offset = (stack.arguments + slot) as u64;
-            places.push(match register {
-                Some(register) if !by_position && self.is_split(element, &register, &registers) => {
-                    stack_end += self.word;
-                    let high_half = Some((stack.arguments + stack_end - self.word) as u64);
-                    Place { size: self.word, high_half, ..self.in_register(&register, element) }
-                }
-                Some(register) => self.in_register(&register, element),
-                None => Place { on_stack: true, offset, size, high_half: None },
-            });
-        }
-        let stack_bytes = stack.reserved.max(stack.arguments + stack_end) as u64;
-        Ok(Signature { places, stack_bytes })
-    }
-
-    /// The first of `registers` whose bytes are all free.
-    fn take(
-        &self,
-        registers: &[Range<usize>],
-        element: Type,
-        taken: &mut [bool],
-    ) -> Option<Range<usize>> {
-        let covered = |register: &Range<usize>| {
-            let size =
-                if self.is_split(element, register, registers) { 0 } else { self.size(element) };
-            register.start..register.end.max(register.start + size)
+    pub fn widening(&self, element: Type) -> Widening {
+        let Description { extension, boxes_floats, .. } = self.rules;
+        let above = !element.mask();
+        let is_signed =
+            element.is_signed() || extension == Extension::SignFrom32 && element == Type::U32;
+        let sign = if is_signed { element.sign_bit() } else { 0 };
+        let (ones, open) = match (element, extension) {
+            (Type::Pointer, _) => (0, 0),
+            (Type::F32, _) if boxes_floats => (above, 0),
+            (Type::F32, _) | (_, Extension::None) => (0, above),
+            (_, Extension::To32) => (0, above & u64::MAX << 32),
+            _ => (0, 0),
         };
-        let found = registers.iter().find(|register| !taken[covered(register)].contains(&true));
-        let skips =
-            self.rules.order == Order::IntsAscend && !(element.is_float() && found.is_some());
-        if let (true, Some(first), Some(last)) =
-            (skips, registers.first(), found.or(registers.last()))
-        {
-            taken[first.start..covered(last).end].fill(true);
-        }
-        let found = found?;
-        taken[covered(found)].fill(true);
-        Some(found.clone())
+        Widening { sign, ones, open }
     }
 
-    /// Whether a 64-bit value may start at any register of a row, and this one is the last.
-    fn is_split(&self, element: Type, register: &Range<usize>, registers: &[Range<usize>]) -> bool {
-        self.size(element) > register.len()
-            && registers.last() == Some(register)
-            && registers.iter().any(|other| other.end == register.start)
+    /// Whether a value that the code gives at this place must fill it as an argument would.
+    pub fn requires_extension(&self, element: Type, place: &Place) -> bool {
+        self.rules.requires_extension
+            && !element.is_float()
+            && !place.on_stack
+            && self.size(element) < place.size
     }
 
-    fn registers(&self, classes: &Classes, element: Type) -> Result<Vec<Range<usize>>> {
-        let names = match element {
-            Type::F32 => &classes.float,
-            Type::F64 => classes.double.as_ref().unwrap_or(&classes.float),
-            Type::Pointer => classes.pointer.as_ref().unwrap_or(&classes.int),
-            Type::I64 | Type::U64 => classes.long.as_ref().unwrap_or(&classes.int),
-            _ => &classes.int,
+    /// The bytes of each register, or `name.low` or `name.high` half, at which a value may start.
+    pub(super) fn registers(&self, classes: &Classes, element: Type) -> Result<Vec<Range<usize>>> {
+        let bytes = |item: &str| {
+            let (name, half) = item.split_once('.').unwrap_or((item, ""));
+            let Range { start, end } = self.architecture.register(name)?.bytes;
+            Ok(match half {
+                "" => start..end,
+                _ if (half == "high") == self.encoding.big_endian => start..start.midpoint(end),
+                _ => start.midpoint(end)..end,
+            })
         };
-        names.split_whitespace().map(|name| Ok(self.frame.volatile(name)?.bytes.clone())).collect()
+        classes.of(element).split_whitespace().map(bytes).collect()
     }
 
-    fn in_register(&self, register: &Range<usize>, element: Type) -> Place {
-        let size = register.len().max(self.size(element));
-        Place { on_stack: false, offset: register.start as u64, size, high_half: None }
-    }
-
-    fn size(&self, element: Type) -> usize {
-        if element == Type::Pointer { self.word } else { element.size() }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use Type::{F32, F64, I32, I64, Pointer};
-
-    fn places(convention: &str, word: usize, types: &[Type]) -> Result<String> {
-        let convention = Conventions::load()?.named(convention, word, None)?;
-        let name = |place: &Place| {
-            let mut registers = convention.frame.volatile.iter();
-            match registers.find(|register| register.bytes.start as u64 == place.offset) {
-                Some(register) if !place.on_stack => register.name.clone(),
-                _ => format!("sp+{}", place.offset),
-            }
-        };
-        Ok(convention.arguments(types)?.places.iter().map(name).collect::<Vec<_>>().join(" "))
-    }
-
-    #[test]
-    fn arguments_go_where_each_abi_says() {
-        let check = |convention, word, types: &[Type], expected| {
-            assert_eq!(places(convention, word, types).unwrap(), expected, "{convention}");
-        };
-        check("arm", 4, &[I32, I64, I32, I64], "r0 r2 sp+0 sp+8");
-        check("arm", 4, &[I32, I32, I32, I64, I32], "r0 r1 r2 sp+0 sp+8");
-        check("arm", 4, &[F32, F64, F32], "s0 s2 s1");
-        check("tricore", 4, &[I32, Pointer, I64, F32, I32], "d4 a4 d6 d5 sp+0");
-        check("riscv32", 4, &[I32, F64, F32, I32], "a0 a1 fa0 a3");
-        check("x86", 4, &[I32, F64, Pointer], "sp+0 sp+4 sp+12");
-        check("mips", 4, &[F32, F32, F32, I32, I32], "f12 f14 a2 a3 sp+16");
-        check("mips", 4, &[I32, F64, F32], "a0 a2 sp+16");
-        check("sparc64", 8, &[I32, F32, F64, I32, I32, I32, I32], "o0 f3 f4 o3 o4 o5 sp+176");
-        check("s390x", 8, &[F32, I32, I32, I32, I32, I32, I32], "f0 r2 r3 r4 r5 r6 sp+160");
-        check("riscv32", 4, &[I64, I64, I64, I32, F64, I32], "a0 a2 a4 a6 a7 sp+4");
+    pub(super) fn size(&self, element: Type) -> usize {
+        if element == Type::Pointer { self.encoding.word } else { element.size() }
     }
 }

@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use crate::toolchain::Runner;
+use super::Poison;
+use crate::toolchain::Target;
 
 const KIB: u64 = 1 << 10;
 const MIB: u64 = 1 << 20;
@@ -14,28 +15,34 @@ pub const BLOCK: u64 = 32;
 /// where QEMU 10 puts the stack of a riscv32 or MIPS process.
 const USER_AGENT: u64 = 0x1000_0000;
 const USER_RAM: Range<u64> = 0x1010_0000..0x2800_0000;
+/// Cut to 32 bits, and then extended in either way, an address this far up leads nowhere.
+const FAR: u64 = 0x12_8000_0000;
 /// An Armv7-M MPU has eight regions, and eight guards enclose seven windows.
 const BOARD_WINDOWS: u64 = 7;
 const USER_WINDOWS: u64 = 16;
-const USER_PAGES: u64 = 512;
 
 /// Guest addresses. Code never shares a page with data that changes, since QEMU would translate
 /// it again after each store.
 #[derive(Debug)]
 pub struct Layout {
     pub ram: Range<u64>,
+    /// A 64-bit guest sees the RAM a second time, so far above the first. Else it is zero.
+    pub far: u64,
     pub page: u64,
     pub agent: Range<u64>,
     pub control: u64,
-    pub scratch: u64,
-    pub sentinels: u64,
-    /// Continuations are told apart by an address in here.
-    pub tags: Range<u64>,
+    /// The record of the run under way.
+    pub run: u64,
+    /// What registers are filled with.
+    pub garbage: u64,
     pub agent_stack: Range<u64>,
     pub signal_stack: u64,
     pub contexts: u64,
     pub script: Range<u64>,
+    pub callers: Range<u64>,
     pub code: Range<u64>,
+    /// Whether the machine can refuse a write to code and constants.
+    pub protects_code: bool,
     /// Where the host leaves code for the agent to copy.
     pub staged_code: u64,
     pub data: Range<u64>,
@@ -43,26 +50,21 @@ pub struct Layout {
     pub windows: Vec<Range<u64>>,
     /// The stack of the code under test, with a guard below.
     pub stack: Range<u64>,
-    /// Single pages between guards. A batch uses each end of one once, with no copying.
-    pub pages: Vec<Range<u64>>,
-    /// Frames, unguarded buffers, and whatever the agent copies from or to.
+    /// Rows, unguarded buffers, and whatever the agent copies from or to.
     pub bulk: Range<u64>,
     /// Empty where the machine cannot refuse an access.
     pub guards: Vec<Range<u64>>,
 }
 
 impl Layout {
-    pub fn new(runner: &Runner) -> Self {
-        let board = runner.board.as_ref();
+    pub fn new(target: &Target) -> Self {
+        let (runner, board) = (&target.runner, target.runner.board.as_ref());
         let (ram, agent) = board.map_or((USER_RAM, USER_AGENT), |board| {
             (board.ram..board.ram + board.usable.min(USER_RAM.end - USER_RAM.start), board.agent)
         });
-        // SAFETY: sysconf has no preconditions.
-        let host_page = unsafe { libc::sysconf(libc::_SC_PAGESIZE) } as u64;
-        let page = if board.is_some() { runner.page } else { runner.page.max(host_page) };
-        let (window_count, window_size, page_count) = match board {
-            Some(_) => (BOARD_WINDOWS, 512 * KIB, 0),
-            None => (USER_WINDOWS, 4 * MIB, USER_PAGES),
+        let (page, window_count, window_size) = match board {
+            Some(_) => (runner.page, BOARD_WINDOWS, 512 * KIB),
+            None => (runner.page.max(rustix::param::page_size() as u64), USER_WINDOWS, 4 * MIB),
         };
 
         let mut end = ram.start;
@@ -71,14 +73,14 @@ impl Layout {
             end - size..end
         };
         let _room_for_an_agent_in_ram = take(128 * KIB);
-        let control = take(256).start;
-        let scratch = take(256).start;
-        let sentinels = take(512).start;
-        let tags = take(31 * KIB);
+        let control = take(KIB).start;
+        let run = take(31 * KIB - Poison::REGISTER_BYTES).start;
+        let garbage = take(Poison::REGISTER_BYTES).start;
         let agent_stack = take(32 * KIB);
         let signal_stack = take(64 * KIB).start;
         let contexts = take(64 * KIB).start;
-        let script = take(256 * KIB);
+        let script = take(128 * KIB);
+        let callers = take(256 * KIB);
         let code = take(MIB);
         let staged_code = take(MIB).start;
         let data = take(512 * KIB);
@@ -87,7 +89,6 @@ impl Layout {
             guards.push(take(page));
             take(size)
         };
-        let pages = (0..page_count).map(|_| after_guard(page)).collect();
         let windows = (0..window_count).map(|_| after_guard(window_size)).collect();
         let stack = after_guard(256 * KIB);
         if board.is_some_and(|board| board.mpu_regions == 0) {
@@ -96,22 +97,23 @@ impl Layout {
         Self {
             bulk: stack.end..ram.end,
             agent: agent..agent + 64 * KIB,
+            far: if board.is_none() && target.isa.word == 8 { FAR } else { 0 },
+            protects_code: board.is_none(),
             ram,
             page,
             control,
-            scratch,
-            sentinels,
-            tags,
+            run,
+            garbage,
             agent_stack,
             signal_stack,
             contexts,
             script,
+            callers,
             code,
             staged_code,
             data,
             windows,
             stack,
-            pages,
             guards,
         }
     }
@@ -124,5 +126,11 @@ impl Layout {
     /// An address in no buffer, for holes that a case does not fill.
     pub fn nowhere(&self) -> u64 {
         self.windows[0].start - self.page / 2
+    }
+
+    /// The first view of an address, which is the one that the host and the agent use.
+    #[inline]
+    pub fn near(&self, address: u64) -> u64 {
+        address.checked_sub(self.far).filter(|near| self.ram.contains(near)).unwrap_or(address)
     }
 }

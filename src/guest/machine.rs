@@ -8,11 +8,9 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, ensure};
 
 use super::process::{Death, Process, RAM_FD};
-use super::{Format, Layout, Memory, Platform, Script, Word};
-use crate::generate::Rng;
-use crate::link::{Image, Piece};
+use super::{Encoding, Memory, Platform, Script};
 
-const START_LIMIT: Duration = Duration::from_secs(5);
+pub(super) const START_LIMIT: Duration = Duration::from_secs(5);
 /// How often a long wait looks for a hang or a dead emulator.
 const WATCH_INTERVAL: Duration = Duration::from_millis(10);
 /// A script that takes longer than this gains nothing from a warm cache, and may move to another CPU.
@@ -20,7 +18,7 @@ const SHORT_TURN: Duration = Duration::from_millis(2);
 /// A guest that sleeps for good uses no CPU time, so the wall clock ends the wait after all.
 const WALL_CLOCK_FACTOR: u32 = 20;
 
-/// The words of `struct control` in runners/agent.c.
+/// The 32-bit fields of `struct control` in runners/agent.c. Two words follow them.
 #[derive(Clone, Copy)]
 enum Control {
     Request,
@@ -29,8 +27,7 @@ enum Control {
     Trapped,
     Cause,
     Detail,
-    Pc,
-    Address,
+    Words,
 }
 
 /// Why a script did not reach its end.
@@ -44,19 +41,12 @@ pub enum Stop {
     Died(Death),
 }
 
-/// What a correct call leaves behind, measured on a call that does nothing.
-#[derive(Default, PartialEq)]
-pub struct Baseline {
-    /// The callee-saved registers and the control state.
-    pub preserved: Vec<u8>,
-    /// How far the stack pointer at a continuation is below the one that was called with.
-    pub pushed: u64,
-    pub return_address: u64,
-}
-
 pub struct Machine {
     pub memory: Memory,
-    pub baseline: Baseline,
+    /// The control state that a correct call leaves.
+    pub state: Vec<u8>,
+    /// How many of the platform's callers the guest has.
+    callers: usize,
     process: Process,
     control: u64,
     /// A board cannot block, so it is stopped between scripts.
@@ -70,9 +60,9 @@ impl Machine {
         let Platform { kit, layout, agent, .. } = platform;
         let runner = &kit.target.runner;
         let backing = runner.board.map_or(layout.ram.end - layout.ram.start, |board| board.backing);
-        let mut memory = Memory::new(&layout.ram, backing, Format::of(kit.target.isa))?;
+        let mut memory = Memory::new(&layout.ram, backing, Encoding::of(kit.target.isa))?;
         // The agent answers this first request by starting.
-        memory.set_word(layout.control, 1);
+        memory.set_signal(layout.control, 1);
 
         let mut executable = super::memory::anonymous_file()?;
         executable.write_all(&agent.executable)?;
@@ -89,7 +79,8 @@ impl Machine {
         let mut machine = Self {
             process: Process::spawn(command, memory.file())?,
             memory,
-            baseline: Baseline::default(),
+            state: vec![],
+            callers: 0,
             control: layout.control,
             polls: runner.board.is_some(),
             debugged: debugger.is_some(),
@@ -97,55 +88,26 @@ impl Machine {
         };
         machine.wait(&|_| START_LIMIT)?;
         ensure!(machine.get(Control::Trapped) == 0, "the agent trapped while it started");
-        let mut script = Script::new(&mut machine.memory, layout);
-        layout.guards.iter().for_each(|guard| script.guard(guard));
-        let end = script.end();
-        machine.run(end, &|_| START_LIMIT)?;
-        machine.baseline = machine.calibrate(platform)?;
+        machine.raise_guards(platform)?;
+        machine.state = machine.call_nothing(platform)?;
         Ok(machine)
     }
 
     /// Whether the agent still works as it did at the start.
     pub fn is_sound(&mut self, platform: &Platform) -> bool {
-        !self.debugged && self.calibrate(platform).is_ok_and(|baseline| baseline == self.baseline)
+        self.callers = 0;
+        !self.debugged && self.call_nothing(platform).is_ok_and(|state| state == self.state)
     }
 
-    /// Sets the sentinels, and proves the checked call on a bare landing pad.
-    fn calibrate(&mut self, platform: &Platform) -> Result<Baseline> {
-        let Platform { kit, layout, convention, agent, .. } = platform;
-        let frame = &convention.frame;
-        let mut rng = Rng::new(0);
-        let saved = frame.saved.iter().flat_map(|register| register.bytes.clone());
-        let sentinels: Vec<u8> = saved.map(|_| rng.bits() as u8).collect();
-        self.memory.write(layout.sentinels, &sentinels);
-
-        let Layout { code, data, tags, stack, .. } = layout;
-        let mut image = Image::new(kit.target.isa, code.clone(), data.clone());
-        let landing = Piece { unit: &agent.landing, bind: &agent.bind_landing(tags.start) };
-        let entry = image.copy(&[landing])?[0].entry;
-        let sp = stack.start.midpoint(stack.end) - convention.stack_bias();
-
-        let mut script = Script::new(&mut self.memory, layout);
-        script.load(code.start, image.code());
-        let at = script.allocate(frame.size() as u64);
-        script.memory.bytes_mut(at, frame.size()).fill(0);
-        script.memory.set_word(at + frame.offset(Word::Entry), entry);
-        script.memory.set_word(at + frame.offset(Word::Stack), sp);
-        script.call(at);
+    /// Gives the guest the callers that it lacks, and the garbage that they load.
+    pub fn prepare(&mut self, platform: &Platform) -> Result<(), Stop> {
+        let Some((count, code)) = platform.callers_beyond(self.callers) else { return Ok(()) };
+        self.memory.write(platform.layout.garbage, platform.poison.registers.as_flattened());
+        let mut script = Script::new(&mut self.memory, platform);
+        script.load(platform.layout.callers.start, &code);
         let end = script.end();
-        self.run(end, &|_| START_LIMIT)?;
-
-        let word = |word| self.memory.word(at + frame.offset(word));
-        let preserved = self.memory.bytes(at, frame.size())[frame.preserved()].to_vec();
-        ensure!(
-            preserved.starts_with(&sentinels)
-                && word(Word::Stack) == sp
-                && word(Word::Tag) == tags.start,
-            "the checked call in runners/{} does not match its convention's frame",
-            kit.target.startup
-        );
-        let pushed = sp - word(Word::ContinuedSp);
-        Ok(Baseline { preserved, pushed, return_address: word(Word::ContinuedRa) })
+        self.callers = count;
+        self.run(end, &|_| START_LIMIT)
     }
 
     /// Runs the script that ends at `end`. `limit` gives the CPU time that an operation may take.
@@ -161,8 +123,9 @@ impl Machine {
             self.wait(limit)?;
         }
         if self.get(Control::Trapped) != 0 {
-            let fields = [Control::Cause, Control::Detail, Control::Pc, Control::Address];
-            let [cause, detail, pc, address] = fields.map(|field| self.get(field));
+            let [cause, detail] = [Control::Cause, Control::Detail].map(|field| self.get(field));
+            let (words, word) = (self.address(Control::Words), self.memory.encoding.word as u64);
+            let [pc, address] = [words, words + word].map(|it| self.memory.word(it));
             return Err(Stop::Trap { cause, detail, pc, address });
         }
         if self.current() != end {
@@ -227,11 +190,15 @@ impl Machine {
     }
 
     fn get(&self, field: Control) -> u64 {
-        self.memory.watch(self.control + field as u64 * self.memory.format.word as u64)
+        self.memory.signal(self.address(field))
     }
 
     fn set(&mut self, field: Control, value: u64) {
-        self.memory.set_word(self.control + field as u64 * self.memory.format.word as u64, value);
+        self.memory.set_signal(self.address(field), value);
+    }
+
+    fn address(&self, field: Control) -> u64 {
+        self.control + 4 * field as u64
     }
 }
 

@@ -2,22 +2,23 @@
 
 use std::fs::File;
 use std::ops::Range;
-use std::os::fd::FromRawFd;
+use std::sync::atomic::{AtomicU32, Ordering};
 
 use anyhow::{Context, Result};
-use memmap2::{MmapMut, MmapOptions};
+use memmap2::{MmapOptions, MmapRaw};
 use object::Endianness;
+use rustix::fs::{MemfdFlags, memfd_create};
 
 use crate::isa::Isa;
 
 /// How a guest stores numbers.
 #[derive(Clone, Copy)]
-pub struct Format {
+pub struct Encoding {
     pub word: usize,
-    big_endian: bool,
+    pub big_endian: bool,
 }
 
-impl Format {
+impl Encoding {
     pub const HOST: Self =
         Self { word: size_of::<usize>(), big_endian: cfg!(target_endian = "big") };
 
@@ -43,10 +44,15 @@ impl Format {
         }
     }
 
+    #[inline]
+    pub fn is_native(self) -> bool {
+        self.big_endian == Self::HOST.big_endian
+    }
+
     /// Turns an array from the host's byte order into the guest's, or back.
     #[inline]
     pub fn convert(self, bytes: &mut [u8], element_size: usize) {
-        if self.big_endian != Self::HOST.big_endian {
+        if !self.is_native() {
             match element_size {
                 4 => bytes.as_chunks_mut::<4>().0.iter_mut().for_each(|element| element.reverse()),
                 size => bytes.chunks_exact_mut(size).for_each(<[u8]>::reverse),
@@ -62,32 +68,25 @@ impl Format {
 
 /// A file in RAM, which leaves nothing behind however the process ends.
 pub fn anonymous_file() -> std::io::Result<File> {
-    // SAFETY: the name is a C string, and a valid descriptor is new and so is ours.
-    unsafe {
-        match libc::memfd_create(c"stencilcheck".as_ptr(), libc::MFD_CLOEXEC) {
-            -1 => Err(std::io::Error::last_os_error()),
-            descriptor => Ok(File::from_raw_fd(descriptor)),
-        }
-    }
+    Ok(memfd_create("stencilcheck", MemfdFlags::CLOEXEC)?.into())
 }
 
-/// The host touches it only while the guest is blocked or stopped, but for [`Memory::watch`].
+/// The host touches it only while the guest is blocked or stopped, but for [`Memory::signal`].
 pub struct Memory {
-    pub format: Format,
+    pub encoding: Encoding,
     base: u64,
-    map: MmapMut,
+    map: MmapRaw,
     file: File,
 }
 
 impl Memory {
     /// `backing` may exceed the part that is used: a board's RAM has a fixed size.
-    pub fn new(ram: &Range<u64>, backing: u64, format: Format) -> Result<Self> {
+    pub fn new(ram: &Range<u64>, backing: u64, encoding: Encoding) -> Result<Self> {
         let create = || -> std::io::Result<Self> {
             let file = anonymous_file()?;
             file.set_len(backing)?;
-            // SAFETY: nobody truncates the file, and any bytes that the guest writes are valid.
-            let map = unsafe { MmapOptions::new().len((ram.end - ram.start) as _).map_mut(&file)? };
-            Ok(Self { format, base: ram.start, map, file })
+            let map = MmapOptions::new().len((ram.end - ram.start) as _).map_raw(&file)?;
+            Ok(Self { encoding, base: ram.start, map, file })
         };
         create().context("cannot create the memory shared with the emulator")
     }
@@ -98,12 +97,14 @@ impl Memory {
 
     #[inline(always)]
     pub fn bytes(&self, address: u64, size: usize) -> &[u8] {
-        &self.map[(address - self.base) as usize..][..size]
+        // SAFETY: the bytes are inside the mapping, and the guest stands still.
+        unsafe { std::slice::from_raw_parts(self.pointer(address, size), size) }
     }
 
     #[inline(always)]
     pub fn bytes_mut(&mut self, address: u64, size: usize) -> &mut [u8] {
-        &mut self.map[(address - self.base) as usize..][..size]
+        // SAFETY: as above, and `self` is borrowed for as long as they are.
+        unsafe { std::slice::from_raw_parts_mut(self.pointer(address, size), size) }
     }
 
     #[inline]
@@ -111,51 +112,67 @@ impl Memory {
         self.bytes_mut(address, bytes.len()).copy_from_slice(bytes);
     }
 
-    #[inline(always)]
-    pub fn number(&self, address: u64, size: usize) -> u64 {
-        self.format.decode(self.bytes(address, size))
-    }
-
-    #[inline(always)]
-    pub fn set_number(&mut self, address: u64, size: usize, value: u64) {
-        let format = self.format;
-        format.encode(self.bytes_mut(address, size), value);
+    #[inline]
+    pub fn copy(&mut self, to: u64, from: u64, size: usize) {
+        // SAFETY: as above, and the two may overlap.
+        unsafe { std::ptr::copy(self.pointer(from, size), self.pointer(to, size), size) }
     }
 
     #[inline(always)]
     pub fn word(&self, address: u64) -> u64 {
-        self.number(address, self.format.word)
+        self.encoding.decode(self.bytes(address, self.encoding.word))
     }
 
     #[inline(always)]
-    pub fn set_word(&mut self, address: u64, value: u64) {
-        self.set_number(address, self.format.word, value);
+    pub fn set_words<const N: usize>(&mut self, address: u64, values: [u64; N]) {
+        let encoding = self.encoding;
+        let words = self.bytes_mut(address, N * encoding.word).chunks_exact_mut(encoding.word);
+        words.zip(values).for_each(|(word, value)| encoding.encode(word, value));
     }
 
-    /// Reads a word that the running guest may be changing.
-    pub fn watch(&self, address: u64) -> u64 {
-        // SAFETY: the eight bytes are inside the mapping.
-        let bytes = unsafe { self.bytes(address, 8).as_ptr().cast::<[u8; 8]>().read_volatile() };
-        self.format.decode(&bytes[..self.format.word])
+    /// Reads a 32-bit number that the running guest may be changing.
+    pub fn signal(&self, address: u64) -> u64 {
+        self.encoding.decode(&self.atomic(address).load(Ordering::Acquire).to_ne_bytes())
+    }
+
+    /// Writes a 32-bit number that the running guest may be reading.
+    pub fn set_signal(&mut self, address: u64, value: u64) {
+        let mut bytes = [0; 4];
+        self.encoding.encode(&mut bytes, value);
+        self.atomic(address).store(u32::from_ne_bytes(bytes), Ordering::Release);
+    }
+
+    fn atomic(&self, address: u64) -> &AtomicU32 {
+        assert!(address.is_multiple_of(4));
+        // SAFETY: the word is aligned and inside the mapping, and the host reaches it only so.
+        unsafe { AtomicU32::from_ptr(self.pointer(address, 4).cast()) }
+    }
+
+    /// Panics unless all the bytes are inside the mapping.
+    #[inline(always)]
+    fn pointer(&self, address: u64, size: usize) -> *mut u8 {
+        let offset = address.wrapping_sub(self.base) as usize;
+        assert!(offset <= self.map.len() && size <= self.map.len() - offset);
+        self.map.as_mut_ptr().wrapping_add(offset)
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use super::Format;
+    use super::Encoding;
 
     #[test]
     fn numbers_follow_the_guests_byte_order() {
         for size in [4, 8] {
             let value: u64 = 0x0102_0304_0506_0708;
             let mut bytes = vec![0; size];
-            let big = Format { word: 4, big_endian: true };
+            let big = Encoding { word: 4, big_endian: true };
             big.encode(&mut bytes, value);
             assert_eq!(bytes, value.to_be_bytes()[8 - size..]);
             let decoded = big.decode(&bytes);
             assert_eq!(decoded, value & u64::MAX >> (64 - 8 * size));
             big.convert(&mut bytes, size);
-            assert_eq!(Format::HOST.decode(&bytes), decoded);
+            assert_eq!(Encoding::HOST.decode(&bytes), decoded);
         }
     }
 }

@@ -1,21 +1,28 @@
-//! The emulated machine: its agent, its memory, its calling convention and its process.
+//! The emulated machine: its agent, its memory, its calling conventions and its process.
 
-mod affinity;
 mod agent;
+mod architecture;
+mod arguments;
+mod caller;
 mod convention;
-mod frame;
 mod layout;
 mod machine;
 mod memory;
 mod platform;
+mod poison;
 mod process;
+mod same_cpu;
 mod script;
+mod self_test;
 
 pub use agent::Agent;
-pub use convention::{Convention, Conventions, Place};
-pub use frame::{Frame, Register, Word};
+pub use architecture::RegisterSet;
+pub use arguments::Place;
+pub use caller::{Caller, Cell, Cells, RowWord, Transfers};
+pub use convention::{Convention, Conventions, Widening};
 pub use layout::{BLOCK, Layout};
-pub use machine::{Baseline, Machine, Stop};
-pub use memory::{Format, Memory};
+pub use machine::{Machine, Stop};
+pub use memory::{Encoding, Memory};
 pub use platform::Platform;
-pub use script::Script;
+pub use poison::{PIECE, Poison};
+pub use script::{RunRecord, Script, Swap};

@@ -1,31 +1,72 @@
 //! All that is needed to run code on one target, and its idle machines.
 
 use std::path::Path;
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
 
 use anyhow::{Context, Result};
+use rustc_hash::FxHashMap;
 
-use super::{Agent, Convention, Conventions, Layout, Machine};
+use super::{Agent, Caller, Convention, Conventions, Encoding, Layout, Machine, Poison, Transfers};
+use crate::link::Image;
 use crate::toolchain::Kit;
 
 pub struct Platform {
     pub kit: Kit,
     pub layout: Layout,
-    pub convention: Convention,
+    /// That of the target's C functions, and so of the agent.
+    pub convention: Arc<Convention>,
     pub agent: Agent,
+    pub poison: Poison,
+    callers: Mutex<Callers>,
     idle: Mutex<Vec<Machine>>,
     lent: AtomicUsize,
 }
 
+/// Those that have been needed so far.
+struct Callers {
+    image: Image,
+    built: FxHashMap<Transfers, Arc<Caller>>,
+}
+
 impl Platform {
     pub fn new(kit: Kit, conventions: &Conventions) -> Result<Self> {
-        let layout = Layout::new(&kit.target.runner);
+        let layout = Layout::new(&kit.target);
         let agent = Agent::build(&kit, &layout).with_context(|| {
             format!("{} cannot build the agent for {}", kit.compiler.name(), kit.target.name)
         })?;
         let convention = conventions.of(&kit.target)?;
-        Ok(Self { kit, layout, convention, agent, idle: Mutex::default(), lent: 0.into() })
+        let image = Image::new(kit.target.isa, layout.callers.clone(), layout.data.clone());
+        Ok(Self {
+            poison: Poison::new(Encoding::of(kit.target.isa)),
+            callers: Mutex::new(Callers { image, built: FxHashMap::default() }),
+            idle: Mutex::default(),
+            lent: 0.into(),
+            kit,
+            layout,
+            convention,
+            agent,
+        })
+    }
+
+    /// The checked call that makes these transfers. It is assembled when it is first needed.
+    pub fn caller(&self, transfers: &Transfers) -> Result<Arc<Caller>> {
+        let Callers { image, built } = &mut *self.callers.lock().expect("no panic under the lock");
+        if !built.contains_key(transfers) {
+            let Self { kit, layout, convention, .. } = self;
+            let caller = Caller::build(built.len(), transfers, (kit, layout, convention), image);
+            let caller = caller.with_context(|| {
+                format!("{} cannot build a call for {}", kit.compiler.name(), kit.target.name)
+            })?;
+            built.insert(transfers.clone(), caller);
+        }
+        Ok(built[transfers].clone())
+    }
+
+    /// The number and the code of all callers, if there are more than `count`.
+    pub(super) fn callers_beyond(&self, count: usize) -> Option<(usize, Vec<u8>)> {
+        let Callers { image, built } = &*self.callers.lock().expect("no panic under the lock");
+        (built.len() > count).then(|| (built.len(), image.code().to_vec()))
     }
 
     /// An idle machine, or a new one. It counts as busy until [`Self::give_back`].

@@ -2,17 +2,20 @@
 
 use std::fs::File;
 use std::io::{self, Read, Seek, Write};
-use std::os::fd::AsRawFd;
+use std::os::fd::{AsRawFd, RawFd};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Child, Command, Stdio};
 use std::sync::LazyLock;
 use std::sync::mpsc::{Sender, channel};
 use std::time::Duration;
 
-use super::affinity::Together;
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::process::{self, Pid, Resource, Rlimit, Signal, WaitId, WaitIdOptions};
+
+use super::same_cpu::SameCpu;
 
 /// The descriptor on which the emulator finds the shared RAM.
-pub const RAM_FD: i32 = 3;
+pub const RAM_FD: RawFd = 3;
 
 pub struct Process {
     child: Child,
@@ -51,14 +54,13 @@ impl Process {
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(stderr.try_clone()?);
         // In a group of its own, a shell's `fg` does not wake it.
         command.process_group(0);
-        let (ram, parent) = (ram.as_raw_fd(), std::process::id() as libc::pid_t);
+        let (ram, parent) = (ram.as_raw_fd(), process::getpid());
         // SAFETY: the closure makes only async-signal-safe calls.
         unsafe {
             command.pre_exec(move || {
-                let no_core = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
-                let failed = libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL) != 0
-                    || libc::getppid() != parent
-                    || libc::setrlimit(libc::RLIMIT_CORE, &no_core) != 0
+                process::set_parent_process_death_signal(Some(Signal::KILL))?;
+                process::setrlimit(Resource::Core, Rlimit { current: Some(0), maximum: Some(0) })?;
+                let failed = process::getppid() != Some(parent)
                     || libc::dup2(ram, RAM_FD) != RAM_FD
                     || libc::fcntl(RAM_FD, libc::F_SETFD, 0) != 0;
                 if failed { Err(io::Error::last_os_error()) } else { Ok(()) }
@@ -69,7 +71,7 @@ impl Process {
 
     /// Wakes an agent that is blocked on its standard input, and waits as [`Self::await_ring`] does.
     pub fn ring(&mut self, timeout: Duration) -> bool {
-        let _together = Together::new(self.child.id() as libc::pid_t);
+        let _same_cpu = SameCpu::new(self.pid());
         // A closed pipe means that the emulator died, which the wait for its reply finds.
         let _ = self.child.stdin.as_mut().expect("piped").write_all(&[0]);
         self.await_ring(timeout)
@@ -78,9 +80,8 @@ impl Process {
     /// Waits until the agent rings back, for at most `timeout`.
     pub fn await_ring(&mut self, timeout: Duration) -> bool {
         let stdout = self.child.stdout.as_mut().expect("piped");
-        let mut poll = libc::pollfd { fd: stdout.as_raw_fd(), events: libc::POLLIN, revents: 0 };
-        // SAFETY: `poll` is one valid entry.
-        let ready = unsafe { libc::poll(&mut poll, 1, timeout.as_millis() as i32) } == 1;
+        let limit = Timespec::try_from(timeout).ok();
+        let ready = poll(&mut [PollFd::new(stdout, PollFlags::IN)], limit.as_ref()) == Ok(1);
         let rang = ready && matches!(stdout.read(&mut [0; 64]), Ok(1..));
         if ready && !rang {
             // The pipe closes a moment before a dying emulator can be reaped.
@@ -90,15 +91,15 @@ impl Process {
     }
 
     pub fn resume(&self) {
-        self.signal(libc::SIGCONT);
+        self.signal(Signal::CONT);
     }
 
     /// Returns once the emulator stands still, so that all it wrote is visible.
     pub fn suspend(&self) {
-        self.signal(libc::SIGSTOP);
-        let states = libc::WSTOPPED | libc::WEXITED | libc::WNOWAIT;
-        // SAFETY: all zeros is a valid siginfo_t, and WNOWAIT leaves the reaping to `Child`.
-        unsafe { libc::waitid(libc::P_PID, self.child.id(), &mut std::mem::zeroed(), states) };
+        self.signal(Signal::STOP);
+        // NOWAIT leaves the reaping to `Child`.
+        let states = WaitIdOptions::STOPPED | WaitIdOptions::EXITED | WaitIdOptions::NOWAIT;
+        let _ = rustix::io::retry_on_intr(|| process::waitid(WaitId::Pid(self.pid()), states));
     }
 
     /// Unlike the time on the wall, it does not grow while the host is busy or asleep.
@@ -118,7 +119,7 @@ impl Process {
         let mut said = vec![];
         let _ = self.stderr.rewind().and_then(|()| self.stderr.read_to_end(&mut said));
         let said = String::from_utf8_lossy(&said);
-        let kills = [libc::SIGKILL, libc::SIGTERM, libc::SIGINT, libc::SIGHUP];
+        let kills = [Signal::KILL, Signal::TERM, Signal::INT, Signal::HUP].map(Signal::as_raw);
         Some(Death {
             from_outside: status.signal().is_some_and(|signal| kills.contains(&signal))
                 || said.contains("terminating on signal"),
@@ -132,14 +133,18 @@ impl Process {
     /// Ends the emulator, and whatever a wrapper script started for it.
     pub fn kill(&mut self) {
         if let Ok(None) = self.child.try_wait() {
-            self.signal(libc::SIGKILL);
+            self.signal(Signal::KILL);
             let _ = self.child.wait();
         }
     }
 
-    fn signal(&self, signal: i32) {
-        // SAFETY: the group is the child's own, and the child has not been reaped.
-        unsafe { libc::kill(-(self.child.id() as libc::pid_t), signal) };
+    /// The group is the child's own, and the child has not been reaped.
+    fn signal(&self, signal: Signal) {
+        let _ = process::kill_process_group(self.pid(), signal);
+    }
+
+    fn pid(&self) -> Pid {
+        Pid::from_child(&self.child)
     }
 }
 

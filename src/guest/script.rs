@@ -1,36 +1,82 @@
-//! The list of operations that the agent runs in one go; `struct op` in runners/agent.c.
+//! The list of operations that the agent runs in one go, and the records that they refer to.
+//! runners/agent.c has the other side.
 
 use std::ops::Range;
 
-use super::{BLOCK, Layout, Memory};
+use super::{BLOCK, Caller, Layout, Memory, Platform};
 
-const OP_BYTES: u64 = 16;
+const OP_WORDS: u64 = 4;
+/// Loading code takes three operations, which come before all others.
+const LOAD_OPS: u64 = 3;
 
 enum Op {
     End,
-    Call,
+    Run,
     Copy,
-    Guard,
+    Protect,
+}
+
+/// As `mprotect` numbers them. A board knows only the first.
+#[derive(Clone, Copy)]
+pub enum Protection {
+    NoAccess = 0,
+    NoWrites = 5,
+    None = 7,
+}
+
+/// The record of the run under way. The host writes up to `AFTER`, the agent sets `SWAP`, and the
+/// others are the checked call's own.
+pub(super) const RUN_WORDS: [&str; 10] = [
+    "SWAPS",
+    "SWAP",
+    "ROW",
+    "END",
+    "STACK",
+    "GARBAGE",
+    "AFTER",
+    "SPARE",
+    "OWN_STACK",
+    "OWN_RETURN",
+];
+
+/// What the checked call needs to know of a run.
+pub struct RunRecord<'a> {
+    pub caller: &'a Caller,
+    pub rows: Range<u64>,
+    pub stack_pointer: u64,
+    /// The record of all registers that they are filled from.
+    pub garbage: u64,
+    /// The record that takes the control state and the saved registers at the end.
+    pub after: u64,
+    pub swaps: &'a [Swap],
+}
+
+/// After each call, the agent moves the buffer's elements to the column and takes the next call's.
+pub struct Swap {
+    pub buffer: u64,
+    /// It has room for one call more than there are.
+    pub column: u64,
+    pub bytes: u64,
 }
 
 /// Writes operations into the shared RAM, and hands out the bulk memory that they refer to.
 pub struct Script<'a> {
     pub memory: &'a mut Memory,
-    layout: &'a Layout,
+    platform: &'a Platform,
     ops: Range<u64>,
     bulk: Range<u64>,
 }
 
 impl<'a> Script<'a> {
-    pub fn new(memory: &'a mut Memory, layout: &'a Layout) -> Self {
-        let mut script =
-            Self { memory, layout, ops: layout.script.clone(), bulk: layout.bulk.clone() };
-        script.copy(0, 0, 0); // `load` fills it in
+    pub fn new(memory: &'a mut Memory, platform: &'a Platform) -> Self {
+        let Layout { script, bulk, .. } = &platform.layout;
+        let mut script = Self { memory, platform, ops: script.clone(), bulk: bulk.clone() };
+        (0..LOAD_OPS).for_each(|_| script.copy(0, 0, 0));
         script
     }
 
     pub fn has_room(&self, ops: usize, bytes: u64) -> bool {
-        (ops as u64 + 1) * OP_BYTES <= self.ops.end - self.ops.start
+        (ops as u64 + 1) * self.op_bytes() <= self.ops.end - self.ops.start
             && bytes <= self.bulk.end - self.bulk.start
     }
 
@@ -49,8 +95,18 @@ impl<'a> Script<'a> {
 
     /// Returns the operation's address, by which the agent tells how far it got.
     #[inline]
-    pub fn call(&mut self, frame: u64) -> u64 {
-        self.push(Op::Call, frame, 0, 0)
+    pub fn run(&mut self, run: &RunRecord) -> u64 {
+        let RunRecord { caller, rows, stack_pointer, garbage, after, swaps } = run;
+        let word = self.memory.encoding.word as u64;
+        let record = self.allocate((8 + 3 * (swaps.len() as u64 + 1)) * word);
+        let list = record + 8 * word;
+        let words = [list, 0, rows.start, rows.end, *stack_pointer, *garbage, *after];
+        self.memory.set_words(record, words);
+        let swaps = swaps.iter().map(|it| [it.buffer, it.column, it.bytes]).chain([[0; 3]]);
+        for (swap, address) in swaps.zip((list..).step_by(3 * word as usize)) {
+            self.memory.set_words(address, swap);
+        }
+        self.push(Op::Run, caller.entry, record, 0)
     }
 
     /// Both addresses and the size are multiples of [`BLOCK`].
@@ -61,15 +117,23 @@ impl<'a> Script<'a> {
 
     /// Has the agent store code before all else, since QEMU overlooks code that the host writes.
     pub fn load(&mut self, address: u64, code: &[u8]) {
-        let (op, staged) = (self.layout.script.start, self.layout.staged_code);
-        self.memory.write(staged, code);
-        let rest = std::mem::replace(&mut self.ops.start, op);
-        self.copy(address, staged, (code.len() as u64).next_multiple_of(BLOCK));
+        let Layout { script, staged_code, page, protects_code, .. } = &self.platform.layout;
+        let bytes = (code.len() as u64).next_multiple_of(BLOCK);
+        let pages = address / page * page..(address + bytes).next_multiple_of(*page);
+        self.memory.write(*staged_code, code);
+        let rest = std::mem::replace(&mut self.ops.start, script.start);
+        if *protects_code {
+            self.protect(&pages, Protection::None);
+        }
+        self.copy(address, *staged_code, bytes);
+        if *protects_code {
+            self.protect(&pages, Protection::NoWrites);
+        }
         self.ops.start = rest;
     }
 
-    pub fn guard(&mut self, guard: &Range<u64>) {
-        self.push(Op::Guard, guard.start, 0, guard.end - guard.start);
+    pub(super) fn protect(&mut self, pages: &Range<u64>, protection: Protection) {
+        self.push(Op::Protect, pages.start, protection as u64, pages.end - pages.start);
     }
 
     /// Returns the address at which the agent stands when it has run everything.
@@ -78,13 +142,15 @@ impl<'a> Script<'a> {
     }
 
     #[inline]
+    fn op_bytes(&self) -> u64 {
+        OP_WORDS * self.memory.encoding.word as u64
+    }
+
+    #[inline]
     fn push(&mut self, op: Op, address: u64, source: u64, bytes: u64) -> u64 {
-        let (at, format) = (self.ops.start, self.memory.format);
-        let fields = self.memory.bytes_mut(at, OP_BYTES as usize).as_chunks_mut::<4>().0;
-        for (field, value) in fields.iter_mut().zip([op as u64, address, source, bytes]) {
-            format.encode(field, value);
-        }
-        self.ops.start += OP_BYTES;
+        let at = self.ops.start;
+        self.memory.set_words(at, [op as u64, address, source, bytes]);
+        self.ops.start += self.op_bytes();
         at
     }
 }

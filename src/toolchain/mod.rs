@@ -25,5 +25,5 @@ pub use catalog::{Catalog, Pair};
 #[cfg(test)]
 pub use program::Program;
 pub use recipe::Unsupported;
-pub use target::{Runner, Target};
+pub use target::Target;
 pub use tools::{Kit, Missing, Tools};

@@ -5,9 +5,10 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result};
 use itertools::Itertools;
 
+use super::call::{Call, Step};
 use super::chains::is_well_typed;
-use super::program::{Broken, Program, Runner, Step};
-use super::{Caught, Lab, Tally};
+use super::tester::{Broken, Tester};
+use super::{Caught, Source, Tally, Workload};
 use crate::build::Rig;
 use crate::call::{Patience, Placement};
 use crate::generate::{self, Budget, InputTree};
@@ -16,7 +17,7 @@ use crate::judge::Expect;
 use crate::kind::{Fault, Kind};
 
 /// While searching, a call that takes this long is taken for a hang. The result is then confirmed.
-const HASTY: Patience =
+pub(super) const HASTY: Patience =
     Patience { base: Duration::from_millis(10), per_operation: Duration::from_nanos(500) };
 const SHRINK_TIME: Duration = Duration::from_secs(10);
 const HANG_SHRINK_TIME: Duration = Duration::from_secs(5);
@@ -26,22 +27,24 @@ const SHIFTS: u64 = 16;
 const MAX_PIECES: usize = 16;
 /// With more earlier calls than this, the inputs stay as they are.
 const SHORT_HISTORY: usize = 4;
-/// A scenario's programs are copied this many at a time.
+/// A scenario's calls are copied this many at a time.
 const BATCH: usize = 512;
 
 const DATA: &str = "the failure depends on where the buffers lie, or on the garbage around them \
                     and in registers: elsewhere this input passes";
 const CODE: &str =
     "the failure depends on where the code and its holes lie: elsewhere this input passes";
+const UPPER_BITS: &str = "the code relies on the bits above a narrow argument, which the calling \
+                          convention leaves undefined: with the argument extended this input passes";
 const GARBAGE: &str = "the result changes with the garbage in memory and registers: the code \
                        leaves it unwritten, or reads something that is no input";
 
 /// What to run to meet a failure, on code that has just been loaded.
 #[derive(Clone, Debug)]
 pub struct Scenario {
-    pub earlier: Vec<Program>,
-    pub program: Program,
-    /// How often the program runs.
+    pub earlier: Vec<Call>,
+    pub call: Call,
+    /// How often the call runs.
     pub times: usize,
 }
 
@@ -53,83 +56,107 @@ pub struct Finding {
 }
 
 impl Scenario {
-    pub fn alone(program: Program) -> Self {
-        Self { earlier: vec![], program, times: 1 }
+    pub fn alone(call: Call) -> Self {
+        Self { earlier: vec![], call, times: 1 }
     }
 
     pub fn symbols(&self) -> impl Iterator<Item = &String> {
-        let programs = self.earlier.iter().chain([&self.program]);
-        programs.flat_map(|program| &program.steps).map(|step| &step.symbol)
+        let calls = self.earlier.iter().chain([&self.call]);
+        calls.flat_map(|call| &call.steps).map(|step| &step.symbol)
     }
 
     /// Whether its input is within the contract, which may depend on the flushing of subnormals.
     /// Later steps of a chain take their operands from the first.
-    pub fn is_judged(&self, lab: &Lab, flushes_subnormals: bool) -> Result<bool> {
-        let Step { symbol, input } = &self.program.steps[0];
+    pub fn is_judged(&self, workload: &Workload, flushes_subnormals: bool) -> Result<bool> {
+        let Step { symbol, input } = &self.call.steps[0];
         let mut expect = Expect::new(input, flushes_subnormals);
-        lab.oracle(symbol)?.expect(input, &mut expect)?;
+        workload.oracle(symbol)?.expect(input, &mut expect)?;
         Ok(!expect.is_outside_contract())
     }
 
     /// Runs it, and counts it as one input.
-    pub fn run(&self, lab: &Lab, rig: &Rig) -> Result<Tally> {
-        let caught = self.failure(lab, rig)?.map(|Finding { fault, scenario, .. }| {
-            let earlier = scenario.programs().take(scenario.earlier.len() + scenario.times - 1);
-            let earlier = earlier.cloned().collect();
-            Caught { number: None, file: None, fault, earlier, program: scenario.program }
-        });
-        Ok(Tally { inputs: 1, caught, ..Tally::default() })
+    pub fn run(
+        &self,
+        workload: &Workload,
+        rig: &Rig,
+        known: &[Kind],
+        source: &Source,
+    ) -> Result<Tally> {
+        let catch = |is_known: bool| {
+            let finding = self.failure(workload, rig, |kind| known.contains(&kind) == is_known)?;
+            anyhow::Ok(finding.map(|Finding { fault, scenario, .. }| {
+                let earlier = scenario.calls().take(scenario.earlier.len() + scenario.times - 1);
+                let history = earlier.cloned().collect_vec().into();
+                Caught { source: source.clone(), fault, history, call: scenario.call }
+            }))
+        };
+        let known = if known.is_empty() { None } else { catch(true)? };
+        Ok(Tally { inputs: 1, caught: catch(false)?, known, ..Tally::default() })
     }
 
-    /// Its failure on this rig, with the scenario as far as it ran.
-    pub fn failure(&self, lab: &Lab, rig: &Rig) -> Result<Option<Finding>> {
-        self.outcome(lab, rig, lab.patience)
+    /// Its first failure of a kind that is looked for, with the scenario as far as it ran.
+    pub fn failure(
+        &self,
+        workload: &Workload,
+        rig: &Rig,
+        looks_for: impl Fn(Kind) -> bool,
+    ) -> Result<Option<Finding>> {
+        self.outcome(workload, rig, workload.patience, &looks_for)
     }
 
     /// Whether it fails on this rig too, as it did elsewhere with `kind`.
-    pub fn fails_on(&self, lab: &Lab, rig: &Rig, kind: Kind) -> Result<bool> {
-        Ok(self.outcome(lab, rig, patience_for(lab, kind))?.is_some())
+    pub fn fails_on(&self, workload: &Workload, rig: &Rig, kind: Kind) -> Result<bool> {
+        Ok(self.outcome(workload, rig, patience_for(workload, kind), &|_| true)?.is_some())
     }
 
     /// The patched code as an ELF file with symbols, and its entry.
-    pub fn code(&self, lab: &Lab, rig: &Rig) -> Result<(Vec<u8>, u64)> {
-        let mut runner = Runner::new(lab, rig, self.symbols())??;
-        self.run_on(&mut runner)?;
-        runner.session.last_code().context("the code cannot be patched, so there is none to debug")
+    pub fn code(&self, workload: &Workload, rig: &Rig) -> Result<(Vec<u8>, u64)> {
+        let mut tester = Tester::new(workload, rig, self.symbols())??;
+        self.run_on(&mut tester)?;
+        tester.session.last_code().context("the code cannot be patched, so there is none to debug")
     }
 
-    fn programs(&self) -> impl Iterator<Item = &Program> {
-        self.earlier.iter().chain(std::iter::repeat_n(&self.program, self.times))
+    fn calls(&self) -> impl Iterator<Item = &Call> {
+        self.earlier.iter().chain(std::iter::repeat_n(&self.call, self.times))
     }
 
     fn has_history(&self) -> bool {
         self.times > 1 || !self.earlier.is_empty()
     }
 
-    fn outcome(&self, lab: &Lab, rig: &Rig, patience: Patience) -> Result<Option<Finding>> {
-        match Runner::new(lab, rig, self.symbols())? {
-            Ok(mut runner) => {
-                runner.session.patience = patience;
-                self.run_on(&mut runner)
+    fn outcome(
+        &self,
+        workload: &Workload,
+        rig: &Rig,
+        patience: Patience,
+        looks_for: &dyn Fn(Kind) -> bool,
+    ) -> Result<Option<Finding>> {
+        match Tester::new(workload, rig, self.symbols())? {
+            Ok(mut tester) => {
+                (tester.session.patience, tester.looks_for) = (patience, Box::new(looks_for));
+                self.run_on(&mut tester)
             }
-            Err(fault) => Ok(Some(Finding { fault, scenario: self.clone(), remark: None })),
+            Err(fault) if looks_for(fault.kind) => {
+                Ok(Some(Finding { fault, scenario: self.clone(), remark: None }))
+            }
+            Err(_) => Ok(None),
         }
     }
 
-    fn run_on(&self, runner: &mut Runner) -> Result<Option<Finding>> {
-        for (batch, programs) in self.programs().chunks(BATCH).into_iter().enumerate() {
-            if let Some(broken) = runner.run(&programs.cloned().collect_vec())? {
+    fn run_on(&self, tester: &mut Tester) -> Result<Option<Finding>> {
+        for (batch, calls) in self.calls().chunks(BATCH).into_iter().enumerate() {
+            if let Some(broken) = tester.run(&calls.cloned().collect_vec())? {
                 return Ok(Some(self.cut_at(batch * BATCH + broken.index, broken)));
             }
         }
         Ok(None)
     }
 
-    /// Ends it with the program at `index`, whose steps take the values that they received.
-    fn cut_at(&self, index: usize, Broken { fault, program, .. }: Broken) -> Finding {
-        let placement = self.earlier.get(index).unwrap_or(&self.program).placement;
+    /// Ends it with the call at `index`, whose steps take the values that they received.
+    fn cut_at(&self, index: usize, Broken { fault, call, .. }: Broken) -> Finding {
+        let placement = self.earlier.get(index).unwrap_or(&self.call).placement;
         let earlier = self.earlier[..index.min(self.earlier.len())].to_vec();
-        let (times, program) = (index - earlier.len() + 1, Program { placement, ..program });
+        let (times, call) = (index - earlier.len() + 1, Call { placement, ..call });
         let remark = match (earlier.len(), times) {
             (0, 1) => None,
             (0, _) => Some(format!("given this input again and again, call {times} fails")),
@@ -137,38 +164,41 @@ impl Scenario {
             _ => Some(format!("it follows {index} other calls, which are saved with it")),
         };
         let remark = remark.map(|how| format!("the failure depends on earlier calls: {how}"));
-        Finding { fault, scenario: Self { earlier, program, times }, remark }
+        Finding { fault, scenario: Self { earlier, call, times }, remark }
     }
 }
 
-fn patience_for(lab: &Lab, kind: Kind) -> Patience {
-    if kind == Kind::Timeout { HASTY } else { lab.patience }
+fn patience_for(workload: &Workload, kind: Kind) -> Patience {
+    if kind == Kind::Timeout { HASTY } else { workload.patience }
 }
 
 impl Caught {
-    pub fn investigate(self, lab: &Lab, rig: &Rig) -> Result<Finding> {
-        let Self { fault, program, earlier, .. } = self;
-        let (kind, alone) = (fault.kind, Scenario::alone(program));
+    pub fn investigate(self, workload: &Workload, rig: &Rig) -> Result<Finding> {
+        let Self { fault, call, history, .. } = self;
+        let (kind, alone) = (fault.kind, Scenario::alone(call));
         let recurs = |scenario: &Scenario, patience| {
-            anyhow::Ok(scenario.outcome(lab, rig, patience)?.filter(|it| it.fault.kind == kind))
+            scenario.outcome(workload, rig, patience, &|it| it == kind)
         };
-        let repeated = Scenario { times: earlier.len() + 1, ..alone.clone() };
-        for scenario in [&alone, &repeated, &Scenario { earlier, ..alone.clone() }] {
-            let Some(Finding { scenario, .. }) = recurs(scenario, patience_for(lab, kind))? else {
+        let repeated = Scenario { times: history.length + 1, ..alone.clone() };
+        let after_others =
+            std::iter::once_with(|| Scenario { earlier: (history.calls)(), ..alone.clone() });
+        for scenario in [alone.clone(), repeated].into_iter().chain(after_others) {
+            let Some(Finding { scenario, .. }) = recurs(&scenario, patience_for(workload, kind))?
+            else {
                 continue;
             };
-            let runner = Runner::new(lab, rig, scenario.symbols())?;
-            let Ok(runner) = runner else {
+            let tester = Tester::new(workload, rig, scenario.symbols())?;
+            let Ok(tester) = tester else {
                 return Ok(Finding { fault, scenario, remark: None });
             };
-            let (smallest, remark) = Shrinker::new(runner, kind, scenario.clone()).shrink()?;
-            if let Some(finding) = recurs(&smallest, lab.patience)? {
+            let (smallest, remark) = Shrinker::new(tester, kind, scenario.clone()).shrink()?;
+            if let Some(finding) = recurs(&smallest, workload.patience)? {
                 return Ok(Finding {
                     remark: finding.remark.or(remark.map(Into::into)),
                     ..finding
                 });
             }
-            if let Some(finding) = recurs(&scenario, lab.patience)? {
+            if let Some(finding) = recurs(&scenario, workload.patience)? {
                 return Ok(finding);
             }
         }
@@ -178,31 +208,27 @@ impl Caught {
 }
 
 struct Shrinker<'a> {
-    runner: Runner<'a>,
+    tester: Tester<'a>,
     kind: Kind,
     deadline: Instant,
     smallest: Scenario,
-    /// The code has writable data, so each candidate needs it loaded anew.
-    is_stateful: bool,
 }
 
 impl<'a> Shrinker<'a> {
-    fn new(mut runner: Runner<'a>, kind: Kind, smallest: Scenario) -> Self {
-        runner.session.patience = HASTY;
+    fn new(mut tester: Tester<'a>, kind: Kind, smallest: Scenario) -> Self {
+        (tester.session.patience, tester.looks_for) = (HASTY, Box::new(move |it| it == kind));
         let time = if kind == Kind::Timeout { HANG_SHRINK_TIME } else { SHRINK_TIME };
-        Self { runner, kind, deadline: Instant::now() + time, smallest, is_stateful: false }
+        Self { tester, kind, deadline: Instant::now() + time, smallest }
     }
 
     /// The smallest scenario, and what else than its input the failure depends on.
     fn shrink(mut self) -> Result<(Scenario, Option<&'static str>)> {
-        // Loading the code shows whether it has state.
-        self.adopt_first(&[self.smallest.clone()])?;
         self.shorten_history()?;
         while self.adopt_first(&self.shorter_chains()?)?.is_some() {}
         if self.smallest.earlier.len() <= SHORT_HISTORY {
-            for program in (0..=self.smallest.earlier.len()).rev() {
+            for call in (0..=self.smallest.earlier.len()).rev() {
                 let mut step = 0;
-                while self.shrink_input(program, step)? {
+                while self.shrink_input(call, step)? {
                     step += 1;
                 }
             }
@@ -232,16 +258,16 @@ impl<'a> Shrinker<'a> {
 
     /// The chain without each stretch of its steps, the longest stretches first.
     fn shorter_chains(&self) -> Result<Vec<Scenario>> {
-        let (length, mut candidates) = (self.smallest.program.steps.len(), vec![]);
+        let (length, mut candidates) = (self.smallest.call.steps.len(), vec![]);
         let shifts = if self.smallest.has_history() { 0 } else { SHIFTS };
         for (count, start) in
             (1..length).rev().flat_map(|it| (0..=length - it).map(move |at| (it, at)))
         {
             let mut shorter = self.smallest.clone();
-            shorter.program.steps.drain(start..start + count);
-            let Program { steps, placement } = &shorter.program;
+            shorter.call.steps.drain(start..start + count);
+            let Call { steps, placement } = &shorter.call;
             if is_well_typed(steps) {
-                let alignment = self.runner.alignment(&steps[0].symbol)?;
+                let alignment = self.tester.alignment(&steps[0].symbol)?;
                 let shifted = |shift| placed(&shorter, placement.shifted(shift * alignment));
                 candidates.extend((0..=shifts).map(shifted));
             }
@@ -249,13 +275,13 @@ impl<'a> Shrinker<'a> {
         Ok(candidates)
     }
 
-    /// Returns whether there is such a step. The earlier programs are numbered first.
-    fn shrink_input(&mut self, program: usize, step: usize) -> Result<bool> {
-        fn input(scenario: &mut Scenario, program: usize, step: usize) -> Option<&mut Input> {
-            let mut programs = scenario.earlier.iter_mut().chain([&mut scenario.program]);
-            Some(&mut programs.nth(program)?.steps.get_mut(step)?.input)
+    /// Returns whether there is such a step. The earlier calls are numbered first.
+    fn shrink_input(&mut self, call: usize, step: usize) -> Result<bool> {
+        fn input(scenario: &mut Scenario, call: usize, step: usize) -> Option<&mut Input> {
+            let mut calls = scenario.earlier.iter_mut().chain([&mut scenario.call]);
+            Some(&mut calls.nth(call)?.steps.get_mut(step)?.input)
         }
-        let Some(start) = input(&mut self.smallest, program, step).cloned() else {
+        let Some(start) = input(&mut self.smallest, call, step).cloned() else {
             return Ok(false);
         };
         let time = self.deadline.saturating_duration_since(Instant::now());
@@ -264,7 +290,7 @@ impl<'a> Shrinker<'a> {
         let first_failing = |inputs: &[Input]| {
             let with = |smaller: &Input| {
                 let mut candidate = self.smallest.clone();
-                input(&mut candidate, program, step)?.clone_from(smaller);
+                input(&mut candidate, call, step)?.clone_from(smaller);
                 Some(candidate)
             };
             let candidates: Vec<_> = inputs.iter().map(with).collect::<Option<_>>()?;
@@ -277,11 +303,15 @@ impl<'a> Shrinker<'a> {
     /// Where the placement does not matter it becomes the default one, which needs no saving.
     fn try_other_placements(&mut self) -> Result<Option<&'static str>> {
         let (found, kind) = (self.smallest.clone(), self.kind);
-        let own @ Placement { stage, code, .. } = found.program.placement;
-        if kind == Kind::Memory || found.has_history() {
+        let own @ Placement { stage, code, .. } = found.call.placement;
+        self.tester.session.forget();
+        let extended = placed(&found, Placement { extends_arguments: true, ..own });
+        if !found.has_history() && extended.run_on(&mut self.tester)?.is_none() {
+            return Ok(Some(UPPER_BITS));
+        } else if kind == Kind::Memory || found.has_history() {
             return Ok(None);
         }
-        let alignment = self.runner.alignment(&found.program.steps[0].symbol)?;
+        let alignment = self.tester.alignment(&found.call.steps[0].symbol)?;
         let data =
             (0..16).map(|it| (Placement { stage, code, ..Placement::of_input(0, it) }, DATA));
         let moved = (1..=4).map(|it| {
@@ -291,13 +321,13 @@ impl<'a> Shrinker<'a> {
         let mut messages = vec![];
         // Each hang costs an emulator.
         for (placement, remark) in data.chain(moved).filter(|_| kind != Kind::Timeout) {
-            self.runner.session.forget();
-            match placed(&found, placement).run_on(&mut self.runner)? {
+            self.tester.session.forget();
+            match placed(&found, placement).run_on(&mut self.tester)? {
                 Some(finding) => messages.push(finding.fault.message),
                 None => return Ok(Some(remark)),
             }
         }
-        self.runner.session.forget();
+        self.tester.session.forget();
         self.adopt_first(&[placed(&found, Placement::default())])?;
         Ok((kind == Kind::Value && !messages.iter().all_equal()).then_some(GARBAGE))
     }
@@ -306,17 +336,17 @@ impl<'a> Shrinker<'a> {
     fn adopt_first(&mut self, candidates: &[Scenario]) -> Result<Option<usize>> {
         let mut next = 0;
         while next < candidates.len() && Instant::now() < self.deadline {
-            let finding = if self.is_stateful || candidates[next].has_history() {
-                self.runner.session.restart();
-                candidates[next].run_on(&mut self.runner)?
+            // Code with variables must be loaded anew for each candidate.
+            let finding = if self.tester.session.is_stateful() || candidates[next].has_history() {
+                self.tester.session.restart();
+                candidates[next].run_on(&mut self.tester)?
             } else {
-                let programs = candidates[next..].iter().map(|it| it.program.clone());
-                let Some(broken) = self.runner.run(&programs.collect_vec())? else { break };
+                let calls = candidates[next..].iter().map(|it| it.call.clone());
+                let Some(broken) = self.tester.run(&calls.collect_vec())? else { break };
                 next += broken.index;
                 Some(candidates[next].cut_at(0, broken))
             };
-            self.is_stateful |= self.runner.session.is_stateful();
-            if let Some(finding) = finding.filter(|finding| finding.fault.kind == self.kind) {
+            if let Some(finding) = finding {
                 self.smallest = finding.scenario;
                 return Ok(Some(next));
             }
@@ -328,6 +358,6 @@ impl<'a> Shrinker<'a> {
 
 fn placed(scenario: &Scenario, placement: Placement) -> Scenario {
     let mut scenario = scenario.clone();
-    scenario.program.placement = placement;
+    scenario.call.placement = placement;
     scenario
 }

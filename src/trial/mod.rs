@@ -1,13 +1,16 @@
 //! Runs one symbol, or chains of stencils, on generated inputs, and shrinks what fails.
 
+mod attempt;
+mod call;
 mod chains;
 mod investigate;
 mod oracle;
-mod program;
+mod portion;
 mod regressions;
 mod saved;
-mod span;
+mod stretch;
 mod tally;
+mod tester;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -17,11 +20,11 @@ use rustc_hash::FxHashMap;
 
 pub use chains::Chains;
 pub use investigate::{Finding, Scenario};
-pub use oracle::{Oracle, fingerprint};
+pub use oracle::{Oracle, short_hash};
 pub use regressions::Regressions;
 pub use saved::{Origin, Saved};
-pub use span::Span;
-pub use tally::{Caught, Tally};
+pub use stretch::Stretch;
+pub use tally::{Caught, Source, Tally};
 
 use crate::call::Patience;
 use crate::case::Suite;
@@ -32,7 +35,7 @@ use crate::reference::Registry;
 pub const CHAINS: &str = "chains";
 
 /// What all trials of a run share, whatever their target.
-pub struct Lab {
+pub struct Workload {
     pub suite: Arc<Suite>,
     pub options: generate::Options,
     /// Inputs per trial.
@@ -43,7 +46,7 @@ pub struct Lab {
     case_of_symbol: FxHashMap<String, usize>,
 }
 
-impl Lab {
+impl Workload {
     pub fn new(
         suite: Arc<Suite>,
         registry: &Registry,

@@ -4,27 +4,33 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, OnceLock};
 
 use anyhow::{Result, anyhow};
+use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
+use super::portion::Judgeable;
 use crate::case::Case;
-use crate::generate::{self, Generator, Inputs};
-use crate::input::Input;
-use crate::judge::{Expect, Reference};
+use crate::generate::{self, Generator, Inputs, SINGLE_INPUTS};
+use crate::input::{Input, Output};
+use crate::judge::{Errors, Expect, Expected, Reference};
+use crate::kind::Fault;
 use crate::reference::Registry;
 
 /// A range of sizes keeps to what fits every built-in board, unless its lower end does not. Inputs
 /// must not depend on which targets are selected.
 const BOARD_BYTES: usize = 8 << 20;
 
+/// Of very large inputs, the first few stand for all.
+const HASHED_BYTES: usize = 32 << 20;
+
 pub struct Oracle {
     pub case: Arc<Case>,
     reference: Reference,
     generator: Option<Generator>,
-    fingerprint: OnceLock<String>,
+    hash: OnceLock<String>,
 }
 
-/// A short hash of a value.
-pub fn fingerprint(value: &impl std::fmt::Debug) -> String {
-    format!("{:016x}", xxhash_rust::xxh3::xxh3_64(format!("{value:?}").as_bytes()))
+/// A short hash of some text.
+pub fn short_hash(text: &str) -> String {
+    format!("{:016x}", xxh3_64(text.as_bytes()))
 }
 
 impl Oracle {
@@ -33,7 +39,7 @@ impl Oracle {
             reference: registry.reference(case)?,
             generator: registry.generator(case)?,
             case: case.clone(),
-            fingerprint: OnceLock::new(),
+            hash: OnceLock::new(),
         })
     }
 
@@ -46,9 +52,46 @@ impl Oracle {
         within(BOARD_BYTES).or_else(|_| within(options.max_bytes))
     }
 
-    /// Changes with the case's description, and so with its inputs.
-    pub fn fingerprint(&self) -> &str {
-        self.fingerprint.get_or_init(|| fingerprint(&self.case))
+    /// A hash of the inputs themselves, so that it changes exactly when they would: with the case,
+    /// its generator or our own generators, and with nothing else. The run's seed and options are
+    /// in the report beside it, and are left out.
+    pub fn hash(&self) -> Result<&str> {
+        if let Some(hash) = self.hash.get() {
+            return Ok(hash);
+        }
+        let inputs = self.inputs(&generate::Options::default())?.expect("a case has classes");
+        let (mut hash, mut input, mut bytes) = (Xxh3::new(), inputs.blank(), 0);
+        for run in inputs.runs(0..SINGLE_INPUTS + inputs.run_length()) {
+            self.guarded(|| inputs.fill(run, &mut input))?;
+            hash.update(&input.digest().to_le_bytes());
+            bytes += input.total_bytes();
+            if bytes > HASHED_BYTES {
+                break;
+            }
+        }
+        Ok(self.hash.get_or_init(|| format!("{:016x}", hash.digest())))
+    }
+
+    /// Has the reference say what each call of a run must give.
+    #[inline]
+    pub(super) fn state(
+        &self,
+        expected: &mut Expected,
+        input: &Input,
+        flushes: bool,
+    ) -> Result<()> {
+        self.guarded(|| expected.state(&self.reference, input, flushes))?
+    }
+
+    /// The first call of a run whose result is wrong. Those before it are added to `errors`.
+    #[inline]
+    pub(super) fn judge(
+        &self,
+        run: Judgeable,
+        output: &Output,
+        errors: &mut Errors,
+    ) -> Result<Option<(usize, Fault)>> {
+        self.guarded(|| run.expected.judge(&self.reference, run.input, output, errors))
     }
 
     /// Has the reference fill in a blank `expect`.

@@ -6,9 +6,9 @@ use anyhow::{Context, Result, ensure};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
+use super::call::{Call, Step};
 use super::chains::is_well_typed;
-use super::program::{Program, Step};
-use super::{Lab, Scenario};
+use super::{Scenario, Workload, short_hash};
 use crate::build::Code;
 use crate::call::Placement;
 use crate::input::{Input, SavedInput};
@@ -25,7 +25,7 @@ pub struct Saved {
     format: yaml::Format,
     /// How it failed when it was saved.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    kind: Option<Kind>,
+    pub kind: Option<Kind>,
     #[serde(default)]
     pub build: Origin,
     /// One step, or those of a chain.
@@ -35,7 +35,7 @@ pub struct Saved {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     times: Option<usize>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    earlier: Vec<SavedProgram>,
+    earlier: Vec<SavedCall>,
 }
 
 /// The options of the run that found the input.
@@ -63,7 +63,7 @@ pub struct Origin {
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-struct SavedProgram {
+struct SavedCall {
     steps: Vec<SavedStep>,
     #[serde(default, skip_serializing_if = "is_default")]
     placement: Placement,
@@ -110,16 +110,27 @@ fn is_default(placement: &Placement) -> bool {
 
 impl Saved {
     pub fn new(scenario: &Scenario, kind: Kind, build: Origin) -> Self {
-        let save = |program: &Program| SavedProgram {
-            steps: (program.steps.iter())
+        let save = |call: &Call| SavedCall {
+            steps: (call.steps.iter())
                 .map(|step| SavedStep { symbol: step.symbol.clone(), input: step.input.to_saved() })
                 .collect(),
-            placement: program.placement,
+            placement: call.placement,
         };
-        let SavedProgram { steps, placement } = save(&scenario.program);
+        let SavedCall { steps, placement } = save(&scenario.call);
         let earlier = scenario.earlier.iter().map(save).collect();
         let times = Some(scenario.times).filter(|&times| times > 1);
         Self { format: yaml::Format, kind: Some(kind), build, steps, placement, times, earlier }
+    }
+
+    /// Names a scenario by its stored form, which stays the same from one version to the next.
+    pub fn hash(scenario: &Scenario) -> Result<String> {
+        let saved = Self::new(scenario, Kind::Value, Origin::default());
+        Ok(short_hash(&serde_json::to_string(&(
+            saved.steps,
+            saved.placement,
+            saved.times,
+            saved.earlier,
+        ))?))
     }
 
     pub fn read(path: &Path) -> Result<Self> {
@@ -127,15 +138,15 @@ impl Saved {
     }
 
     /// `path` is where it was read from.
-    pub fn scenario(&self, lab: &Lab, path: &Path) -> Result<Scenario> {
-        let program = |steps: &[SavedStep], placement| {
+    pub fn scenario(&self, workload: &Workload, path: &Path) -> Result<Scenario> {
+        let call = |steps: &[SavedStep], placement| {
             let step = |SavedStep { symbol, input }: &SavedStep| {
-                let input = Input::from_saved(&lab.oracle(symbol)?.case, input);
+                let input = Input::from_saved(&workload.oracle(symbol)?.case, input);
                 anyhow::Ok(Step { input: input.context(symbol.clone())?, symbol: symbol.clone() })
             };
             let steps: Vec<_> = steps.iter().map(step).try_collect()?;
             ensure!(is_well_typed(&steps), "`steps` needs one step, or stencils whose types fit");
-            Ok(Program { steps, placement })
+            Ok(Call { steps, placement })
         };
         let scenario = || {
             let times = self.times.unwrap_or(1);
@@ -144,13 +155,13 @@ impl Saved {
                 earlier: self
                     .earlier
                     .iter()
-                    .map(|it| program(&it.steps, it.placement))
+                    .map(|it| call(&it.steps, it.placement))
                     .try_collect()?,
-                program: program(&self.steps, self.placement)?,
+                call: call(&self.steps, self.placement)?,
                 times,
             };
             ensure!(
-                scenario.is_judged(lab, false)?,
+                scenario.is_judged(workload, false)?,
                 "the input is outside the contract of its case"
             );
             Ok(scenario)

@@ -2,46 +2,52 @@
 
 use itertools::Itertools;
 
-use super::Evidence;
-use crate::guest::Word;
+use crate::call::observe::Observation;
+use crate::guest::RowWord;
 use crate::kind::{Fault, Kind};
 
 /// A return address lies at most this far behind the relocation of its call.
 const LONGEST_CALL: u64 = 12;
 
-/// The index of the exit that a stencil took. A routine has none.
-#[inline]
-pub fn taken(evidence: &Evidence) -> Result<Option<usize>, Fault> {
-    let exits = &evidence.last().subject.symbol.exits;
+pub fn is_reached(observation: &Observation) -> Result<(), Fault> {
+    let Observation { run, encoded, stop, .. } = observation;
+    let (plan, exits) = (run.last().plan, &run.last().plan.symbol.exits);
     if exits.is_empty() {
-        return Ok(None);
+        return Ok(());
     }
-    let reached = evidence.patcher.continuation(evidence.word(Word::Tag));
-    let Some(exit) = exits.iter().position(|exit| Some(exit.name.as_str()) == reached) else {
-        let expected = exits.iter().map(|exit| &exit.name).join(" or ");
-        let message = match reached {
-            Some(name) => format!("continues at {name} instead of {expected}"),
-            None => format!("returns without reaching its continuation {expected}"),
+    for row in observation.distinct_rows() {
+        let reached = observation.continuation(row);
+        if reached.is_none() && stop.is_some() {
+            continue;
+        }
+        let Some(exit) = observation.exit(row) else {
+            let expected = exits.iter().map(|exit| &exit.name).join(" or ");
+            let message = match reached {
+                Some(name) => format!("continues at {name} instead of {expected}"),
+                None => format!("returns without reaching its continuation {expected}"),
+            };
+            return Err(Fault::new(Kind::Continuation, message));
         };
-        return Err(Fault::new(Kind::Continuation, message));
-    };
-    let moved = evidence.word(Word::ContinuedSp) as i64
-        - (evidence.laid.sp - evidence.baseline.pushed) as i64;
-    let return_address = evidence.word(Word::ContinuedRa);
-    if moved == 0 && return_address == evidence.baseline.return_address {
-        return Ok(Some(exit));
+        let expected = encoded.stack_pointer - plan.convention.stack().pushed;
+        let moved = observation.word(row, RowWord::ContinuedStack).wrapping_sub(expected) as i64;
+        let return_address = observation.word(row, RowWord::ContinuedReturn);
+        if moved != 0 || return_address != run.rows.caller.return_address {
+            return Err(explain(observation, &exits[exit].name, moved, return_address));
+        }
     }
-    Err(explain(evidence, &exits[exit].name, moved, return_address))
+    Ok(())
 }
 
 #[cold]
-fn explain(evidence: &Evidence, name: &str, moved: i64, return_address: u64) -> Fault {
-    let steps = &evidence.patcher.copies[evidence.laid.copy].steps;
-    let follows_a_hole = (steps.iter().flat_map(|step| &step.hole_sites)).any(|site| {
+fn explain(observation: &Observation, name: &str, moved: i64, return_address: u64) -> Fault {
+    let Observation { platform, patcher, encoded, .. } = observation;
+    let steps = patcher.copies[encoded.copy].steps.iter();
+    let follows_a_hole = steps.flat_map(|step| &step.hole_sites).any(|site| {
         &*site.name == name && return_address.wrapping_sub(site.address) <= LONGEST_CALL
     });
-    let is_inside = evidence.platform.layout.code.contains(&return_address);
-    let from = evidence.patcher.image.locate(return_address & !1).unwrap_or_default();
+    let is_inside = platform.layout.code.contains(&platform.layout.near(return_address));
+    let instruction = return_address & !platform.kit.target.isa.mode_bit();
+    let from = patcher.image.locate(instruction).unwrap_or_default();
     if follows_a_hole || is_inside && moved < 0 {
         let message = format!(
             "calls its continuation instead of jumping to it: {name} would return to {from}, so a \

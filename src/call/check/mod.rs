@@ -1,22 +1,18 @@
-//! The detectors. Each looks at what one call left behind.
+//! The checks. Each is a function of what one run left behind.
 
-mod abi;
+mod borders;
 mod continuation;
-mod memory;
-mod outputs;
+mod registers;
+mod stack;
 mod trap;
+mod values;
 
-pub(super) use abi::caller_frame;
-
-use super::batch::{Laid, NOT_RETURNED};
-use super::buffer::Span;
-use super::patcher::Patcher;
-use super::poison::Poison;
-use super::{Placement, Step};
-use crate::guest::{Baseline, Layout, Memory, Platform, Stop, Word};
-use crate::input::Output;
+use super::observe::Observation;
+use crate::guest::Layout;
 use crate::kind::Fault;
 use crate::toolchain::Target;
+
+type Detector = fn(&Observation) -> Result<(), Fault>;
 
 /// A group of detectors, as `doctor` and reports name it.
 #[derive(Clone, Copy)]
@@ -24,93 +20,72 @@ pub struct Check {
     pub name: &'static str,
     pub finds: &'static str,
     needs_guards: bool,
+    after_each_run: &'static [Detector],
+    /// These look at memory that all runs of a script share.
+    after_the_script: &'static [Detector],
 }
 
 impl Check {
+    /// A fault often causes those of later checks, so the order matters.
     pub const ALL: [Self; 7] = [
-        Self::always("values", "a result outside its bound"),
-        Self::always("borders", "a write beside a buffer, or to an input"),
+        Self::new(
+            "structure",
+            "a wrong or called continuation, a stray symbol or relocation",
+            &[continuation::is_reached],
+        ),
         Self {
-            name: "guards",
-            finds: "a read beside a buffer, even if unused",
-            needs_guards: true,
+            after_the_script: &[stack::caller_frame],
+            ..Self::new(
+                "stack",
+                "a moved stack pointer, or a write to the caller's frame",
+                &[stack::pointer],
+            )
         },
-        Self::always("registers", "a changed callee-saved register or float control state"),
-        Self::always("stack", "a moved stack pointer, or a write to the caller's frame"),
-        Self::always("structure", "a wrong or called continuation, a stray symbol or relocation"),
-        Self::always("traps", "a crash or a hang"),
+        Self::new(
+            "registers",
+            "a changed callee-saved register or float control state",
+            &[registers::are_preserved, registers::are_extended],
+        ),
+        Self {
+            after_the_script: &[borders::of_variables, borders::constants],
+            ..Self::new(
+                "borders",
+                "a write beside a buffer or a variable, or to an input or a constant",
+                &[borders::of_buffers, borders::inputs],
+            )
+        },
+        Self {
+            needs_guards: true,
+            ..Self::new("guards", "a read beside a buffer, even if unused", &[trap::refused_access])
+        },
+        Self::new("traps", "a crash or a hang", &[trap::crash]),
+        // The outputs go on to the reference.
+        Self::new("values", "a result outside its bound", &[values::are_passed_on]),
     ];
 
-    const fn always(name: &'static str, finds: &'static str) -> Self {
-        Self { name, finds, needs_guards: false }
+    const fn new(name: &'static str, finds: &'static str, detectors: &'static [Detector]) -> Self {
+        Self { name, finds, needs_guards: false, after_each_run: detectors, after_the_script: &[] }
     }
 
     pub fn covers(&self, target: &Target) -> bool {
-        !self.needs_guards || !Layout::new(&target.runner).guards.is_empty()
+        !self.needs_guards || !Layout::new(target).guards.is_empty()
     }
-}
 
-/// One call after it ran.
-pub(super) struct Evidence<'e> {
-    pub platform: &'e Platform,
-    pub patcher: &'e Patcher<'e>,
-    pub poison: &'e Poison,
-    pub baseline: &'e Baseline,
-    pub memory: &'e mut Memory,
-    pub steps: &'e [Step<'e>],
-    pub placement: Placement,
-    pub laid: &'e Laid,
-    /// The buffers of all its steps.
-    pub spans: &'e [Span],
-}
-
-impl<'e> Evidence<'e> {
-    /// Checks a call that returned, and reads an output for each of its steps.
+    /// All that is wrong with a run. A broken ABI often crashes what runs next, so of one that
+    /// stopped the script only the first fault counts.
     #[inline]
-    pub fn finished(&mut self, outputs: &mut [Output]) -> Result<(), Fault> {
-        let exit = continuation::taken(self)?;
-        abi::registers(self)?;
-        abi::stack_operands(self)?;
-        memory::buffers(self)?;
-        outputs::read(self, exit, outputs)
-    }
-
-    /// Explains a call that stopped the script. A broken ABI often crashes what runs next, so a
-    /// fault that was recorded before the stop is the cause.
-    pub fn stopped(&mut self, stop: &Stop) -> Fault {
-        let size = self.platform.convention.frame.size();
-        let returned = self.memory.bytes(self.laid.frame, size)[size - 4..] != [NOT_RETURNED; 4];
-        let continued = (self.word(Word::Tag) != 0).then(|| continuation::taken(self).err());
-        let earlier =
-            continued.flatten().or_else(|| abi::registers(self).err().filter(|_| returned));
-        earlier.unwrap_or_else(|| trap::explain(self, stop))
-    }
-
-    #[inline]
-    fn word(&self, word: Word) -> u64 {
-        self.memory.word(self.laid.frame + self.platform.convention.frame.offset(word))
-    }
-
-    #[inline]
-    fn last(&self) -> Step<'e> {
-        self.steps[self.steps.len() - 1]
-    }
-
-    /// Each step with its own buffers.
-    #[inline]
-    fn steps(&self) -> impl Iterator<Item = (Step<'e>, &'e [Span])> + use<'e> {
-        let mut rest = self.spans;
-        self.steps.iter().map(move |&step| {
-            (step, rest.split_off(..step.subject.buffers.len()).expect("a span for each buffer"))
-        })
-    }
-
-    /// Names an operand, and in a chain the step that it belongs to.
-    fn name(&self, step: Step, operand: usize) -> String {
-        let name = &step.subject.case.operands[operand].name;
-        match self.steps.len() {
-            1 => format!("`{name}`"),
-            _ => format!("`{name}` of {}", step.subject.symbol.name),
+    pub(super) fn run(observation: &Observation, faults: &mut Vec<Fault>) {
+        for check in &Self::ALL {
+            faults.extend(check.after_each_run.iter().filter_map(|it| it(observation).err()));
         }
+        if observation.stop.is_some() {
+            faults.truncate(1);
+        }
+    }
+
+    /// What any run of a script may have done, given its last.
+    pub(super) fn script(last: &Observation) -> Vec<Fault> {
+        let detectors = Self::ALL.iter().flat_map(|check| check.after_the_script);
+        detectors.filter_map(|it| it(last).err()).collect()
     }
 }

@@ -2,14 +2,29 @@
 
 use itertools::Itertools;
 
-use super::{Evidence, memory};
+use super::borders;
+use crate::call::observe::Observation;
 use crate::guest::Stop;
 use crate::kind::{Fault, Kind};
 
 /// How far behind its last instruction code that runs on meets the trapping fill.
 const RUN_OFF: u64 = 8;
 
-pub fn explain(evidence: &Evidence, stop: &Stop) -> Fault {
+pub fn refused_access(observation: &Observation) -> Result<(), Fault> {
+    stopped(observation).filter(|fault| fault.kind == Kind::Memory).map_or(Ok(()), Err)
+}
+
+pub fn crash(observation: &Observation) -> Result<(), Fault> {
+    stopped(observation).filter(|fault| fault.kind != Kind::Memory).map_or(Ok(()), Err)
+}
+
+#[inline]
+fn stopped(observation: &Observation) -> Option<Fault> {
+    observation.stop.map(|stop| explain(observation, stop))
+}
+
+#[cold]
+fn explain(observation: &Observation, stop: &Stop) -> Fault {
     let &Stop::Trap { cause, detail, pc, address } = stop else {
         return match stop {
             Stop::Hang { .. } => Fault::new(
@@ -19,12 +34,13 @@ pub fn explain(evidence: &Evidence, stop: &Stop) -> Fault {
             _ => Fault::new(Kind::Trap, stop.to_string()),
         };
     };
-    let mut traps = evidence.platform.convention.traps.iter();
+    let mut traps = observation.platform.convention.architecture.traps.iter();
     let trap = traps.find(|it| it.cause == cause && it.detail.is_none_or(|it| it == detail));
     let means = trap.map_or("unknown trap", |trap| &trap.means);
     let address = trap.is_some_and(|trap| trap.has_address).then_some(address);
-    let image = &evidence.patcher.image;
-    let stray = address.filter(|&address| address != pc).and_then(|it| stray_access(evidence, it));
+    let image = &observation.patcher.image;
+    let stray =
+        address.filter(|&address| address != pc).and_then(|it| stray_access(observation, it));
     let Fault { kind, message } = match (image.locate(pc), stray) {
         (Some(place), Some(Fault { kind, message })) => {
             Fault::new(kind, format!("{message}, at {place}"))
@@ -32,7 +48,7 @@ pub fn explain(evidence: &Evidence, stop: &Stop) -> Fault {
         (Some(place), None) => Fault::new(Kind::Trap, format!("{means}, at {place}")),
         // A board that cannot stack its exception loses the place.
         (None, Some(fault)) => fault,
-        (None, None) => run_off(evidence, pc).unwrap_or_else(|| {
+        (None, None) => run_off(observation, pc).unwrap_or_else(|| {
             Fault::new(Kind::Trap, format!("{means}, at {pc:#x}, which is outside the code"))
         }),
     };
@@ -44,9 +60,9 @@ pub fn explain(evidence: &Evidence, stop: &Stop) -> Fault {
 }
 
 /// Code that ends in neither a jump nor a return.
-fn run_off(evidence: &Evidence, pc: u64) -> Option<Fault> {
-    let end = evidence.patcher.copies[evidence.laid.copy].steps.last()?.range.end;
-    let exits = evidence.last().subject.symbol.exits.iter().map(|exit| &exit.name).join(" or ");
+fn run_off(observation: &Observation, pc: u64) -> Option<Fault> {
+    let end = observation.patcher.copies[observation.encoded.copy].steps.last()?.range.end;
+    let exits = observation.run.last().plan.symbol.exits.iter().map(|exit| &exit.name).join(" or ");
     (end..end + RUN_OFF).contains(&pc).then(|| match exits.is_empty() {
         true => Fault::new(Kind::Trap, "runs off its end without returning"),
         false => Fault::new(
@@ -57,29 +73,34 @@ fn run_off(evidence: &Evidence, pc: u64) -> Option<Fault> {
 }
 
 /// An access that a guard refused. Any other bad address is an ordinary trap.
-fn stray_access(evidence: &Evidence, address: u64) -> Option<Fault> {
-    let layout = &evidence.platform.layout;
+fn stray_access(observation: &Observation, address: u64) -> Option<Fault> {
+    let layout = &observation.platform.layout;
+    if layout.code.contains(&layout.near(address)) {
+        return Some(borders::read_only(&observation.patcher.image, address));
+    }
+    let address = layout.near(address);
     let guard = layout.guards.iter().find(|guard| guard.contains(&address))?;
     // s390x reports only the page.
     let is_rounded = address == guard.start;
     if guard.contains(&layout.nowhere())
         && (is_rounded || address.abs_diff(layout.nowhere()) < layout.page / 4)
-        && let Some(fault) = foreign_hole(evidence)
+        && let Some(fault) = foreign_hole(observation)
     {
         return Some(fault);
     }
-    for (step, spans) in evidence.steps() {
-        for (span, buffer) in spans.iter().zip(&step.subject.buffers) {
-            let (start, end) = (span.address - span.front, span.address + span.bytes + span.back);
+    for (step, all) in observation.steps() {
+        for (placed, buffer) in all.iter().zip(&step.plan.buffers) {
+            let (start, end) =
+                (placed.near - placed.front, placed.near + placed.bytes + placed.back);
             if end == guard.start || start == guard.end {
                 let address = if is_rounded && start == guard.end { start - 1 } else { address };
-                let offset = address as i64 - span.address as i64;
-                return Some(memory::outside(
-                    evidence,
+                let offset = address as i64 - placed.near as i64;
+                return Some(borders::outside(
+                    observation,
                     "reads or writes",
                     step,
                     buffer,
-                    span,
+                    placed,
                     offset,
                 ));
             }
@@ -95,13 +116,13 @@ fn stray_access(evidence: &Evidence, address: u64) -> Option<Fault> {
 }
 
 /// The holes of the suite that a stencil uses, although its case does not fill them.
-fn foreign_hole(evidence: &Evidence) -> Option<Fault> {
-    let subject = evidence.last().subject;
+fn foreign_hole(observation: &Observation) -> Option<Fault> {
+    let plan = observation.run.last().plan;
     let is_own = |name: &str| {
-        subject.symbol.holes.iter().any(|hole| hole.name == name)
-            || subject.continuations.iter().any(|continuation| continuation == name)
+        plan.symbol.holes.iter().any(|hole| hole.name == name)
+            || plan.continuations.iter().any(|continuation| continuation == name)
     };
-    let names = subject.unit.holes().filter(|name| !is_own(name)).join(" or ");
+    let names = plan.unit.holes().filter(|name| !is_own(name)).join(" or ");
     let message = format!("reads or writes through {names}, which is not one of its holes");
     (!names.is_empty()).then(|| Fault::new(Kind::Memory, message))
 }

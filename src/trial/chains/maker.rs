@@ -11,7 +11,7 @@ use super::{Chains, Member};
 use crate::call::Placement;
 use crate::generate::Rng;
 use crate::input::Input;
-use crate::trial::program::{Program, Step};
+use crate::trial::call::{Call, Step};
 
 const LENGTHS: Range<usize> = 2..9;
 /// Each prefix is translated anew, so long chains are rare: one in this many is not short.
@@ -47,7 +47,7 @@ impl<'a> Maker<'a> {
         self.successors.clear();
     }
 
-    pub fn chain(&mut self, number: u64) -> Program {
+    pub fn chain(&mut self, number: u64) -> Call {
         let mut rng = Rng::new(Rng::new(self.seed ^ number.rotate_left(32)).bits());
         let longest = if rng.one_in(SHORT_CHAINS) { LENGTHS.end } else { SHORT + 1 };
         let (mut steps, mut registers) = (vec![], None);
@@ -64,8 +64,8 @@ impl<'a> Maker<'a> {
             steps.push(Step { symbol: member.symbol.name.clone(), input });
             registers = Some(passed.clone());
         }
-        // Moving all the routines is dear, so one stage serves a whole span.
-        let stage = (number / Chains::SPAN) as u32;
-        Program { steps, placement: Placement { stage, ..Placement::of_input(self.seed, number) } }
+        // Moving all the routines is dear, so one stage serves a whole stretch.
+        let stage = (number / Chains::STRETCH) as u32;
+        Call { steps, placement: Placement { stage, ..Placement::of_input(self.seed, number) } }
     }
 }

@@ -12,11 +12,12 @@ use itertools::Itertools;
 
 pub(super) use typing::is_well_typed;
 
-use super::program::{Broken, Runner};
-use super::{Caught, Lab, Oracle, Span, Tally};
+use super::tester::{Broken, Tester};
+use super::{Caught, Oracle, Source, Stretch, Tally, Workload};
 use crate::build::Rig;
 use crate::case::{Case, Symbol};
 use crate::generate::{self, Inputs};
+use crate::kind::Kind;
 use maker::Maker;
 use typing::{follow, is_chainable};
 
@@ -25,7 +26,7 @@ const BATCH: Range<usize> = 4..256;
 
 /// The stencils of one rig that can be chained.
 pub struct Chains<'a> {
-    lab: &'a Lab,
+    workload: &'a Workload,
     rig: &'a Rig,
     members: Vec<Member<'a>>,
 }
@@ -39,8 +40,8 @@ struct Member<'a> {
 }
 
 impl<'a> Chains<'a> {
-    /// How many chains make one piece of work.
-    pub const SPAN: u64 = 2048;
+    /// How many chains make one stretch.
+    pub const STRETCH: u64 = 2048;
 
     /// Whether some two of these stencils, or one with itself, can be joined.
     pub fn are_possible(stencils: &[(&Case, &Symbol)]) -> bool {
@@ -50,71 +51,74 @@ impl<'a> Chains<'a> {
     }
 
     /// Those of `symbols` that do not link are left to fail their own trials.
-    pub fn new(lab: &'a Lab, rig: &'a Rig, symbols: &[String]) -> Result<Self> {
-        let options = generate::Options { size: None, ..lab.options.clone() };
+    pub fn new(workload: &'a Workload, rig: &'a Rig, symbols: &[String]) -> Result<Self> {
+        let options = generate::Options { size: None, ..workload.options.clone() };
         let mut members = vec![];
         for name in symbols {
-            let (oracle, Ok(subject)) = (lab.oracle(name)?, rig.subject(name)?) else { continue };
-            let symbol = &subject.symbol;
+            let (oracle, Ok(plan)) = (workload.oracle(name)?, rig.plan(name)?) else { continue };
+            let symbol = &plan.symbol;
             if let Some(inputs) =
                 oracle.inputs(&options)?.filter(|_| is_chainable(&oracle.case, symbol))
             {
                 members.push(Member { oracle, symbol, inputs, fails_alone: OnceLock::new() });
             }
         }
-        Ok(Self { lab, rig, members })
+        Ok(Self { workload, rig, members })
     }
 
-    /// Runs the chains with these numbers until one fails. A stencil that fails its own trial is
+    /// Runs the chains with these numbers until one fails with a kind that is not `known`. A stencil that fails its own trial is
     /// left out from then on, so that it neither fails twice nor hides a fault of another.
-    pub fn run(&self, numbers: Range<u64>) -> Result<Tally> {
+    pub fn run(&self, numbers: Range<u64>, known: &[Kind]) -> Result<Tally> {
         let started = Instant::now();
         let mut members = self.members.iter().collect_vec();
-        let mut runner =
-            Runner::new(self.lab, self.rig, members.iter().map(|it| &it.symbol.name))??;
+        let mut tester =
+            Tester::new(self.workload, self.rig, members.iter().map(|it| &it.symbol.name))??;
         let (mut next, mut batch) = (numbers.start, BATCH.end);
-        let mut caught = None;
-        let mut maker = Maker::new(self.lab.options.seed, &members, numbers.start)?;
-        while next < numbers.end && caught.is_none() && !members.is_empty() {
-            let programs = (next..numbers.end).take(batch).map(|it| maker.chain(it)).collect_vec();
-            let Some(Broken { index, fault, program }) = runner.run(&programs)? else {
-                next += programs.len() as u64;
+        let mut maker = Maker::new(self.workload.options.seed, &members, numbers.start)?;
+        while next < numbers.end && tester.tally.caught.is_none() && !members.is_empty() {
+            let calls = (next..numbers.end).take(batch).map(|it| maker.chain(it)).collect_vec();
+            let Some(Broken { index, fault, call }) = tester.run(&calls)? else {
+                next += calls.len() as u64;
                 batch = BATCH.end.min(2 * batch);
                 continue;
             };
             (next, batch) = (next + index as u64, BATCH.start);
             let mut culprits = vec![];
             for member in &members {
-                let is_in_it = program.steps.iter().any(|step| step.symbol == member.symbol.name);
+                let is_in_it = call.steps.iter().any(|step| step.symbol == member.symbol.name);
                 if is_in_it && self.fails_alone(member)? {
                     culprits.push(&member.symbol.name);
                 }
             }
             if culprits.is_empty() {
-                runner.tally.inputs += 1;
-                let earlier = programs[..index].to_vec();
-                caught = Some(Caught { number: Some(next), file: None, fault, program, earlier });
+                let (source, history) = (Source::Generated(next), calls[..index].to_vec().into());
+                let kind = fault.kind;
+                *tester.tally.first_of(kind, known) = Some(Caught { source, fault, call, history });
+                // After a known failure, the same chain runs again to show what else it has.
+                tester.looks_for = Box::new(|kind| !known.contains(&kind));
+                tester.tally.inputs += u64::from(!known.contains(&kind));
             } else {
                 members.retain(|member| !culprits.contains(&&member.symbol.name));
                 maker.leave_out(&culprits);
-                runner.session.restart();
+                tester.session.restart();
             }
         }
-        let peak_stack = runner.session.peak_stack();
-        Ok(Tally { caught, peak_stack, time: started.elapsed(), ..runner.tally })
+        let peak_stack = tester.session.peak_stack();
+        Ok(Tally { peak_stack, time: started.elapsed(), ..tester.tally })
     }
 
     fn fails_alone(&self, member: &Member) -> Result<bool> {
         if let Some(&known) = member.fails_alone.get() {
             return Ok(known);
         }
-        let (lab, oracle) = (self.lab, member.oracle);
-        let subject = self.rig.subject(&member.symbol.name)??;
-        let inputs = oracle.inputs(&lab.options)?.expect("a member has one of the classes");
+        let (workload, oracle) = (self.workload, member.oracle);
+        let plan = self.rig.plan(&member.symbol.name)??;
+        let inputs = oracle.inputs(&workload.options)?.expect("a member has one of the classes");
         let mut fails = false;
-        for numbers in super::stretches(lab.cases, Span::length(oracle, &inputs, lab.cases)?) {
-            let mut span = Span::new(lab, oracle, &inputs, numbers, false);
-            if span.run(self.rig, subject)?.caught.is_some() {
+        let length = Stretch::length(oracle, &inputs, plan.unit.has_writable_data())?;
+        for numbers in super::stretches(workload.cases, length) {
+            let mut stretch = Stretch::new(workload, oracle, &inputs, numbers, false);
+            if stretch.run(self.rig, plan, &[])?.caught.is_some() {
                 fails = true;
                 break;
             }

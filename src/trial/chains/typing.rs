@@ -1,7 +1,7 @@
 //! Which stencil can follow which.
 
 use crate::case::{Argument, Case, Symbol, Type};
-use crate::trial::program::Step;
+use crate::trial::call::Step;
 
 /// The values that one stencil hands the next.
 pub type Registers = Vec<Register>;

@@ -1,0 +1,105 @@
+#include "state.inc"
+
+#define FPSCR_CONTROL 0x07ff9f00
+#define VPR_MASKS 0x00ff0000 /* the predicate below them is scratch */
+#ifdef __ARM_FEATURE_MVE
+#define FPSCR_DEFAULT 0x00040010 /* no tail predication; inexact */
+#else
+#define FPSCR_DEFAULT 0x00000010 /* inexact */
+#endif
+
+.macro transfer instruction, register, base, offset
+    \instruction \register, [\base, #\offset]
+.endm
+
+#define LOAD_r(register, offset) transfer ldr, register, ip, offset
+#define STORE_r(register, offset) transfer str, register, ip, offset
+#define LOAD_float(register, offset) transfer vldr, register, ip, offset
+#define STORE_float(register, offset) transfer vstr, register, ip, offset
+#define LOAD_stack(slot, offset) LOAD_r(lr, offset); transfer str, lr, sp, slot
+#define STORE_stack(slot, offset) transfer ldr, r0, sp, slot; STORE_r(r0, offset)
+
+    .text
+function agent_call
+    ldr ip, =agent_run
+    STORE_OWN
+    mov r0, sp
+    str r0, [ip, #RUN_OWN_STACK]
+    str lr, [ip, #RUN_OWN_RETURN]
+    ldr r0, =FPSCR_DEFAULT
+    vmsr fpscr, r0
+    ldr ip, [ip, #RUN_GARBAGE]
+    add r0, ip, #MORE_GARBAGE
+#if defined __ARM_NEON
+    vldm r0, {d16-d31}
+#elif defined __ARM_FEATURE_MVE
+    ldrh r0, [r0]
+    vmsr vpr, r0
+#endif
+    LOAD_ALL
+    cmp r2, r3
+    ldr lr, =agent_run
+    ldr ip, [lr, #RUN_ROW]
+1:  ldr lr, [lr, #RUN_STACK]
+    mov sp, lr
+    LOAD_ARGUMENTS
+    ldr ip, [ip, #ROW_ENTRY]
+    blx ip
+function agent_returned
+    ldr lr, =agent_run
+    ldr ip, [lr, #RUN_ROW]
+    str sp, [ip, #ROW_RETURNED_STACK]
+    STORE_RESULTS
+#ifdef SWAPS
+    ldr r0, [lr, #RUN_OWN_STACK]
+    mov sp, r0
+    ldr ip, [lr, #RUN_SWAP]
+    blx ip
+    ldr lr, =agent_run
+    ldr ip, [lr, #RUN_ROW]
+#endif
+    add ip, ip, #ROW_BYTES
+    str ip, [lr, #RUN_ROW]
+    ldr r3, [lr, #RUN_END]
+    cmp ip, r3
+    bne 1b
+
+    ldr ip, [lr, #RUN_AFTER]
+    STORE_SAVED
+    vmrs r0, fpscr
+    ldr r1, =FPSCR_CONTROL
+    and r0, r0, r1
+#ifdef __ARM_FEATURE_MVE
+    vmrs r1, vpr
+    and r1, r1, #VPR_MASKS
+#else
+    movs r1, #0
+#endif
+    stm ip, {r0, r1}
+    mov ip, lr
+    LOAD_OWN
+    ldr r0, [ip, #RUN_OWN_STACK]
+    mov sp, r0
+    ldr lr, [ip, #RUN_OWN_RETURN]
+    bx lr
+    .ltorg
+
+/* Only ip is free, so r0 is parked while the tag passes through it. */
+    .section .text.agent_landing, "ax"
+    .balign 4
+function agent_landing
+    ldr ip, =agent_run
+    ldr ip, [ip, #RUN_ROW]
+    str r0, [ip, #ROW_ENTRY]
+    ldr r0, [ip, #ROW_TAG]
+    cmp r0, #0
+    bne 1f
+    ldr r0, =agent_tag
+    str r0, [ip, #ROW_TAG]
+    str sp, [ip, #ROW_CONTINUED_STACK]
+    str lr, [ip, #ROW_CONTINUED_RETURN]
+    ldr r0, [ip, #ROW_ENTRY]
+    STORE_PASSED
+1:  bx lr
+    .ltorg
+    .size agent_landing, . - agent_landing

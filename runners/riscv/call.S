@@ -1,0 +1,86 @@
+/* RV32 with the ilp32f ABI, and RV64 with lp64d: a float register is one word in both. */
+#include "../common.inc"
+
+#if WORD == 8
+#define LOAD ld
+#define STORE sd
+#define LOAD_FLOAT fld
+#define STORE_FLOAT fsd
+#else
+#define LOAD lw
+#define STORE sw
+#define LOAD_FLOAT flw
+#define STORE_FLOAT fsw
+#endif
+#define INEXACT 1
+
+#define LOAD_int(register, offset) LOAD register, offset(t0)
+#define STORE_int(register, offset) STORE register, offset(t0)
+#define LOAD_float(register, offset) LOAD_FLOAT register, offset(t0)
+#define STORE_float(register, offset) STORE_FLOAT register, offset(t0)
+#define LOAD_stack(slot, offset) LOAD t1, offset(t0); STORE t1, slot(sp)
+#define STORE_stack(slot, offset) LOAD t1, slot(sp); STORE t1, offset(t0)
+
+.macro address register, symbol
+    lui \register, %hi(\symbol)
+    addi \register, \register, %lo(\symbol)
+.endm
+
+    .option norelax
+    .text
+function agent_call
+    address t0, agent_run
+    STORE_OWN
+    STORE sp, RUN_OWN_STACK(t0)
+    STORE ra, RUN_OWN_RETURN(t0)
+    li t1, INEXACT
+    fscsr t1
+    LOAD t0, RUN_GARBAGE(t0)
+    LOAD_ALL
+    address t1, agent_run
+    LOAD t0, RUN_ROW(t1)
+1:  LOAD sp, RUN_STACK(t1)
+    LOAD_ARGUMENTS
+    LOAD t1, ROW_ENTRY(t0)
+    jalr t1
+function agent_returned
+    address t1, agent_run
+    LOAD t0, RUN_ROW(t1)
+    STORE sp, ROW_RETURNED_STACK(t0)
+    STORE_RESULTS
+#ifdef SWAPS
+    LOAD sp, RUN_OWN_STACK(t1)
+    LOAD t1, RUN_SWAP(t1)
+    jalr t1
+    address t1, agent_run
+    LOAD t0, RUN_ROW(t1)
+#endif
+    addi t0, t0, ROW_BYTES
+    STORE t0, RUN_ROW(t1)
+    LOAD ra, RUN_END(t1)
+    bne t0, ra, 1b
+
+    LOAD t0, RUN_AFTER(t1)
+    STORE_SAVED
+    frrm ra
+    STORE ra, 0(t0)
+    mv t0, t1
+    LOAD_OWN
+    LOAD sp, RUN_OWN_STACK(t0)
+    LOAD ra, RUN_OWN_RETURN(t0)
+    ret
+
+    .section .text.agent_landing, "ax"
+    .balign 2
+function agent_landing
+    address t0, agent_run
+    LOAD t0, RUN_ROW(t0)
+    LOAD t1, ROW_TAG(t0)
+    bnez t1, 1f
+    address t1, agent_tag
+    STORE t1, ROW_TAG(t0)
+    STORE sp, ROW_CONTINUED_STACK(t0)
+    STORE ra, ROW_CONTINUED_RETURN(t0)
+    STORE_PASSED
+1:  ret
+    .size agent_landing, . - agent_landing

@@ -1,0 +1,139 @@
+//! Borders must keep their poison, and inputs and constants their values.
+
+use std::borrow::Cow;
+
+use crate::call::PlannedStep;
+use crate::call::buffer::{PlacedBuffer, is_intact, pointees};
+use crate::call::observe::Observation;
+use crate::call::plan::Buffer;
+use crate::case::{Role, Type};
+use crate::input::show;
+use crate::kind::{Fault, Kind};
+use crate::link::Image;
+
+/// Each buffer with its step and all of that step's. A run that stopped has copied none back.
+#[inline]
+fn buffers<'a>(
+    observation: &Observation<'a>,
+) -> impl Iterator<Item = (&'a Buffer, &'a PlacedBuffer, PlannedStep<'a>, &'a [PlacedBuffer])> {
+    let steps = observation.steps().filter(|_| observation.stop.is_none());
+    steps.flat_map(|(step, all)| {
+        step.plan.buffers.iter().zip(all).map(move |(buffer, placed)| (buffer, placed, step, all))
+    })
+}
+
+pub fn of_buffers(observation: &Observation) -> Result<(), Fault> {
+    let Observation { platform, memory, run, encoded, .. } = observation;
+    for (index, (buffer, placed, step, _)) in buffers(observation).enumerate() {
+        let [front_poison, back_poison] =
+            placed.poison(platform.poison.piece(encoded.placement.noise, index));
+        for [front, back] in placed.borders(run.calls()) {
+            let front = memory.bytes(front, front_poison.len());
+            let back = memory.bytes(back, back_poison.len());
+            let offset = if !is_intact(back, back_poison) {
+                placed.bytes as i64 + first_difference(back, back_poison) as i64
+            } else if !is_intact(front, front_poison) {
+                let last = front.iter().zip(front_poison).rposition(|(now, was)| now != was);
+                last.unwrap_or(0) as i64 - placed.front as i64
+            } else {
+                continue;
+            };
+            return Err(outside(observation, "writes", step, buffer, placed, offset));
+        }
+    }
+    Ok(())
+}
+
+pub fn inputs(observation: &Observation) -> Result<(), Fault> {
+    let (memory, encoding) = (observation.memory, observation.memory.encoding);
+    for (buffer, placed, step, all) in buffers(observation) {
+        if buffer.role != Role::In || buffer.output.is_some() {
+            continue;
+        }
+        let stretches = placed.stretches(observation.run.calls());
+        let mut stretches = stretches.map(|(at, bytes)| (memory.bytes(at, bytes.len()), bytes));
+        let change = if buffer.element == Type::Pointer {
+            let is_intact = stretches.enumerate().all(|(call, (table, _))| {
+                let entries = table.chunks_exact(encoding.word).map(|it| encoding.decode(it));
+                entries.zip(pointees(buffer, step, all, call)).all(|(found, to)| found == to)
+            });
+            (!is_intact).then(|| "a pointer in it differs".into())
+        } else {
+            let (size, column) = (buffer.element.size(), step.input.bytes(buffer.operand));
+            stretches.find_map(|(found, bytes)| {
+                let (mut found, given) = (Cow::from(found), &column[bytes]);
+                if !encoding.is_native() {
+                    encoding.convert(found.to_mut(), size);
+                }
+                (!given.is_empty() && *found != *given).then(|| {
+                    let at = first_difference(&found, given) / size;
+                    let [old, new] =
+                        [given, &found].map(|it| show(buffer.element, &it[at * size..]));
+                    format!(
+                        "element {} was {old} and is {new}",
+                        at % step.input.len(buffer.operand)
+                    )
+                })
+            })
+        };
+        if let Some(change) = change {
+            let name = observation.name(step, buffer.operand);
+            return Err(Fault::new(Kind::Memory, format!("changes its input {name}: {change}")));
+        }
+    }
+    Ok(())
+}
+
+pub fn of_variables(
+    Observation { platform, patcher, memory, .. }: &Observation,
+) -> Result<(), Fault> {
+    let found = memory.bytes(platform.layout.data.start, patcher.image.data().len());
+    let Some(place) = patcher.image.data_overrun(found) else { return Ok(()) };
+    Err(Fault::new(Kind::Memory, format!("writes {place}")))
+}
+
+/// Where the machine cannot refuse the write.
+pub fn constants(Observation { platform, patcher, memory, .. }: &Observation) -> Result<(), Fault> {
+    for (address, code) in patcher.unprotected_code() {
+        let found = memory.bytes(platform.layout.near(address), code.len());
+        if found != code {
+            return Err(read_only(&patcher.image, address + first_difference(found, code) as u64));
+        }
+    }
+    Ok(())
+}
+
+/// A write among the code.
+#[cold]
+pub fn read_only(image: &Image, address: u64) -> Fault {
+    let what = if image.is_constant(address) { "its constant" } else { "its code at" };
+    let message = match image.locate(address) {
+        Some(place) => format!("writes to {what} {place}, which is read-only"),
+        None => "writes beside its code and constants, which are read-only".into(),
+    };
+    Fault::new(Kind::Memory, message)
+}
+
+/// An access at `offset` bytes from the start of a buffer.
+#[cold]
+pub fn outside(
+    observation: &Observation,
+    access: &str,
+    step: PlannedStep,
+    buffer: &Buffer,
+    placed: &PlacedBuffer,
+    offset: i64,
+) -> Fault {
+    let is_table = buffer.element == Type::Pointer;
+    let size =
+        if is_table { observation.memory.encoding.word } else { buffer.element.size() } as i64;
+    let (index, length) = (offset.div_euclid(size), placed.bytes as i64 / size);
+    let side = if offset < 0 { "before the start" } else { "past the end" };
+    let name = observation.name(step, buffer.operand);
+    Fault::new(Kind::Memory, format!("{access} {side} of {name} (index {index}, length {length})"))
+}
+
+#[cold]
+fn first_difference(left: &[u8], right: &[u8]) -> usize {
+    left.iter().zip(right).take_while(|(left, right)| left == right).count()
+}

@@ -1,0 +1,28 @@
+//! A callee must leave the stack pointer and its caller's frame as they were.
+
+use crate::call::observe::Observation;
+use crate::call::stack::PAINT;
+use crate::guest::RowWord;
+use crate::kind::{Fault, Kind};
+
+pub fn pointer(observation: &Observation) -> Result<(), Fault> {
+    if observation.registers().is_none() {
+        return Ok(());
+    }
+    let after =
+        observation.distinct_rows().map(|row| observation.word(row, RowWord::ReturnedStack));
+    let mut moves = after.map(|after| after.wrapping_sub(observation.encoded.stack_pointer) as i64);
+    let Some(moved) = moves.find(|&moved| moved != 0) else { return Ok(()) };
+    let message = format!("the stack pointer is off by {moved:+} bytes after the return");
+    Err(Fault::new(Kind::Abi, message))
+}
+
+pub fn caller_frame(
+    Observation { platform, memory, batch, .. }: &Observation,
+) -> Result<(), Fault> {
+    let size = platform.layout.stack.end - batch.caller_frame;
+    let frame = memory.bytes(batch.caller_frame, size as usize);
+    let Some(offset) = frame.iter().position(|&byte| byte != PAINT) else { return Ok(()) };
+    let message = format!("writes to its caller's frame, {offset} bytes above its own stack slots");
+    Err(Fault::new(Kind::Abi, message))
+}

@@ -1,0 +1,243 @@
+//! Turns runs into a script: buffers, copies of code, and a row for each call.
+
+use std::ops::Range;
+
+use smallvec::SmallVec;
+
+use super::buffer::{self, OVERHEAD, PlacedBuffer, Request};
+use super::patcher::{Bindings, Patcher};
+use super::placement::Side;
+use super::{Placement, PlannedStep, Run, stack};
+use crate::case::{Argument, Type};
+use crate::generate::Rng;
+use crate::guest::{Platform, RowWord, RunRecord, Script};
+use crate::kind::Fault;
+
+/// The most bytes in a buffer that counts as short for [`Encoder::spare_copies`].
+const SHORT_BUFFER: u64 = 512;
+/// More than the records of any run take.
+const RECORD_BYTES: u64 = 2048;
+/// The record of registers starts with this until the run's last call has returned.
+pub const NOT_RETURNED: [u8; 4] = [0xff; 4];
+
+/// One run as the script has it.
+pub struct EncodedRun {
+    /// The address of its operation in the script.
+    pub op: u64,
+    /// With what was left open filled in, so that it can be repeated.
+    pub placement: Placement,
+    pub rows: u64,
+    /// The record of registers at its end.
+    pub after: u64,
+    pub stack_pointer: u64,
+    pub copy: usize,
+    /// Among the batch's, step after step.
+    pub buffers: Range<usize>,
+}
+
+/// The runs of one script. It is reused, to spare allocations.
+#[derive(Default)]
+pub struct Batch {
+    pub runs: Vec<EncodedRun>,
+    pub buffers: Vec<PlacedBuffer>,
+    /// The lowest address of the stack that belongs to no callee.
+    pub caller_frame: u64,
+}
+
+impl Batch {
+    pub fn clear(&mut self) {
+        self.runs.clear();
+        self.buffers.clear();
+        self.caller_frame = 0;
+    }
+
+    /// The run that an operation of the script belongs to, or that it follows.
+    pub fn run_at(&self, op: u64) -> usize {
+        self.runs.partition_point(|run| run.op <= op).saturating_sub(1)
+    }
+}
+
+/// Writes one batch.
+pub struct Encoder<'e, 'a> {
+    pub platform: &'a Platform,
+    pub patcher: &'e mut Patcher<'a>,
+    pub batch: &'e mut Batch,
+    pub script: Script<'e>,
+    /// Whether one copy may serve many calls.
+    pub shares_copies: bool,
+    /// How many more copies may be made just to put a new shape against a guard: for short
+    /// buffers, and for the rarer long ones, which the short would otherwise crowd out.
+    pub spare_copies: &'e mut [usize; 2],
+}
+
+impl Encoder<'_, '_> {
+    #[inline]
+    pub fn has_room(&self, run: &Run) -> bool {
+        // A swapped buffer has its column and one spare place in it besides.
+        let (calls, mut buffers) = (run.calls() as u64, 0);
+        let places = if calls == 1 { 1 } else { calls + 2 };
+        let mut bytes = RECORD_BYTES + calls * run.rows.caller.row_bytes as u64;
+        for &step in run.steps() {
+            for buffer in &step.plan.buffers {
+                bytes += places * (buffer::size_of(buffer, step, 8) + OVERHEAD);
+                buffers += 1;
+            }
+        }
+        self.script.has_room(2 * buffers + 1, bytes) && self.patcher.has_room(run)
+    }
+
+    #[inline]
+    pub fn add(&mut self, run: &Run) -> Result<(), Fault> {
+        let Platform { layout, poison, .. } = self.platform;
+        let (first, mut placement) = (self.batch.buffers.len(), run.placement);
+        let copy = self.place(run, &mut placement)?;
+        placement.code = Some(self.patcher.copies[copy].position);
+
+        let all = &self.batch.buffers[first..];
+        let mut index = 0;
+        for &step in run.steps() {
+            let own = &all[index..][..step.plan.buffers.len()];
+            for (placed, buffer) in own.iter().zip(&step.plan.buffers) {
+                let piece = poison.piece(placement.noise, index);
+                placed.fill(buffer, step, own, piece, self.script.memory);
+                placed.copy_in(&mut self.script);
+                index += 1;
+            }
+        }
+
+        let convention = &run.steps()[0].plan.convention;
+        let top = stack::top(run, layout);
+        let own_slots = run.steps().iter().map(|step| step.plan.stack_bytes).max().unwrap_or(0);
+        self.batch.caller_frame = self.batch.caller_frame.max(top + own_slots);
+        let row_bytes = (run.calls() * run.rows.caller.row_bytes) as u64;
+        let mut encoded = EncodedRun {
+            op: 0,
+            rows: self.script.allocate(row_bytes),
+            after: self.script.allocate(convention.architecture.size() as u64),
+            stack_pointer: top + layout.far - convention.stack().bias,
+            buffers: first..first + index,
+            placement,
+            copy,
+        };
+        self.script.memory.write(encoded.after, &NOT_RETURNED);
+        self.write_rows(run, &encoded);
+
+        let all = &self.batch.buffers[first..];
+        let swaps: SmallVec<[_; 4]> = all.iter().filter_map(PlacedBuffer::swap).collect();
+        encoded.op = self.script.run(&RunRecord {
+            caller: &run.rows.caller,
+            rows: encoded.rows..encoded.rows + row_bytes,
+            stack_pointer: encoded.stack_pointer,
+            garbage: layout.garbage + poison.in_registers(placement.noise).1,
+            after: encoded.after,
+            swaps: &swaps,
+        });
+        all.iter().for_each(|placed| placed.copy_out(&mut self.script));
+        self.batch.runs.push(encoded);
+        Ok(())
+    }
+
+    /// Places the run's buffers, and returns a copy of its code whose holes lead to them.
+    #[inline]
+    fn place(&mut self, run: &Run, placement: &mut Placement) -> Result<usize, Fault> {
+        let (first, first_byte) = (self.batch.buffers.len(), self.script.allocate(0));
+        self.place_buffers(run, *placement);
+        let shares_copies = self.shares_copies && run.steps().len() == 1;
+        // A hole's address depends on the shape only where the buffer ends at a guard.
+        if shares_copies
+            && placement.buffers == Side::GuardAfter
+            && placement.code.is_none()
+            && run.last().plan.buffers.iter().any(|buffer| buffer.is_hole)
+            && !self.patcher.has_copy(run, self.bindings(run, first))
+        {
+            let is_long = self.batch.buffers[first..].iter().any(|it| it.bytes > SHORT_BUFFER);
+            let spare = &mut self.spare_copies[usize::from(is_long)];
+            if std::mem::replace(spare, spare.saturating_sub(1)) == 0 {
+                placement.buffers = Side::GuardBefore;
+                self.batch.buffers.truncate(first);
+                self.script.free_from(first_byte);
+                self.place_buffers(run, *placement);
+            }
+        }
+        match (self.bindings(run, first), shares_copies) {
+            (bindings, true) => self.patcher.shared_copy(run, bindings),
+            (bindings, false) => self.patcher.copy(run, &bindings),
+        }
+    }
+
+    #[inline]
+    fn place_buffers(&mut self, run: &Run, placement: Placement) {
+        let (layout, word) = (&self.platform.layout, self.script.memory.encoding.word);
+        let steps = run.steps().iter();
+        let buffers = steps.flat_map(|&step| step.plan.buffers.iter().map(move |it| (it, step)));
+        for (index, (buffer, step)) in buffers.enumerate() {
+            let is_patched_in = step.plan.symbol.is_stencil();
+            let size = if buffer.element == Type::Pointer { word } else { buffer.element.size() };
+            let request = Request {
+                bytes: buffer::size_of(buffer, step, word),
+                // Some relocations cannot hold an odd address.
+                alignment: if is_patched_in { size.max(4) } else { size } as u64,
+                calls: if buffer.is_shared { 1 } else { run.calls() as u64 },
+                is_swapped: run.rows.swaps,
+                may_use_window: run.steps().len() == 1,
+                view: if buffer.is_hole { self.patcher.view } else { layout.far },
+                is_patched_in,
+                index,
+            };
+            let placed = PlacedBuffer::new(&request, placement, layout, &mut self.script);
+            self.batch.buffers.push(placed);
+        }
+    }
+
+    /// What fills the holes for the run whose buffers start at `first`.
+    #[inline]
+    fn bindings(&self, run: &Run, mut first: usize) -> Bindings {
+        let mask = u64::MAX >> (64 - 8 * self.script.memory.encoding.word);
+        let mut bindings = Bindings::new();
+        for &step in run.steps() {
+            let placed = &self.batch.buffers[first..];
+            bindings.extend(step.plan.symbol.holes.iter().map(|hole| match hole.immediate {
+                true => step.input.integer(hole.operand, 0) as u64 & mask,
+                false => buffer::address_of(hole.operand, step, placed, 0),
+            }));
+            first += step.plan.buffers.len();
+        }
+        bindings
+    }
+
+    #[inline]
+    fn write_rows(&mut self, run: &Run, encoded: &EncodedRun) {
+        let (PlannedStep { plan, input, .. }, placement) = (run.steps()[0], encoded.placement);
+        let (encoding, row_bytes) = (self.script.memory.encoding, run.rows.caller.row_bytes);
+        let rows = self.script.memory.bytes_mut(encoded.rows, run.calls() * row_bytes);
+        // A lone call also loads the argument registers that it does not use.
+        let (garbage, _) = self.platform.poison.in_registers(placement.noise);
+        rows[..row_bytes].copy_from_slice(&garbage[..row_bytes]);
+
+        let entry = self.patcher.copies[encoded.copy].steps[0].entry;
+        for (word, value) in [(RowWord::Entry, entry), (RowWord::Tag, 0)] {
+            word.cell(encoding).fill(rows, row_bytes, encoding, std::iter::repeat(value));
+        }
+
+        let garbage = Rng::new(placement.noise.into()).bits();
+        for value in &run.rows.arguments {
+            match value.argument {
+                Argument::Address(operand) => {
+                    let buffer = plan.buffer_of[operand].expect("the operand lies in memory");
+                    let placed = &self.batch.buffers[encoded.buffers.start + buffer];
+                    let addresses = (0..).map(|call| placed.address + call * placed.stride);
+                    value.cell.fill(rows, row_bytes, encoding, addresses);
+                }
+                Argument::Value(operand) => {
+                    let widening = match placement.extends_arguments {
+                        true => value.widening.without_garbage(),
+                        false => value.widening,
+                    };
+                    let column = input.bytes(operand).chunks_exact(value.element.size());
+                    let values = column.map(|it| widening.apply(value.element.read(it), garbage));
+                    value.cell.fill(rows, row_bytes, encoding, values);
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,151 @@
+//! A read-only view of what one run left behind.
+
+use std::slice::ChunksExact;
+
+use super::buffer::PlacedBuffer;
+use super::encode::{Batch, EncodedRun, NOT_RETURNED};
+use super::patcher::Patcher;
+use super::rows::Value;
+use super::{PlannedStep, Run};
+use crate::case::Argument;
+use crate::guest::{Cell, Memory, Platform, RowWord, Stop};
+use crate::input::Output;
+
+pub struct Observation<'a> {
+    pub platform: &'a Platform,
+    pub patcher: &'a Patcher<'a>,
+    pub memory: &'a Memory,
+    /// The control state that a correct call leaves.
+    pub clean_state: &'a [u8],
+    pub batch: &'a Batch,
+    pub run: &'a Run<'a>,
+    pub encoded: &'a EncodedRun,
+    /// What ended the script during this run.
+    pub stop: Option<&'a Stop>,
+}
+
+impl<'a> Observation<'a> {
+    /// One for each call.
+    #[inline]
+    pub fn rows(&self) -> ChunksExact<'a, u8> {
+        let row_bytes = self.run.rows.caller.row_bytes;
+        self.memory.bytes(self.encoded.rows, self.run.calls() * row_bytes).chunks_exact(row_bytes)
+    }
+
+    /// The rows that may differ in how their calls ended. Mostly that is the first alone.
+    #[inline]
+    pub fn distinct_rows(&self) -> impl Iterator<Item = &'a [u8]> + use<'a> {
+        let (mut rows, word) = (self.rows(), self.memory.encoding.word);
+        let first = rows.next().expect("a run has a call");
+        let differs = move |row: &&[u8]| match word {
+            4 => row[4..20] != first[4..20],
+            _ => row[8..40] != first[8..40],
+        };
+        std::iter::once(first).chain(rows.filter(differs))
+    }
+
+    #[inline(always)]
+    pub fn cell(&self, row: &[u8], cell: Cell) -> u64 {
+        cell.get(row, self.memory.encoding)
+    }
+
+    #[inline(always)]
+    pub fn word(&self, row: &[u8], word: RowWord) -> u64 {
+        self.cell(row, word.cell(self.memory.encoding))
+    }
+
+    /// The control state and the saved registers, if the last call returned.
+    #[inline]
+    pub fn registers(&self) -> Option<&'a [u8]> {
+        let size = self.run.last().plan.convention.architecture.size();
+        let record = self.memory.bytes(self.encoded.after, size);
+        (self.stop.is_none() || !record.starts_with(&NOT_RETURNED)).then_some(record)
+    }
+
+    /// The continuation that a call reached.
+    #[inline]
+    pub fn continuation(&self, row: &[u8]) -> Option<&'a str> {
+        self.patcher.continuation(self.word(row, RowWord::Tag))
+    }
+
+    /// Which of the last step's exits that is.
+    #[inline]
+    pub fn exit(&self, row: &[u8]) -> Option<usize> {
+        let reached = self.continuation(row)?;
+        self.run.last().plan.symbol.exits.iter().position(|exit| exit.name == reached)
+    }
+
+    /// Whether each call got as far as to give its results.
+    #[inline]
+    pub fn has_results(&self) -> bool {
+        self.stop.is_none()
+            && (self.run.rows.exits.is_empty()
+                || self.distinct_rows().all(|row| self.exit(row).is_some()))
+    }
+
+    /// Each value that calls return or pass on, with the exit that passes it if they have a choice.
+    #[inline]
+    pub fn given(&self) -> impl Iterator<Item = (&'a Value, Option<usize>)> + use<'a> {
+        let rows = self.run.rows;
+        let passed = rows.exits.iter().enumerate().flat_map(move |(exit, values)| {
+            values.iter().map(move |value| (value, Some(exit).filter(|_| rows.exits.len() > 1)))
+        });
+        rows.result.iter().map(|value| (value, None)).chain(passed)
+    }
+
+    /// Whether a call is among those that [`Self::given`] means.
+    #[inline(always)]
+    pub fn took(&self, row: &[u8], exit: Option<usize>) -> bool {
+        exit.is_none() || self.exit(row) == exit
+    }
+
+    /// Each step with its own buffers.
+    #[inline]
+    pub fn steps(&self) -> impl Iterator<Item = (PlannedStep<'a>, &'a [PlacedBuffer])> + use<'a> {
+        let mut rest = &self.batch.buffers[self.encoded.buffers.clone()];
+        self.run.steps().iter().map(move |&step| {
+            (step, rest.split_off(..step.plan.buffers.len()).expect("each buffer is placed"))
+        })
+    }
+
+    /// Names an operand, and in a chain the step that it belongs to.
+    pub fn name(&self, step: PlannedStep, operand: usize) -> String {
+        let name = &step.plan.case.operands[operand].name;
+        match self.run.steps().len() {
+            1 => format!("`{name}`"),
+            _ => format!("`{name}` of {}", step.plan.symbol.name),
+        }
+    }
+
+    /// Fills in an output for each step. Only the last step's results in registers can be seen;
+    /// those of the others stay zero.
+    #[inline]
+    pub fn read_outputs(&self, outputs: &mut [Output]) {
+        for ((step, placed), output) in self.steps().zip(outputs.iter_mut()) {
+            output.reset(step.input);
+            for (placed, buffer) in placed.iter().zip(&step.plan.buffers) {
+                let Some(operand) = buffer.output else { continue };
+                let column = output.bytes_mut(operand);
+                for (address, bytes) in placed.stretches(self.run.calls()) {
+                    column[bytes.clone()].copy_from_slice(self.memory.bytes(address, bytes.len()));
+                }
+                self.memory.encoding.convert(column, buffer.element.size());
+            }
+        }
+        let (plan, output) = (self.run.last().plan, &mut outputs[self.run.steps().len() - 1]);
+        for (value, exit) in self.given() {
+            let Argument::Value(operand) = value.argument else { continue };
+            if plan.case.operands[operand].role.is_output() {
+                let column = output.bytes_mut(operand).chunks_exact_mut(value.element.size());
+                for (row, bytes) in self.rows().zip(column).filter(|it| self.took(it.0, exit)) {
+                    value.element.write(bytes, self.cell(row, value.cell));
+                }
+            }
+        }
+        if let Some(operand) = plan.symbol.branch {
+            for (call, row) in self.rows().enumerate() {
+                output.set_bits(operand, call, self.exit(row).unwrap_or(0) as u64);
+            }
+        }
+    }
+}

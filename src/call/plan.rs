@@ -1,0 +1,168 @@
+//! A symbol under test on one platform: its code, and where its operands go.
+
+use std::sync::{Arc, OnceLock};
+
+use anyhow::{Context, Result};
+use itertools::Itertools;
+
+use super::RowPlan;
+use crate::case::{Argument, Case, Operand, Role, Symbol, Type};
+use crate::guest::{Convention, Place, Platform};
+use crate::link::{Binding, Image, Piece, Unit};
+
+pub struct Plan {
+    pub case: Arc<Case>,
+    pub symbol: Symbol,
+    pub unit: Arc<Unit>,
+    pub(super) convention: Arc<Convention>,
+    /// The continuations that its code mentions, right or wrong.
+    pub(super) continuations: Vec<String>,
+    pub(super) buffers: Vec<Buffer>,
+    /// For each operand, the buffer that holds it.
+    pub(super) buffer_of: Vec<Option<usize>>,
+    pub(super) arguments: Vec<Place>,
+    pub(super) result: Option<Place>,
+    /// For each exit, the places of what it passes on.
+    pub(super) exits: Vec<Vec<Place>>,
+    /// How many bytes above the stack pointer are its own.
+    pub(super) stack_bytes: u64,
+    /// How far below the ABI's position the stack pointer is at its entry.
+    pub(super) stack_offset: u64,
+    /// Whether its relocations let code and holes lie above 4 GiB.
+    pub(super) may_lie_far: bool,
+    /// For one call; for several; and for several whose buffers stay in place.
+    rows: [OnceLock<RowPlan>; 3],
+}
+
+/// An operand that lies in memory.
+pub(super) struct Buffer {
+    pub operand: usize,
+    pub element: Type,
+    pub role: Role,
+    /// The output that is read from it: itself, or one that is computed in place.
+    pub output: Option<usize>,
+    /// Its address is patched into the code.
+    pub is_hole: bool,
+    /// It is scratch or follows from the shape, so the calls of a run can share it.
+    pub is_shared: bool,
+}
+
+impl Plan {
+    pub fn new(
+        platform: &Platform,
+        (case, symbol): (&Arc<Case>, &Symbol),
+        unit: Arc<Unit>,
+        is_continuation: &dyn Fn(&str) -> bool,
+        stack_offset: u64,
+    ) -> Result<Self> {
+        let (operands, convention) = (&case.operands, platform.convention.clone());
+        let in_memory = |&operand: &usize| {
+            operands[operand].in_place_of.is_none() && symbol.has_address_of(operand, operands)
+        };
+        let buffers = (0..operands.len()).filter(in_memory);
+        let buffers = buffers.map(|operand| Buffer::new(operand, operands, symbol)).collect_vec();
+
+        let locate = |arguments: &[Argument]| {
+            let types = arguments.iter().map(|&argument| type_of(case, argument)).collect_vec();
+            convention.arguments(&types).with_context(|| format!("in {}", symbol.name))
+        };
+        let arguments = locate(&symbol.arguments)?;
+        let exits: Vec<_> = (symbol.exits.iter())
+            .map(|exit| locate(&exit.passes.iter().map(|&it| passed(case, it)).collect_vec()))
+            .try_collect()?;
+        let result = symbol.returns.map(|operand| convention.result(operands[operand].element));
+        let continuations = unit.holes().filter(|name| is_continuation(name));
+
+        Ok(Self {
+            continuations: continuations.map(Into::into).collect(),
+            buffer_of: (0..operands.len())
+                .map(|operand| buffers.iter().position(|buffer| buffer.holds(operand)))
+                .collect(),
+            stack_bytes: exits
+                .iter()
+                .map(|it| it.stack_bytes)
+                .fold(arguments.stack_bytes, u64::max),
+            stack_offset: if symbol.is_stencil() { stack_offset } else { 0 },
+            may_lie_far: links_far(platform, symbol, &unit),
+            result: result.transpose()?,
+            exits: exits.into_iter().map(|signature| signature.places).collect(),
+            arguments: arguments.places,
+            case: case.clone(),
+            symbol: symbol.clone(),
+            rows: Default::default(),
+            convention,
+            buffers,
+            unit,
+        })
+    }
+
+    /// Whether it takes a copy of its own for each input, and so runs only one call at a time.
+    pub fn has_immediates(&self) -> bool {
+        self.symbol.holes.iter().any(|hole| hole.immediate)
+    }
+
+    /// The rows for so many calls. `is_fixed` keeps each buffer at one address for all of them.
+    #[inline]
+    pub(super) fn rows(
+        &self,
+        platform: &Platform,
+        calls: usize,
+        is_fixed: bool,
+    ) -> Result<&RowPlan> {
+        let swaps = calls > 1 && is_fixed && self.buffers.iter().any(|buffer| !buffer.is_shared);
+        let slot = &self.rows[usize::from(calls > 1) + usize::from(swaps)];
+        if let Some(rows) = slot.get() {
+            return Ok(rows);
+        }
+        let rows = match calls {
+            1 => RowPlan::for_one_call(platform, &[self])?,
+            _ => RowPlan::for_many_calls(platform, self, swaps)?,
+        };
+        Ok(slot.get_or_init(|| rows))
+    }
+}
+
+impl Buffer {
+    fn new(operand: usize, operands: &[Operand], symbol: &Symbol) -> Self {
+        let declared @ &Operand { element, role, .. } = &operands[operand];
+        let output = (role.is_output().then_some(operand))
+            .or(operands.iter().position(|output| output.in_place_of == Some(operand)));
+        let is_shared = output.is_none() && !declared.is_random() && element != Type::Pointer;
+        let mut buffer = Self { operand, element, role, output, is_hole: false, is_shared };
+        buffer.is_hole = symbol.holes.iter().any(|it| !it.immediate && buffer.holds(it.operand));
+        buffer
+    }
+
+    fn holds(&self, operand: usize) -> bool {
+        self.operand == operand || self.output == Some(operand)
+    }
+}
+
+/// Tries a copy up there. Its code model decides, and only the relocations tell which that is.
+fn links_far(platform: &Platform, symbol: &Symbol, unit: &Unit) -> bool {
+    const SOME_IMMEDIATE: u64 = 8;
+    let layout = &platform.layout;
+    let up = |range: &std::ops::Range<u64>| range.start + layout.far..range.end + layout.far;
+    let bind = |name: &str| match symbol.holes.iter().find(|hole| hole.name == name) {
+        Some(hole) if hole.immediate => Binding::Value(SOME_IMMEDIATE),
+        Some(_) => Binding::Value(layout.ram.end + layout.far),
+        None => Binding::Code(layout.code.start + layout.far),
+    };
+    let mut image = Image::new(platform.kit.target.isa, up(&layout.code), up(&layout.data));
+    layout.far != 0 && image.copy(&[Piece { unit, bind: &bind }]).is_ok()
+}
+
+/// A continuation takes scalars by value and arrays by address.
+pub(super) fn passed(case: &Case, operand: usize) -> Argument {
+    match case.operands[operand].is_scalar() {
+        true => Argument::Value(operand),
+        false => Argument::Address(operand),
+    }
+}
+
+pub(super) fn type_of(case: &Case, argument: Argument) -> Type {
+    match argument {
+        Argument::Value(operand) => case.operands[operand].element,
+        Argument::Address(_) => Type::Pointer,
+    }
+}

@@ -1,0 +1,108 @@
+//! Where a row holds each value of a call, and the caller that moves them to and from registers.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use anyhow::Result;
+use itertools::Itertools;
+
+use super::Plan;
+use super::plan::{passed, type_of};
+use crate::case::{Argument, Type};
+use crate::guest::{Caller, Cell, Cells, Place, Platform, RegisterSet, Transfers, Widening};
+
+pub struct RowPlan {
+    pub(super) caller: Arc<Caller>,
+    /// Whether the agent swaps each call's elements into the buffers.
+    pub(super) swaps: bool,
+    pub(super) arguments: Vec<Value>,
+    pub(super) result: Option<Value>,
+    /// What each exit passes on.
+    pub(super) exits: Vec<Vec<Value>>,
+    /// The registers that must end a run as they began it, and their bytes in a record of all.
+    pub(super) saved: RegisterSet,
+    pub(super) saved_bytes: Vec<Range<usize>>,
+    /// Those that carry an argument and must be preserved too: their cells before and after.
+    pub(super) saved_arguments: Vec<(String, [Cell; 2])>,
+}
+
+/// An argument or a result in its cell.
+#[derive(Clone, Copy)]
+pub(super) struct Value {
+    pub argument: Argument,
+    pub element: Type,
+    pub cell: Cell,
+    pub widening: Widening,
+    /// Whether the code, where it gives this value, must widen it as a caller would.
+    pub requires_extension: bool,
+}
+
+impl RowPlan {
+    /// For one symbol or a chain. All argument registers are moved, so one caller serves most.
+    pub fn for_one_call(platform: &Platform, steps: &[&Plan]) -> Result<Self> {
+        Self::new(platform, steps, steps[0].convention.argument_registers, false)
+    }
+
+    /// Moves no more than it must.
+    pub(super) fn for_many_calls(platform: &Platform, plan: &Plan, swaps: bool) -> Result<Self> {
+        Self::new(platform, &[plan], 0, swaps)
+    }
+
+    fn new(platform: &Platform, steps: &[&Plan], also: RegisterSet, swaps: bool) -> Result<Self> {
+        let (first, last) = (steps[0], steps[steps.len() - 1]);
+        let (convention, architecture) = (&first.convention, &first.convention.architecture);
+        let registers = |places: &[Place]| {
+            let bytes = places.iter().filter(|it| !it.on_stack).map(Place::bytes);
+            bytes.fold(0, |set, bytes| set | architecture.covering(&bytes))
+        };
+        let arguments = registers(&first.arguments) | also;
+        let saved = convention.saved(steps.iter().fold(0, |all, it| all | it.unit.elf_flags()));
+        let is_stencil = last.symbol.is_stencil();
+        let places = steps.iter().flat_map(|it| it.exits.iter().flatten().chain(&it.arguments));
+        let slots = places.filter_map(|place| place.slot(architecture.word));
+        let slots = slots.reduce(|all, it| all.start.min(it.start)..all.end.max(it.end));
+        let caller = platform.caller(&Transfers {
+            arguments,
+            results: registers(last.result.as_slice()) | saved & arguments,
+            passed: if is_stencil { registers(&last.exits.concat()) | also } else { 0 },
+            saved: saved & !arguments,
+            passes_slots: is_stencil && slots.is_some(),
+            slots: slots.unwrap_or_default(),
+            swaps,
+        })?;
+
+        let value = |plan: &Plan, cells: &Cells, argument, place: &Place| {
+            let element = type_of(&plan.case, argument);
+            Value {
+                cell: cells.cell(place),
+                widening: convention.widening(element),
+                requires_extension: convention.requires_extension(element, place),
+                argument,
+                element,
+            }
+        };
+        let exits = last.symbol.exits.iter().zip(&last.exits).map(|(exit, places)| {
+            let all = exit.passes.iter().map(|&it| passed(&last.case, it)).zip(places);
+            all.map(|(argument, place)| value(last, &caller.passed, argument, place)).collect()
+        });
+        let saved_bytes = architecture.members(saved & !arguments).map(|it| it.bytes.clone());
+        Ok(Self {
+            arguments: (first.symbol.arguments.iter().zip(&first.arguments))
+                .map(|(&argument, place)| value(first, &caller.arguments, argument, place))
+                .collect(),
+            result: (last.symbol.returns.zip(last.result))
+                .map(|(it, place)| value(last, &caller.results, Argument::Value(it), &place)),
+            exits: exits.collect(),
+            saved: saved & !arguments,
+            saved_bytes: saved_bytes
+                .coalesce(|a, b| if a.end == b.start { Ok(a.start..b.end) } else { Err((a, b)) })
+                .collect(),
+            saved_arguments: (architecture.members(saved & arguments))
+                .map(|it| (it.name.clone(), Place::of_register(&it.bytes)))
+                .map(|(name, it)| (name, [caller.arguments.cell(&it), caller.results.cell(&it)]))
+                .collect(),
+            swaps,
+            caller,
+        })
+    }
+}

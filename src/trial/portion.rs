@@ -1,0 +1,132 @@
+//! The inputs of about one script, with what they must give. They are made once for all targets.
+
+use std::iter::Peekable;
+use std::ops::Range;
+
+use anyhow::Result;
+use itertools::Itertools;
+
+use super::Oracle;
+use crate::generate::Inputs;
+use crate::input::Input;
+use crate::judge::Expected;
+
+/// Enough to hide the switch between processes, and little enough to stay in cache.
+const PORTION_BYTES: usize = 1 << 20;
+/// About what each call takes besides its operands: a row, and what is expected of it.
+const CALL_BYTES: usize = 64;
+/// The same for each run: its borders and its records.
+const RUN_BYTES: usize = 2048;
+
+/// It keeps its memory when it is filled anew.
+#[derive(Default)]
+pub struct Portion {
+    runs: Vec<Generated>,
+    count: usize,
+}
+
+/// The inputs of one run.
+struct Generated {
+    first: u64,
+    input: Input,
+    /// For targets that keep subnormals, and for those that may flush them.
+    stated: [Stated; 2],
+}
+
+#[derive(Default)]
+struct Stated {
+    is_current: bool,
+    expected: Expected,
+    /// The calls that are outside the contract, and the input without them if there are any.
+    left_out: Vec<usize>,
+    rest: Option<Input>,
+}
+
+/// The calls of a run that are within the contract.
+#[derive(Clone, Copy)]
+pub struct Judgeable<'a> {
+    /// The number of the run's first input, whether or not that is among them.
+    pub first: u64,
+    pub input: &'a Input,
+    pub expected: &'a Expected,
+    left_out: &'a [usize],
+    /// How many of them come before those in `input`.
+    skipped: usize,
+}
+
+impl<'a> Judgeable<'a> {
+    /// One of its calls, with that call's own input and expected results.
+    pub fn only(self, call: usize, input: &'a Input, expected: &'a Expected) -> Self {
+        Self { input, expected, skipped: self.skipped + call, ..self }
+    }
+
+    /// The number of the input that a call has.
+    pub fn number(&self, call: usize) -> u64 {
+        let gaps = self.left_out.iter();
+        let original = gaps.fold(self.skipped + call, |at, &gap| at + usize::from(gap <= at));
+        self.first + original as u64
+    }
+}
+
+/// About the memory that a call's input and its expected results take.
+pub fn footprint(input: &Input) -> usize {
+    let outputs = input.case().operands.iter().positions(|it| it.role.is_output());
+    let elements = outputs.map(|operand| input.len(operand)).filter(|&len| len > 1).sum::<usize>();
+    input.total_bytes() + input.calls() * (CALL_BYTES + 32 * elements)
+}
+
+impl Portion {
+    /// Takes the next runs.
+    pub fn fill(
+        &mut self,
+        oracle: &Oracle,
+        inputs: &Inputs,
+        runs: &mut Peekable<impl Iterator<Item = Range<u64>>>,
+    ) -> Result<()> {
+        let mut bytes = 0;
+        self.count = 0;
+        while let Some(numbers) = runs.next_if(|_| bytes < PORTION_BYTES) {
+            if self.runs.len() == self.count {
+                self.runs.push(Generated {
+                    first: 0,
+                    input: inputs.blank(),
+                    stated: Default::default(),
+                });
+            }
+            let run = &mut self.runs[self.count];
+            run.first = numbers.start;
+            run.stated.iter_mut().for_each(|stated| stated.is_current = false);
+            oracle.guarded(|| inputs.fill(numbers, &mut run.input))?;
+            bytes += RUN_BYTES + footprint(&run.input);
+            self.count += 1;
+        }
+        Ok(())
+    }
+
+    /// Its runs for a target with this policy.
+    pub fn judgeable(&mut self, oracle: &Oracle, flushes: bool) -> Result<Vec<Judgeable<'_>>> {
+        let mut all = Vec::with_capacity(self.count);
+        for Generated { first, input, stated } in &mut self.runs[..self.count] {
+            let stated = &mut stated[usize::from(flushes)];
+            if !std::mem::replace(&mut stated.is_current, true) {
+                stated.state(oracle, input, flushes)?;
+            }
+            let Stated { expected, left_out, rest, .. } = stated;
+            if left_out.len() < input.calls() {
+                let input = rest.as_ref().unwrap_or(input);
+                all.push(Judgeable { first: *first, input, expected, left_out, skipped: 0 });
+            }
+        }
+        Ok(all)
+    }
+}
+
+impl Stated {
+    fn state(&mut self, oracle: &Oracle, input: &Input, flushes: bool) -> Result<()> {
+        oracle.state(&mut self.expected, input, flushes)?;
+        self.expected.outside_contract().clone_into(&mut self.left_out);
+        let has_rest = (1..input.calls()).contains(&self.left_out.len());
+        self.rest = has_rest.then(|| input.without(&self.left_out));
+        self.rest.iter().try_for_each(|rest| oracle.state(&mut self.expected, rest, flushes))
+    }
+}

@@ -6,12 +6,12 @@ use std::process::Command;
 
 use crate::environment::{INSTALL, is_on};
 pub use crate::harness::Libtest;
-use crate::toolchain::{Catalog, Kit, Tools};
+use crate::toolchain::{Catalog, Tools, Toolset};
 pub use crate::yaml::parse as parse_yaml;
 
 /// The object that a target's default compiler makes, with its base flags and then `flags`.
 pub fn compile(target: &str, source: &Path, flags: &[&str]) -> Vec<u8> {
-    let compiler = kits(&[target], &[]).remove(0).compiler;
+    let compiler = toolsets(&[target], &[]).remove(0).compiler;
     let flags = compiler.flags(None, &strings(flags));
     compiler.compile(source, &flags).unwrap().unwrap()
 }
@@ -21,10 +21,13 @@ pub fn program(name: &str, package: &str) -> Command {
     tools().program(name, package).unwrap().command()
 }
 
-pub(crate) fn kits(targets: &[&str], toolchains: &[&str]) -> Vec<Kit> {
+pub(crate) fn toolsets(targets: &[&str], toolchains: &[&str]) -> Vec<Toolset> {
     let pairs = Catalog::load(&[]).unwrap().select(&strings(targets), &strings(toolchains));
-    let kits = tools().provide(&pairs.unwrap()).unwrap();
-    kits.into_iter().map(|kit| kit.unwrap_or_else(|missing| panic!("{missing}"))).collect()
+    let toolsets = tools().provide(&pairs.unwrap()).unwrap();
+    toolsets
+        .into_iter()
+        .map(|toolset| toolset.unwrap_or_else(|missing| panic!("{missing}")))
+        .collect()
 }
 
 pub(crate) fn strings(words: &[&str]) -> Vec<String> {

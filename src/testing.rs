@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use proptest::test_runner::{Config, RngSeed};
 
-pub(crate) use crate::test_tools::{kits, strings, tools};
+pub(crate) use crate::test_tools::{strings, tools, toolsets};
 
 /// A property test that tries the same inputs in every run, and writes no file.
 pub fn seeded(cases: u32) -> Config {

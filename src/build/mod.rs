@@ -1,9 +1,9 @@
-//! Builds the code under test for one target and toolchain, ready to be called.
+//! Builds the code under test for one target and toolchain. It needs no emulator.
 
+mod built;
 mod code;
 mod load;
-mod rig;
 mod unexported;
 
+pub use built::{BuiltCode, LinkedSymbol};
 pub use code::Code;
-pub use rig::Rig;

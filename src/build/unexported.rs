@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use crate::link::Object;
 use crate::paths::{self, MAX_FILE_BYTES};
-use crate::toolchain::Kit;
+use crate::toolchain::Compiler;
 
 const STATIC: &str = "is `static`, so it is local to that file; remove `static`";
 const INLINE: &str = "is `inline`, so the compiler emits no code for it; remove `inline`";
@@ -29,19 +29,19 @@ impl Unexported {
     }
 
     /// For a `symbol` that no object exports: a sentence on why not, if the code has it at all.
-    pub fn why_undefined(&self, symbol: &str, kit: &Kit) -> Option<String> {
-        self.causes.get_or_init(|| self.read_sources(kit)).get(symbol).cloned().or_else(|| {
+    pub fn why_undefined(&self, symbol: &str, compiler: &Compiler) -> Option<String> {
+        self.causes.get_or_init(|| self.read_sources(compiler)).get(symbol).cloned().or_else(|| {
             let object = self.objects.iter().find(|object| object.has_local_function(symbol))?;
             Some(format!("{symbol} in {} {LOCAL}", object.name()))
         })
     }
 
-    fn read_sources(&self, kit: &Kit) -> FxHashMap<String, String> {
+    fn read_sources(&self, compiler: &Compiler) -> FxHashMap<String, String> {
         let flags = [&self.flags[..], &["-E".into()]].concat();
         let mut causes = FxHashMap::default();
         for source in self.sources.iter().filter(|it| it.extension().is_some_and(|it| it == "c")) {
             // The TriCore back end does not stop at the preprocessor.
-            let preprocessed = kit.compiler.compile(source, &flags).ok().and_then(Result::ok);
+            let preprocessed = compiler.compile(source, &flags).ok().and_then(Result::ok);
             let text = preprocessed.or_else(|| paths::read(source, MAX_FILE_BYTES).ok());
             for (name, cause) in definitions(&String::from_utf8_lossy(&text.unwrap_or_default())) {
                 causes.insert(name.into(), format!("{name} in {} {cause}", source.display()));

@@ -47,11 +47,11 @@ pub struct Patcher<'a> {
 impl<'a> Patcher<'a> {
     /// Places what all copies share: routines and constants.
     pub fn new(platform: &'a Platform, plans: &[&'a Plan], stage: u32) -> Result<Self, Fault> {
-        let Platform { kit, layout, .. } = platform;
+        let Platform { toolset, layout, .. } = platform;
         let view = if plans.iter().all(|plan| plan.may_lie_far) { layout.far } else { 0 };
         let [code, data] = [&layout.code, &layout.data].map(|it| it.start + view..it.end + view);
         let start = code.start + Placement::carry(stage);
-        let mut image = Image::new(kit.target.isa, code, data);
+        let mut image = Image::new(toolset.target.isa, code, data);
         image.seek(start);
         plans.iter().try_for_each(|plan| image.link(&plan.unit))?;
         let continuations = plans.iter().flat_map(|plan| &plan.continuations).unique();

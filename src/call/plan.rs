@@ -148,7 +148,7 @@ fn links_far(platform: &Platform, symbol: &Symbol, unit: &Unit) -> bool {
         Some(_) => Binding::Value(layout.ram.end + layout.far),
         None => Binding::Code(layout.code.start + layout.far),
     };
-    let mut image = Image::new(platform.kit.target.isa, up(&layout.code), up(&layout.data));
+    let mut image = Image::new(platform.toolset.target.isa, up(&layout.code), up(&layout.data));
     layout.far != 0 && image.copy(&[Piece { unit, bind: &bind }]).is_ok()
 }
 

@@ -265,7 +265,7 @@ impl<'a> Session<'a> {
         ensure!(
             !encoder.batch.runs.is_empty(),
             "the input does not fit the memory of {}: its buffers may take {} bytes",
-            platform.kit.target.name,
+            platform.toolset.target.name,
             platform.layout.input_limit()
         );
         encoder.patcher.send(&mut encoder.script);

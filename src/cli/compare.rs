@@ -105,7 +105,7 @@ impl Upgrade {
             (old.selection.targets, new.selection.targets) = (targets.clone(), targets);
         }
         // A slip in NEW should not wait for the whole of the old run.
-        let (old, new) = (run::plan(old, registry)?, run::plan(new, registry)?);
+        let (old, new) = (run::schedule(old, registry)?, run::schedule(new, registry)?);
         let (old, new) = (run::with_progress(old)?, run::with_progress(new)?);
         ensure!(
             self.new_emulator.is_some() || new.builds.iter().any(|it| it.compiler.is_some()),

@@ -10,16 +10,16 @@ use crate::call::Check;
 use crate::engine::Selection;
 use crate::exit::print;
 use crate::paths;
-use crate::toolchain::{Kit, Missing, Target};
+use crate::toolchain::{Missing, Target, Toolset};
 
 pub fn run(selection: &Selection) -> Result<()> {
     let pairs = selection.pairs(&selection.catalog()?)?;
-    let kits = selection.kits(&pairs)?;
+    let toolsets = selection.toolsets(&pairs)?;
     let mut text = String::new();
-    for (pair, kit) in pairs.iter().zip(&kits) {
+    for (pair, toolset) in pairs.iter().zip(&toolsets) {
         writeln!(text, "{}::{}  ({})", pair.target.name, pair.toolchain.name, pair.description())?;
-        match kit {
-            Ok(kit) => describe_tools(kit, &mut text)?,
+        match toolset {
+            Ok(toolset) => describe_tools(toolset, &mut text)?,
             Err(_) => writeln!(
                 text,
                 "  missing   its compiler or its emulator; see the error at the end"
@@ -33,10 +33,10 @@ pub fn run(selection: &Selection) -> Result<()> {
     }
     writeln!(text, "\nCache: {}", paths::cache()?.display())?;
     print(&text)?;
-    Missing::among(&kits).map_or(Ok(()), |missing| Err(missing.into()))
+    Missing::among(&toolsets).map_or(Ok(()), |missing| Err(missing.into()))
 }
 
-fn describe_tools(Kit { compiler, emulator, .. }: &Kit, text: &mut String) -> Result<()> {
+fn describe_tools(Toolset { compiler, emulator, .. }: &Toolset, text: &mut String) -> Result<()> {
     let mut describe = |role, version, path: &Path| {
         writeln!(text, "  {role}  {version}\n{:12}{}", "", path.display())
     };

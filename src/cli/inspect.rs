@@ -8,9 +8,10 @@ use anyhow::{Result, ensure};
 use itertools::Itertools;
 
 use crate::build::Code;
-use crate::call;
-use crate::engine::{Options, Plan, Selection};
+use crate::case::Symbol;
+use crate::engine::{Options, Schedule, Selection};
 use crate::exit::print;
+use crate::link::Unit;
 use crate::reference::Registry;
 
 const BOLD: Style = Style::new().bold();
@@ -36,7 +37,14 @@ impl Arguments {
         let Self { symbol, suite, code, selection } = self;
         // As it is required, each target says why it lacks the symbol, such as a compile error.
         let require = vec![globset::escape(&symbol)];
-        let options = Options { suite, require, code, selection, ..Options::default() };
+        let options = Options {
+            suite,
+            require,
+            code,
+            selection,
+            stops_after_build: true,
+            ..Options::default()
+        };
         let cases = options.load_suite()?.cases;
         let names = cases.iter().flat_map(|case| &case.symbols).map(|it| it.name.as_str());
         let likeness = |name: &&str| strsim::jaro_winkler(name, &symbol);
@@ -46,25 +54,25 @@ impl Arguments {
             "no case tests `{symbol}`; the nearest is `{nearest}`, and `stencilcheck list` names \
              them all"
         );
-        let mut plan = Plan::new(options, registry)?;
-        plan.trials.retain(|trial| trial.name.ends_with(&format!("::{symbol}")));
-        plan.check()?;
-        let subjects = plan.plans()?;
+        let mut schedule = Schedule::new(options, registry)?;
+        schedule.trials.retain(|trial| trial.name.ends_with(&format!("::{symbol}")));
+        schedule.check()?;
+        let symbols = schedule.symbols()?;
         let mut text = String::new();
-        for (trial, subject) in &subjects {
+        for (trial, linked) in &symbols {
             writeln!(text, "{BOLD}{}{BOLD:#}", trial.name)?;
-            match subject {
-                Ok(subject) => describe(subject, &mut text)?,
+            match &linked.unit {
+                Ok(unit) => describe(&linked.symbol, unit, &mut text)?,
                 Err(fault) => writeln!(text, "  [{}] {fault}", fault.kind)?,
             }
             text.push('\n');
         }
         print(&text)?;
-        Ok(subjects.iter().all(|(_, subject)| subject.is_ok()))
+        Ok(symbols.iter().all(|(_, linked)| linked.unit.is_ok()))
     }
 }
 
-fn describe(call::Plan { unit, symbol, .. }: &call::Plan, text: &mut String) -> std::fmt::Result {
+fn describe(symbol: &Symbol, unit: &Unit, text: &mut String) -> std::fmt::Result {
     let (size, total, alignment) = (unit.size(), unit.total_size(), unit.alignment());
     writeln!(text, "  {size} bytes, {total} with all that it reaches, aligned to {alignment}")?;
     if symbol.is_stencil() {

@@ -3,14 +3,14 @@
 use anyhow::{Result, ensure};
 use itertools::Itertools;
 
-use crate::engine::{Plan, Selection};
+use crate::engine::{Schedule, Selection};
 use crate::exit::{self, print};
 
 /// Standard output holds names only.
-pub fn trials(plan: &Plan) -> Result<()> {
-    plan.check()?;
-    print(&plan.trials.iter().map(|trial| trial.name.clone() + "\n").collect::<String>())?;
-    let skips = plan.trials.iter().filter_map(|trial| trial.skip.as_ref());
+pub fn trials(schedule: &Schedule) -> Result<()> {
+    schedule.check()?;
+    print(&schedule.trials.iter().map(|trial| trial.name.clone() + "\n").collect::<String>())?;
+    let skips = schedule.trials.iter().filter_map(|trial| trial.skip.as_ref());
     for (count, reason) in skips.sorted().dedup_with_count() {
         exit::remark(format_args!("{count} of these would be skipped: {reason}"));
     }

@@ -15,7 +15,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::{CommandFactory, Parser};
 
-use crate::engine::{Options, Plan, Replay, ReplayOptions, Selection};
+use crate::engine::{Options, Replay, ReplayOptions, Schedule, Selection};
 use crate::exit::{self, print};
 use crate::reference::Registry;
 use crate::report::{self, Report};
@@ -95,7 +95,10 @@ impl Command {
                 terminal::show(&report.summary())?;
                 return report.conforms();
             }
-            Self::List(options) => list::trials(&Plan::new(options, &registry)?)?,
+            Self::List(options) => list::trials(&Schedule::new(
+                Options { stops_after_build: true, ..options },
+                &registry,
+            )?)?,
             Self::Doctor(selection) => doctor::run(&selection)?,
             Self::Summary { folder } => print(&Report::read(&folder)?.summary().markdown())?,
             Self::Matrix(selection) => list::matrix(&selection)?,

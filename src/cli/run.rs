@@ -9,7 +9,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use itertools::Itertools;
 
 use super::terminal;
-use crate::engine::{Observer, Options, Plan};
+use crate::engine::{Observer, Options, Schedule};
 use crate::exit::print;
 use crate::kind::Kind;
 use crate::paths;
@@ -27,7 +27,7 @@ const TICK: Duration = Duration::from_millis(200);
 pub fn run(options: Options, registry: &Registry) -> Result<Report> {
     let out = options.out.clone();
     let is_built_in = options.code.is_built_in(options.suite.as_deref());
-    let report = with_progress(plan(options, registry)?)?;
+    let report = with_progress(schedule(options, registry)?)?;
     let flags = report.flags();
     if !is_built_in && !flags.is_empty() {
         print(&format!("{flags}\n"))?;
@@ -70,21 +70,21 @@ fn fitted(Failure { kind, message, .. }: &Failure) -> String {
     message.lines().flat_map(fit).join("\n")
 }
 
-/// A plan that can run.
-pub fn plan(options: Options, registry: &Registry) -> Result<Plan> {
+/// A schedule that can run.
+pub fn schedule(options: Options, registry: &Registry) -> Result<Schedule> {
     let bar = progress_bar(options.selection.install)?;
-    let plan = Plan::new(options, registry);
+    let schedule = Schedule::new(options, registry);
     bar.finish_and_clear();
-    plan.and_then(|plan| plan.check().map(|()| plan))
+    schedule.and_then(|schedule| schedule.check().map(|()| schedule))
 }
 
 /// Runs the trials, and shows only the progress bar.
-pub fn with_progress(mut plan: Plan) -> Result<Report> {
-    let bar = progress_bar(plan.may_install())?;
+pub fn with_progress(mut schedule: Schedule) -> Result<Report> {
+    let bar = progress_bar(schedule.may_install())?;
     // As it was called, so that the command works for those who have not installed it.
     let program = std::env::args_os().next().unwrap_or("stencilcheck".into());
     let program = paths::quote(Path::new(&program))?;
-    let report = plan.run(&bar, &|file| format!("{program} replay {file}"));
+    let report = schedule.run(&bar, &|file| format!("{program} replay {file}"));
     bar.finish_and_clear();
     report
 }

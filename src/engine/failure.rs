@@ -3,20 +3,20 @@
 use anyhow::Result;
 
 use super::Options;
-use super::plan::Planned;
-use super::run::{Run, Running};
+use super::execution::{Execution, Running};
+use super::schedule::Scheduled;
 use crate::report::Failure;
 use crate::trial::{Caught, Finding, Origin, Saved, Source};
 use crate::{paths, yaml};
 
-impl Run<'_> {
+impl Execution<'_> {
     pub(super) fn failure(
         &self,
         trial: &Running,
         caught: Caught,
-        peers: &[&Planned],
+        peers: &[&Scheduled],
     ) -> Result<Failure> {
-        let (workload, planned) = (&self.plan.workload, trial.planned);
+        let (workload, scheduled) = (&self.schedule.workload, trial.scheduled);
         let (found, input, mut input_hashes) = match &caught.source {
             Source::Saved { file, hash } => {
                 (format!("in {}", file.display()), None, vec![hash.clone()])
@@ -25,36 +25,38 @@ impl Run<'_> {
                 (format!("input {number} of seed {}", workload.options.seed), Some(number), vec![])
             }
         };
-        let finding = caught.investigate(workload, trial.rig)?;
+        let finding = caught.investigate(workload, trial.testbed)?;
         let Finding { fault, scenario, .. } = &finding;
         let hash = Saved::hash(scenario)?;
 
         let (mut agree, mut disagree) = (vec![], vec![]);
-        let is_other = |it: &&&Planned| it.symbol == planned.symbol && it.column != planned.column;
+        let is_other = |it: &&&Scheduled| {
+            it.symbol == scheduled.symbol && it.configuration != scheduled.configuration
+        };
         for peer in peers.iter().filter(is_other) {
-            let rig = self.rig(peer);
-            if scenario.symbols().all(|symbol| rig.offers(symbol)) {
+            let testbed = self.testbed(peer);
+            if scenario.symbols().all(|symbol| testbed.code.offers(symbol)) {
                 let key = (peer.name.clone(), hash.clone());
                 let known =
                     self.verdicts.lock().expect("no panic under the lock").get(&key).copied();
                 let fails =
-                    known.map_or_else(|| scenario.fails_on(workload, rig, fault.kind), Ok)?;
+                    known.map_or_else(|| scenario.fails_on(workload, testbed, fault.kind), Ok)?;
                 self.verdicts.lock().expect("no panic under the lock").insert(key, fails);
                 let side = if fails { &mut agree } else { &mut disagree };
-                let column = &self.plan.columns[peer.column];
-                let is_same_toolchain =
-                    column.toolchain == self.plan.columns[planned.column].toolchain;
+                let configuration = &self.schedule.configurations[peer.configuration];
+                let is_same_toolchain = configuration.toolchain
+                    == self.schedule.configurations[scheduled.configuration].toolchain;
                 side.push(if is_same_toolchain {
-                    column.pair.target.name.clone()
+                    configuration.pair.target.name.clone()
                 } else {
-                    column.name()
+                    configuration.name()
                 });
             }
         }
 
         let text = yaml::to_string(&Saved::new(scenario, fault.kind, self.origin(trial)?))?;
-        let name = planned.name.replace("::", "-").replace(['/', '\\'], "_");
-        let (path, replay) = match &self.plan.options.out {
+        let name = scheduled.name.replace("::", "-").replace(['/', '\\'], "_");
+        let (path, replay) = match &self.schedule.options.out {
             Some(out) => {
                 (out.join(format!("failures/{name}.yaml")), Some(format!("failures/{name}.yaml")))
             }
@@ -65,14 +67,13 @@ impl Run<'_> {
         };
         paths::write_atomically(&path, text.as_bytes())?;
 
-        let mut lines =
-            vec![describe(&finding, trial.subject.is_none()), labelled("found", &found)];
-        for (label, columns, meaning) in [
+        let mut lines = vec![describe(&finding, trial.plan.is_none()), labelled("found", &found)];
+        for (label, configurations, meaning) in [
             ("agree", agree, "this input fails there too"),
             ("disagree", disagree, "it passes there"),
         ] {
-            if !columns.is_empty() {
-                lines.push(labelled(label, &format!("{} ({meaning})", columns.join(", "))));
+            if !configurations.is_empty() {
+                lines.push(labelled(label, &format!("{} ({meaning})", configurations.join(", "))));
             }
         }
         lines.push(labelled("replay", &(self.replay)(&paths::quote(&path)?)));
@@ -81,8 +82,11 @@ impl Run<'_> {
     }
 
     fn origin(&self, trial: &Running) -> Result<Origin> {
-        let (options, pair) = (&self.plan.options, &self.plan.columns[trial.planned.column].pair);
-        let (build, name) = (&trial.rig.build, &pair.toolchain.name);
+        let (options, pair) = (
+            &self.schedule.options,
+            &self.schedule.configurations[trial.scheduled.configuration].pair,
+        );
+        let (build, name) = (&trial.testbed.build, &pair.toolchain.name);
         let tools = build.compiler.iter().chain(&build.emulator);
         let mut spelled = options.selection.toolchains.iter();
         let spelled =

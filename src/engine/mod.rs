@@ -1,15 +1,15 @@
 //! Turns options into a list of trials, and runs them. Both fronts are thin layers over it.
 
-mod column;
+mod configuration;
+mod execution;
 mod failure;
 mod options;
-mod plan;
 mod record;
 mod replay;
-mod run;
+mod schedule;
 mod shard;
 
+pub use execution::Observer;
 pub use options::{Options, Selection, announce_seed};
-pub use plan::Plan;
 pub use replay::{Replay, ReplayOptions};
-pub use run::Observer;
+pub use schedule::Schedule;

@@ -11,7 +11,7 @@ use super::shard::Slice;
 use crate::build::Code;
 use crate::case::{Class, MAX_SIZE, Suite};
 use crate::environment::{INSTALL, is_on};
-use crate::toolchain::{Catalog, Kit, Missing, Pair, Tools};
+use crate::toolchain::{Catalog, Missing, Pair, Tools, Toolset};
 use crate::{exit, paths};
 
 const MAX_CASES: u64 = 1_000_000_000_000;
@@ -82,6 +82,9 @@ pub struct Options {
     /// A filter that the front applies itself. What cannot match it need not be built.
     #[arg(skip)]
     pub later_filter: Option<String>,
+    /// The code will not run, so no emulator is needed.
+    #[arg(skip)]
+    pub stops_after_build: bool,
     #[command(flatten)]
     pub code: Code,
     #[command(flatten)]
@@ -127,7 +130,7 @@ impl Selection {
     }
 
     /// The tools of each pair, which are fetched if `--install` allows it.
-    pub fn kits(&self, pairs: &[Pair]) -> Result<Vec<Result<Kit, Missing>>> {
+    pub fn toolsets(&self, pairs: &[Pair]) -> Result<Vec<Result<Toolset, Missing>>> {
         Tools::new(self.install).provide(pairs)
     }
 }

@@ -3,10 +3,10 @@
 use anyhow::{Result, bail};
 use itertools::Itertools;
 
-use super::column::Column;
-use super::plan::{Plan, Planned, Task};
-use super::run::{Run, Running};
-use crate::call;
+use super::configuration::Configuration;
+use super::execution::{Execution, Running};
+use super::schedule::{Schedule, Scheduled, Task};
+use crate::call::Plan;
 use crate::judge::Errors;
 use crate::kind::Fault;
 use crate::link;
@@ -16,7 +16,7 @@ use crate::trial::{Source, short_hash};
 /// Fewer inputs than this may all go unjudged by chance.
 const ENOUGH_TO_JUDGE: u64 = 50;
 
-impl Plan {
+impl Schedule {
     pub(super) fn report(&self, trials: Vec<Trial>) -> Report {
         let options = &self.options;
         let settings = Settings {
@@ -25,8 +25,8 @@ impl Plan {
             size: options.size.as_ref().map(|size| format!("{}..{}", size.start(), size.end())),
             classes: options.classes.iter().sorted().dedup().map(ToString::to_string).collect(),
         };
-        let columns = self.trials.iter().map(|trial| trial.column).unique();
-        let builds = columns.map(|index| self.columns[index].report()).collect();
+        let configurations = self.trials.iter().map(|trial| trial.configuration).unique();
+        let builds = configurations.map(|index| self.configurations[index].report()).collect();
         Report {
             shard: self.shard.clone(),
             accepted: self.workload.suite.accepted.clone(),
@@ -35,26 +35,26 @@ impl Plan {
     }
 }
 
-impl Column {
+impl Configuration {
     fn report(&self) -> Build {
         let (target, toolchain) = (self.pair.target.name.clone(), self.toolchain.clone());
-        self.rig
+        self.testbed
             .as_ref()
             .map_or(Build { target, toolchain, ..Build::default() }, |it| it.build.clone())
     }
 }
 
-impl<'a> Run<'a> {
+impl<'a> Execution<'a> {
     /// `peers` are the trials on which a failing input is tried as well.
-    pub(super) fn end(&self, running: Running<'a>, peers: &[&Planned]) -> Result<Trial> {
-        let planned = running.planned;
+    pub(super) fn end(&self, running: Running<'a>, peers: &[&Scheduled]) -> Result<Trial> {
+        let scheduled = running.scheduled;
         let mut tally = running.take_tally();
         let mut trial = Trial {
-            code: running.subject.map(|subject| self.code(subject)),
+            code: running.plan.map(|plan| self.code(plan)),
             seconds: tally.time.as_secs_f32(),
             inputs: tally.inputs,
             saved_inputs: std::mem::take(&mut tally.saved_inputs),
-            ..self.blank(planned)?
+            ..self.blank(scheduled)?
         };
         if let Some(Source::Generated(number)) = tally.caught.as_ref().map(|it| &it.source) {
             // Other workers may have run later inputs meanwhile, which is chance and not counted.
@@ -67,7 +67,7 @@ impl<'a> Run<'a> {
         } else if judged == 0 && unjudged > 0 && tally.inputs >= ENOUGH_TO_JUDGE {
             bail!(
                 "{}: the reference judges no output at all; are its bounds infinite?",
-                planned.name
+                scheduled.name
             );
         } else if tally.inputs > 0 {
             trial.status = Status::Pass;
@@ -75,17 +75,17 @@ impl<'a> Run<'a> {
             (trial.worst_error, trial.errors) = (worst as f32, histogram);
             trial.digest = Some(format!("{:016x}", tally.digest));
             trial.peak_stack = Some(tally.peak_stack);
-        } else if running.subject.is_none() {
+        } else if running.plan.is_none() {
             trial.reason = Some("every stencil fails its own trial".into());
         } else {
-            bail!("{}: the reference puts every input outside the contract", planned.name);
+            bail!("{}: the reference puts every input outside the contract", scheduled.name);
         }
-        Ok(self.publish(planned, trial))
+        Ok(self.publish(scheduled, trial))
     }
 
-    fn code(&self, call::Plan { unit, symbol, .. }: &call::Plan) -> report::Code {
+    fn code(&self, Plan { unit, symbol, .. }: &Plan) -> report::Code {
         // Only a report on disk shows the disassembly.
-        let listing = self.plan.options.out.iter().flat_map(|_| unit.listing());
+        let listing = self.schedule.options.out.iter().flat_map(|_| unit.listing());
         report::Code {
             size: unit.size(),
             total_size: unit.total_size(),
@@ -98,17 +98,18 @@ impl<'a> Run<'a> {
 
     pub(super) fn unbuilt(
         &self,
-        planned: &Planned,
+        scheduled: &Scheduled,
         Fault { kind, message }: Fault,
     ) -> Result<Trial> {
         let failure = Some(report::Failure::new(kind, message));
-        Ok(self.publish(planned, Trial { status: Status::Fail, failure, ..self.blank(planned)? }))
+        Ok(self
+            .publish(scheduled, Trial { status: Status::Fail, failure, ..self.blank(scheduled)? }))
     }
 
-    pub(super) fn blank(&self, planned: &Planned) -> Result<Trial> {
-        let workload = &self.plan.workload;
-        let column = &self.plan.columns[planned.column];
-        let (family, case_hash) = match &planned.task {
+    pub(super) fn blank(&self, scheduled: &Scheduled) -> Result<Trial> {
+        let workload = &self.schedule.workload;
+        let configuration = &self.schedule.configurations[scheduled.configuration];
+        let (family, case_hash) = match &scheduled.task {
             Task::Case(case) => {
                 let oracle = &workload.oracles[*case];
                 (oracle.case.family.as_str(), oracle.hash()?.into())
@@ -121,19 +122,19 @@ impl<'a> Run<'a> {
             Task::Source(_) => ("source", String::new()),
         };
         Ok(Trial {
-            target: column.pair.target.name.clone(),
-            toolchain: column.toolchain.clone(),
-            symbol: planned.symbol.clone(),
+            target: configuration.pair.target.name.clone(),
+            toolchain: configuration.toolchain.clone(),
+            symbol: scheduled.symbol.clone(),
             family: family.into(),
-            reason: planned.skip.clone(),
+            reason: scheduled.skip.clone(),
             case_hash,
             ..Trial::default()
         })
     }
 
-    pub(super) fn publish(&self, planned: &Planned, mut trial: Trial) -> Trial {
-        if let Some(rig) = &self.plan.columns[planned.column].rig {
-            trial.apply(&self.plan.rules, &rig.build);
+    pub(super) fn publish(&self, scheduled: &Scheduled, mut trial: Trial) -> Trial {
+        if let Some(testbed) = &self.schedule.configurations[scheduled.configuration].testbed {
+            trial.apply(&self.schedule.rules, &testbed.build);
         }
         self.observer.finished(&trial);
         trial

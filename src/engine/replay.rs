@@ -7,9 +7,9 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use itertools::Itertools;
 
-use super::column::Column;
+use super::configuration::Configuration;
 use super::failure::{describe, labelled};
-use super::{Options, Plan, Selection};
+use super::{Options, Schedule, Selection};
 use crate::build::Code;
 use crate::exit::print;
 use crate::kind::Kind;
@@ -36,7 +36,7 @@ pub struct ReplayOptions {
 }
 
 pub struct Replay {
-    plan: Plan,
+    schedule: Schedule,
     scenario: Scenario,
     /// How it failed when it was saved.
     kind: Option<Kind>,
@@ -78,39 +78,44 @@ impl Replay {
 
         let context =
             || format!("cannot replay {}; options replace what its `build` says", file.display());
-        let mut plan = Plan::without_trials(options, registry).with_context(context)?;
-        let scenario = saved.scenario(&plan.workload, &file)?;
-        let Plan { options, workload, columns, workers, .. } = &mut plan;
-        ensure!(!gdb || columns.len() == 1, "--gdb debugs one target; choose it with --target");
+        let mut schedule = Schedule::without_trials(options, registry).with_context(context)?;
+        let scenario = saved.scenario(&schedule.workload, &file)?;
+        let Schedule { options, workload, configurations, workers, .. } = &mut schedule;
+        ensure!(
+            !gdb || configurations.len() == 1,
+            "--gdb debugs one target; choose it with --target"
+        );
         workers
-            .install(|| Column::build(columns.iter_mut(), options, &workload.suite))
+            .install(|| Configuration::build(configurations.iter_mut(), options, &workload.suite))
             .with_context(context)?;
-        for (column, symbol) in columns.iter().cartesian_product(scenario.symbols().collect_vec()) {
-            let rig = column.built();
+        for (configuration, symbol) in
+            configurations.iter().cartesian_product(scenario.symbols().collect_vec())
+        {
+            let testbed = configuration.built();
             ensure!(
-                rig.offers(symbol) || !rig.refused.is_empty(),
+                testbed.code.offers(symbol) || !testbed.code.refused.is_empty(),
                 "{}: the code does not define {symbol}; name its file with --source or --object",
-                column.name()
+                configuration.name()
             );
         }
-        Ok(Self { plan, scenario, kind: saved.kind, gdb })
+        Ok(Self { schedule, scenario, kind: saved.kind, gdb })
     }
 
     /// Prints the verdict of each target, and returns whether all of them conform.
     pub fn run(&self) -> Result<bool> {
-        let (workload, scenario) = (&self.plan.workload, &self.scenario);
+        let (workload, scenario) = (&self.schedule.workload, &self.scenario);
         let symbols = scenario.call.steps.iter().map(|step| &step.symbol).join(" → ");
         let mut conforms = true;
-        for column in &self.plan.columns {
-            let name = format!("{}::{symbols}", column.name());
+        for configuration in &self.schedule.configurations {
+            let name = format!("{}::{symbols}", configuration.name());
             ensure!(
-                scenario.is_judged(workload, column.pair.target.flushes_subnormals)?,
+                scenario.is_judged(workload, configuration.pair.target.flushes_subnormals)?,
                 "{name}: the input is outside the contract where subnormals may be flushed"
             );
             // Another failure of the same call, such as a known one, must not hide the saved one.
-            let saved =
-                scenario.failure(workload, column.built(), |kind| Some(kind) == self.kind)?;
-            let any = || scenario.failure(workload, column.built(), |_| true);
+            let saved = scenario
+                .failure(workload, configuration.built(), |kind| Some(kind) == self.kind)?;
+            let any = || scenario.failure(workload, configuration.built(), |_| true);
             match saved.map_or_else(any, |finding| Ok(Some(finding)))? {
                 Some(finding) => {
                     let story = describe(&finding, scenario.call.steps.len() > 1);
@@ -121,7 +126,7 @@ impl Replay {
             }
         }
         // The file may lead to another checkout than the one that the user has just edited.
-        let Options { code, suite, .. } = &self.plan.options;
+        let Options { code, suite, .. } = &self.schedule.options;
         let mut paths = code.sources.iter().chain(&code.objects).map(|path| path.display());
         let tested = match (code.replaces_suite(), suite) {
             (true, _) => paths.join("\n"),
@@ -130,29 +135,29 @@ impl Replay {
         };
         print(&format!("{}\n", labelled("code", &tested)))?;
         if self.gdb {
-            self.debug(&self.plan.columns[0])?;
+            self.debug(&self.schedule.configurations[0])?;
         }
         Ok(conforms)
     }
 
     /// Runs it once more, on an emulator that waits for gdb in a folder that no other user can
     /// enter. The debugger may change anything or end the emulator, so this run has no verdict.
-    fn debug(&self, column: &Column) -> Result<()> {
-        let (workload, rig) = (&self.plan.workload, column.built());
-        let (code, entry) = self.scenario.code(workload, rig)?;
+    fn debug(&self, configuration: &Configuration) -> Result<()> {
+        let (workload, testbed) = (&self.schedule.workload, configuration.built());
+        let (code, entry) = self.scenario.code(workload, testbed)?;
         let private = std::fs::Permissions::from_mode(0o700);
         let folder =
             tempfile::Builder::new().prefix("stencilcheck-").permissions(private).tempdir();
         let folder = folder.context("cannot make a folder for the debugger")?;
         let file = |name| folder.path().join(name);
-        let Target { debugger, isa, .. } = &*column.pair.target;
+        let Target { debugger, isa, .. } = &*configuration.pair.target;
         let script = gdb_script(folder.path(), entry & !isa.mode_bit(), self.scenario.times);
         paths::write_atomically(&file("code.elf"), &code)?;
         paths::write_atomically(&file("gdbinit"), script.as_bytes())?;
         let command = format!("{debugger} -x {}", paths::quote(&file("gdbinit"))?);
         print(&format!("\nWaiting for a debugger. In another terminal, run:\n  {command}\n"))?;
-        rig.platform.await_debugger(&file("socket"))?;
-        self.scenario.failure(workload, rig, |_| true).map(drop)
+        testbed.platform.await_debugger(&file("socket"))?;
+        self.scenario.failure(workload, testbed, |_| true).map(drop)
     }
 }
 

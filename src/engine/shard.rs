@@ -1,4 +1,4 @@
-//! Cuts a plan into slices that separate processes run.
+//! Cuts a schedule into slices that separate processes run.
 
 use std::str::FromStr;
 
@@ -6,7 +6,7 @@ use anyhow::{Context, Result, ensure};
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
-use super::plan::{Plan, Planned};
+use super::schedule::{Schedule, Scheduled};
 use crate::report::Shard;
 use crate::trial::{Oracle, short_hash};
 
@@ -30,7 +30,7 @@ impl FromStr for Slice {
     }
 }
 
-impl Plan {
+impl Schedule {
     /// Leaves only the trials of the slice that `--shard` asks for.
     pub(super) fn keep_shard(&mut self) -> Result<()> {
         let Some(slice) = self.options.shard else { return Ok(()) };
@@ -43,7 +43,7 @@ impl Plan {
         // A symbol stays together where it can: its targets share inputs, and a failure's message
         // compares them. What runs is dealt first, so that every shard gets some.
         let by_symbol = self.running().unique_by(|trial| &trial.symbol).count() >= slice.count;
-        let key = |trial: &Planned| if by_symbol { &trial.symbol } else { &trial.name }.clone();
+        let key = |trial: &Scheduled| if by_symbol { &trial.symbol } else { &trial.name }.clone();
         let keys = self.running().chain(&self.trials).map(key).unique();
         let own: FxHashSet<_> = keys.skip(slice.index - 1).step_by(slice.count).collect();
 

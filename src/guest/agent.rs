@@ -6,24 +6,23 @@ use anyhow::Result;
 
 use super::Layout;
 use crate::link::{Image, Linker, Object};
-use crate::paths;
-use crate::toolchain::{Kit, Target};
+use crate::toolchain::Toolset;
 
 pub struct Agent {
     /// A static ELF file for the emulator.
     pub executable: Vec<u8>,
-    /// Built with the target's flags, so it shows what other objects must be compatible with.
+    /// Its `e_flags` are the target's.
     pub object: Arc<Object>,
 }
 
 impl Agent {
-    pub fn build(kit: &Kit, layout: &Layout) -> Result<Self> {
-        let target = &kit.target;
+    pub fn build(toolset: &Toolset, layout: &Layout) -> Result<Self> {
+        let target = &toolset.target;
         let mut flags = vec![format!("-DAGENT_FAR={}", layout.far)];
         flags.extend(target.runner.board.is_none().then(|| "-DAGENT_LINUX".into()));
         flags.extend((!layout.guards.is_empty()).then(|| "-DAGENT_GUARDS".into()));
-        let object = Self::compile(kit, "agent.c", flags)?;
-        let startup = Self::compile(kit, &target.startup, vec![])?;
+        let object = Self::compile(toolset, "agent.c", flags)?;
+        let startup = Self::compile(toolset, &target.startup, vec![])?;
         let linker = Linker::new(target.isa, vec![startup, object.clone()], vec![])?;
 
         let hole = |name: &str| {
@@ -46,16 +45,13 @@ impl Agent {
         Ok(Self { executable: image.executable(entry, &object), object })
     }
 
-    /// The flags for the code in runners/.
-    pub fn flags(target: &Target) -> Vec<String> {
-        let common = ["-O2", "-ffreestanding", "-Wall", "-Wextra", "-Werror"].map(String::from);
-        [&common[..], &target.agent_flags].concat()
-    }
-
     /// Compiles a file of runners/.
-    pub(super) fn compile(kit: &Kit, name: &str, flags: Vec<String>) -> Result<Arc<Object>> {
-        let (path, target) = (paths::data()?.join("runners").join(name), &kit.target);
-        let bytes = kit.compiler.compile_own(&path, &[Self::flags(target), flags].concat())?;
-        Ok(Arc::new(Object::parse(name.into(), bytes, target.isa)?))
+    pub(super) fn compile(
+        toolset: &Toolset,
+        name: &str,
+        flags: Vec<String>,
+    ) -> Result<Arc<Object>> {
+        let bytes = toolset.compiler.compile_own(&toolset.target, name, &flags)?;
+        Ok(Arc::new(Object::parse(name.into(), bytes, toolset.target.isa)?))
     }
 }

@@ -15,7 +15,7 @@ use super::architecture::{Architecture, Register};
 use super::script::RUN_WORDS;
 use super::{Agent, Convention, Encoding, Layout, PIECE, Place, RegisterSet};
 use crate::link::{Binding, Image, Linker, Unit};
-use crate::toolchain::Kit;
+use crate::toolchain::Toolset;
 
 /// The words at the start of every row.
 #[derive(Clone, Copy)]
@@ -157,7 +157,7 @@ impl Caller {
     pub(super) fn build(
         id: usize,
         transfers: &Transfers,
-        (kit, layout, convention): (&Kit, &Layout, &Convention),
+        (toolset, layout, convention): (&Toolset, &Layout, &Convention),
         image: &mut Image,
     ) -> Result<Arc<Self>> {
         let (architecture, stack) = (&convention.architecture, convention.stack());
@@ -192,13 +192,13 @@ impl Caller {
         }
         flags.extend(transfers.swaps.then(|| "-DSWAPS".into()));
 
-        let object = Agent::compile(kit, &architecture.caller, flags)?;
-        let linker = Linker::new(kit.target.isa, vec![object], vec![])?;
+        let object = Agent::compile(toolset, &architecture.caller, flags)?;
+        let linker = Linker::new(toolset.target.isa, vec![object], vec![])?;
         let unit = |name| linker.unit(name, &|name| ["agent_run", "agent_tag"].contains(&name));
         let call = unit("agent_call")?;
         let entry = image.load(&call, &|_| layout.run).context("too many different signatures")?;
         // By itself, it is the only caller to have that label.
-        let mut alone = Image::new(kit.target.isa, layout.callers.clone(), layout.data.clone());
+        let mut alone = Image::new(toolset.target.isa, layout.callers.clone(), layout.data.clone());
         let start = alone.load(&call, &|_| layout.run)?;
         let returned = alone.address_of("agent_returned").context("it has no agent_returned")?;
         Ok(Arc::new(Self {

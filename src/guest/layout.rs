@@ -81,9 +81,10 @@ impl Layout {
         let contexts = take(64 * KIB).start;
         let script = take(128 * KIB);
         let callers = take(256 * KIB);
+        // The smallest code models reach only 1 MiB.
+        let data = take(512 * KIB);
         let code = take(MIB);
         let staged_code = take(MIB).start;
-        let data = take(512 * KIB);
         let mut guards = vec![];
         let mut after_guard = |size| {
             guards.push(take(page));

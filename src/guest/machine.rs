@@ -57,10 +57,10 @@ pub struct Machine {
 
 impl Machine {
     pub(super) fn start(platform: &Platform, debugger: Option<&Path>) -> Result<Self> {
-        let Platform { kit, layout, agent, .. } = platform;
-        let runner = &kit.target.runner;
+        let Platform { toolset, layout, agent, .. } = platform;
+        let runner = &toolset.target.runner;
         let backing = runner.board.map_or(layout.ram.end - layout.ram.start, |board| board.backing);
-        let mut memory = Memory::new(&layout.ram, backing, Encoding::of(kit.target.isa))?;
+        let mut memory = Memory::new(&layout.ram, backing, Encoding::of(toolset.target.isa))?;
         // The agent answers this first request by starting.
         memory.set_signal(layout.control, 1);
 
@@ -68,7 +68,7 @@ impl Machine {
         executable.write_all(&agent.executable)?;
         let agent_path = format!("/proc/{}/fd/{}", std::process::id(), executable.as_raw_fd());
         let gdb_args = runner.gdb_args.iter().filter(|_| debugger.is_some());
-        let mut command = kit.emulator.command();
+        let mut command = toolset.emulator.command();
         command.args(gdb_args.chain(&runner.args).map(|argument| {
             argument
                 .replace("{agent}", &agent_path)
@@ -88,7 +88,7 @@ impl Machine {
         };
         machine.wait(&|_| START_LIMIT)?;
         ensure!(machine.get(Control::Trapped) == 0, "the agent trapped while it started");
-        machine.raise_guards(platform)?;
+        machine.raise_guards(platform, debugger.is_some())?;
         machine.state = machine.call_nothing(platform)?;
         Ok(machine)
     }

@@ -9,10 +9,10 @@ use rustc_hash::FxHashMap;
 
 use super::{Agent, Caller, Convention, Conventions, Encoding, Layout, Machine, Poison, Transfers};
 use crate::link::Image;
-use crate::toolchain::Kit;
+use crate::toolchain::Toolset;
 
 pub struct Platform {
-    pub kit: Kit,
+    pub toolset: Toolset,
     pub layout: Layout,
     /// That of the target's C functions, and so of the agent.
     pub convention: Arc<Convention>,
@@ -30,19 +30,23 @@ struct Callers {
 }
 
 impl Platform {
-    pub fn new(kit: Kit, conventions: &Conventions) -> Result<Self> {
-        let layout = Layout::new(&kit.target);
-        let agent = Agent::build(&kit, &layout).with_context(|| {
-            format!("{} cannot build the agent for {}", kit.compiler.name(), kit.target.name)
+    pub fn new(toolset: Toolset, conventions: &Conventions) -> Result<Self> {
+        let layout = Layout::new(&toolset.target);
+        let agent = Agent::build(&toolset, &layout).with_context(|| {
+            format!(
+                "{} cannot build the agent for {}",
+                toolset.compiler.name(),
+                toolset.target.name
+            )
         })?;
-        let convention = conventions.of(&kit.target)?;
-        let image = Image::new(kit.target.isa, layout.callers.clone(), layout.data.clone());
+        let convention = conventions.of(&toolset.target)?;
+        let image = Image::new(toolset.target.isa, layout.callers.clone(), layout.data.clone());
         Ok(Self {
-            poison: Poison::new(Encoding::of(kit.target.isa)),
+            poison: Poison::new(Encoding::of(toolset.target.isa)),
             callers: Mutex::new(Callers { image, built: FxHashMap::default() }),
             idle: Mutex::default(),
             lent: 0.into(),
-            kit,
+            toolset,
             layout,
             convention,
             agent,
@@ -53,10 +57,15 @@ impl Platform {
     pub fn caller(&self, transfers: &Transfers) -> Result<Arc<Caller>> {
         let Callers { image, built } = &mut *self.callers.lock().expect("no panic under the lock");
         if !built.contains_key(transfers) {
-            let Self { kit, layout, convention, .. } = self;
-            let caller = Caller::build(built.len(), transfers, (kit, layout, convention), image);
+            let Self { toolset, layout, convention, .. } = self;
+            let caller =
+                Caller::build(built.len(), transfers, (toolset, layout, convention), image);
             let caller = caller.with_context(|| {
-                format!("{} cannot build a call for {}", kit.compiler.name(), kit.target.name)
+                format!(
+                    "{} cannot build a call for {}",
+                    toolset.compiler.name(),
+                    toolset.target.name
+                )
             })?;
             built.insert(transfers.clone(), caller);
         }
@@ -98,8 +107,8 @@ impl Platform {
         Machine::start(self, debugger).with_context(|| {
             format!(
                 "cannot start {} for {}",
-                self.kit.emulator.path.display(),
-                self.kit.target.name
+                self.toolset.emulator.path.display(),
+                self.toolset.target.name
             )
         })
     }

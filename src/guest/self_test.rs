@@ -11,7 +11,7 @@ use crate::link::{Image, Piece};
 
 impl Machine {
     /// Sets the guards up. One that let an access pass would be a false pass, so each is tried.
-    pub(super) fn raise_guards(&mut self, platform: &Platform) -> Result<()> {
+    pub(super) fn raise_guards(&mut self, platform: &Platform, is_debugged: bool) -> Result<()> {
         let Layout { guards, far, bulk, .. } = &platform.layout;
         let views = if *far == 0 { vec![0] } else { vec![0, *far] };
         let mut script = Script::new(&mut self.memory, platform);
@@ -20,7 +20,8 @@ impl Machine {
         }
         let end = script.end();
         self.run(end, &|_| START_LIMIT)?;
-        for guard in guards {
+        // A debugger would stop at each of these traps.
+        for guard in guards.iter().filter(|_| !is_debugged) {
             let mut script = Script::new(&mut self.memory, platform);
             script.copy(bulk.start, guard.start + far, BLOCK);
             let end = script.end();
@@ -37,12 +38,12 @@ impl Machine {
     /// Calls a bare landing pad, and returns the control state that a correct call leaves.
     pub(super) fn call_nothing(&mut self, platform: &Platform) -> Result<Vec<u8>> {
         const TAG: u64 = 1;
-        let Platform { kit, layout, convention, poison, .. } = platform;
+        let Platform { toolset, layout, convention, poison, .. } = platform;
         let (architecture, saved) = (&convention.architecture, convention.saved(0));
         let caller = platform.caller(&Transfers { saved, ..Transfers::default() })?;
         self.prepare(platform)?;
 
-        let mut image = Image::new(kit.target.isa, layout.code.clone(), layout.data.clone());
+        let mut image = Image::new(toolset.target.isa, layout.code.clone(), layout.data.clone());
         let landing = Piece { unit: &caller.landing, bind: &Caller::bind_landing(layout, TAG) };
         let entry = image.copy(&[landing])?[0].entry;
         let stack_pointer = layout.stack.start.midpoint(layout.stack.end) - convention.stack().bias;

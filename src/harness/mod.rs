@@ -15,7 +15,7 @@ pub use self::arguments::Libtest;
 use self::variables::Variables;
 use self::verdicts::{Verdicts, tests};
 use crate::case::Class;
-use crate::engine::{Options, Plan, Replay, ReplayOptions};
+use crate::engine::{Options, Replay, ReplayOptions, Schedule};
 use crate::generate::Rng;
 use crate::input::Input;
 use crate::judge::Expect;
@@ -89,11 +89,11 @@ impl Harness {
         options.suite = options.suite.or(self.suite);
         options.jobs = options.jobs.or(arguments.test_threads);
         if arguments.list {
-            let plan = Plan::new(options, &self.registry)?;
+            let schedule = Schedule::new(options, &self.registry)?;
             // libtest-mimic would panic when a reader such as `head` stops early.
             // SAFETY: no handler is installed, and nothing but the listing is still to be written.
             unsafe { libc::signal(libc::SIGPIPE, libc::SIG_DFL) };
-            let tests = tests(&plan, arguments, &Arc::default());
+            let tests = tests(&schedule, arguments, &Arc::default());
             return Ok(libtest.run(tests));
         }
         if let Some(file) = variables.replay() {
@@ -106,25 +106,25 @@ impl Harness {
         options.out = out;
         let is_alone = options.later_filter.is_some() && variables.is_nextest();
         let is_built_in = options.code.is_built_in(options.suite.as_deref());
-        let mut plan = Plan::new(options, &self.registry)?;
-        plan.shard.take_if(|_| is_alone);
+        let mut schedule = Schedule::new(options, &self.registry)?;
+        schedule.shard.take_if(|_| is_alone);
 
-        let verdicts = Arc::new(Verdicts::new(&plan));
-        let tests = tests(&plan, arguments, &verdicts);
+        let verdicts = Arc::new(Verdicts::new(&schedule));
+        let tests = tests(&schedule, arguments, &verdicts);
         let mut selected = tests.iter().map(|test| libtest.selects(test));
-        plan.trials.retain(|_| selected.next() == Some(true));
+        schedule.trials.retain(|_| selected.next() == Some(true));
         ensure!(
-            !plan.trials.is_empty(),
+            !schedule.trials.is_empty(),
             "no trial matches; `-- --list` prints their names, and `--lib` or `--test NAME` leaves \
              this test out"
         );
-        plan.check()?;
+        schedule.check()?;
 
         // The engine has its own workers. This thread only prints their verdicts, in order.
         libtest.arguments.test_threads = Some(1);
         let observer = verdicts.clone();
         let engine = std::thread::spawn(move || {
-            let run = std::panic::AssertUnwindSafe(|| plan.run(&*observer, &replay_command));
+            let run = std::panic::AssertUnwindSafe(|| schedule.run(&*observer, &replay_command));
             let outcome = std::panic::catch_unwind(run)
                 .unwrap_or_else(|_| Err(anyhow::anyhow!("the run panicked")));
             // The trials that wait for a verdict will never get one.

@@ -5,18 +5,18 @@ use std::sync::{Arc, OnceLock};
 use libtest_mimic::{Arguments, Completion, Failed};
 use rustc_hash::FxHashMap;
 
-use crate::engine::{Observer, Plan};
+use crate::engine::{Observer, Schedule};
 use crate::report::{Status, Trial};
 
-/// A libtest trial for each planned one, which waits for its verdict.
+/// A libtest trial for each scheduled one, which waits for its verdict.
 pub fn tests(
-    plan: &Plan,
+    schedule: &Schedule,
     arguments: &Arguments,
     verdicts: &Arc<Verdicts>,
 ) -> Vec<libtest_mimic::Trial> {
     // Only a skip at run time can give its reason, so the flag is set just where it selects.
     let selects = arguments.list || arguments.ignored;
-    let tests = plan.trials.iter().map(|trial| {
+    let tests = schedule.trials.iter().map(|trial| {
         let (name, verdicts) = (trial.name.clone(), verdicts.clone());
         libtest_mimic::Trial::ignorable_test(&trial.name, move || verdicts.wait(&name))
             .with_ignored_flag(selects && trial.skip.is_some())
@@ -31,8 +31,8 @@ pub struct Verdicts {
 }
 
 impl Verdicts {
-    pub fn new(plan: &Plan) -> Self {
-        let trials = plan.trials.iter().map(|trial| (trial.name.clone(), OnceLock::new()));
+    pub fn new(schedule: &Schedule) -> Self {
+        let trials = schedule.trials.iter().map(|trial| (trial.name.clone(), OnceLock::new()));
         Self { started: OnceLock::new(), trials: trials.collect() }
     }
 

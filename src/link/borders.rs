@@ -28,7 +28,6 @@ struct Border<'a> {
     above: Option<&'a Placed>,
 }
 
-#[allow(dead_code)]
 impl Image {
     /// All of [`Self::data`] that belongs to no section.
     pub fn data_borders(&self) -> impl Iterator<Item = Range<u64>> {

@@ -121,7 +121,6 @@ impl Image {
     }
 
     /// All that is placed, in no order. Slots count as constants, and veneers as code.
-    #[allow(dead_code)]
     pub fn sections(&self) -> impl Iterator<Item = (Range<u64>, Access)> {
         let placed = self.placed.iter().map(|it| (it.range.clone(), it.section().access));
         let slots =
@@ -130,7 +129,6 @@ impl Image {
     }
 
     /// Whether the address lies in a section of constants, or in a slot.
-    #[allow(dead_code)]
     pub fn is_constant(&self, address: u64) -> bool {
         self.sections()
             .any(|(range, access)| access == Access::Constant && range.contains(&address))

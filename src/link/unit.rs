@@ -105,13 +105,11 @@ impl Unit {
     }
 
     /// Whether it reaches a variable, and so may keep state between calls.
-    #[allow(dead_code)]
     pub fn has_writable_data(&self) -> bool {
         self.parts.iter().any(|part| part.section().access == Access::Writable)
     }
 
     /// The `e_flags` bits that any of the objects that it reaches has set.
-    #[allow(dead_code)]
     pub fn elf_flags(&self) -> u32 {
         self.parts.iter().fold(0, |flags, part| flags | part.object.flags)
     }

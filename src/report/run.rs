@@ -173,7 +173,6 @@ impl Build {
     }
 
     /// The kinds of failure that the rules expect of this symbol.
-    #[allow(dead_code)]
     pub fn known_kinds(&self, rules: &[KnownFailure], symbol: &str) -> Vec<Kind> {
         let rules = self.rules_for(rules, symbol);
         rules.iter().flat_map(|rule| rule.kind.iter().copied()).unique().collect()

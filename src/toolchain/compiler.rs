@@ -13,6 +13,7 @@ use super::inputs::{Inputs, parse_depfile};
 use super::program::Program;
 use super::recipe::{BackEnd, Recipe};
 use super::store::Entry;
+use super::target::Target;
 use crate::kind::{Fault, Kind};
 use crate::{paths, tricore};
 
@@ -124,8 +125,11 @@ impl Compiler {
     }
 
     /// Compiles a file of runners/, which needs the default flags whatever a suite says.
-    pub fn compile_own(&self, source: &Path, flags: &[String]) -> Result<Vec<u8>> {
-        Ok(self.compile(source, &followed_by(&self.recipe.default_flags, flags))??)
+    pub fn compile_own(&self, target: &Target, name: &str, flags: &[String]) -> Result<Vec<u8>> {
+        let strict = ["-O2", "-ffreestanding", "-Wall", "-Wextra", "-Werror"].map(String::from);
+        let flags = [&strict[..], &target.agent_flags, flags].concat();
+        let source = paths::data()?.join("runners").join(name);
+        Ok(self.compile(&source, &followed_by(&self.recipe.default_flags, &flags))??)
     }
 
     fn identity(&self) -> Result<&Identity> {

@@ -1,7 +1,7 @@
 //! The first stage: which targets and toolchains exist, where their programs are, and compiling.
 //!
 //! A [`Catalog`] reads toolchains.yaml and selects [`Pair`]s without starting a process. [`Tools`]
-//! finds or installs their programs and hands out a [`Kit`] for each.
+//! finds or installs their programs and hands out a [`Toolset`] for each.
 
 mod apt;
 mod catalog;
@@ -22,8 +22,8 @@ mod tests;
 mod tools;
 
 pub use catalog::{Catalog, Pair};
-#[cfg(test)]
+pub use compiler::Compiler;
 pub use program::Program;
 pub use recipe::Unsupported;
 pub use target::Target;
-pub use tools::{Kit, Missing, Tools};
+pub use tools::{Missing, Tools, Toolset};

@@ -26,7 +26,6 @@ pub struct Target {
     pub startup: String,
     pub agent_flags: Vec<String>,
     /// The gdb that knows its ISA.
-    #[allow(dead_code)]
     pub debugger: String,
     pub runner: Runner,
 }

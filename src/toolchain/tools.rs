@@ -16,7 +16,7 @@ use super::target::Target;
 
 /// All that is needed to build and run code for one pair.
 #[derive(Clone)]
-pub struct Kit {
+pub struct Toolset {
     pub target: Arc<Target>,
     pub compiler: Compiler,
     pub emulator: Program,
@@ -40,10 +40,22 @@ impl Tools {
         Self { install }
     }
 
-    /// A kit for each pair, in order. All that is missing is installed in one go.
-    pub fn provide(&self, pairs: &[Pair]) -> Result<Vec<Result<Kit, Missing>>> {
+    /// A toolset for each pair, in order. All that is missing is installed in one go.
+    pub fn provide(&self, pairs: &[Pair]) -> Result<Vec<Result<Toolset, Missing>>> {
         self.install_absent(&pairs.iter().flat_map(needs).unique().collect_vec())?;
-        pairs.iter().map(|pair| self.kit(pair)).collect()
+        pairs.iter().map(|pair| self.toolset(pair)).collect()
+    }
+
+    /// The same for code that is only built.
+    pub fn compilers(&self, pairs: &[Pair]) -> Result<Vec<Result<Compiler, Missing>>> {
+        self.install_absent(&pairs.iter().flat_map(needs_to_build).unique().collect_vec())?;
+        let find = |pair: &Pair| {
+            Ok(match compiler(&pair.toolchain.name, pair.recipe())? {
+                Some(compiler) => Ok(compiler),
+                None => Err(self.missing(absent(needs_to_build(pair))?)),
+            })
+        };
+        pairs.iter().map(find).collect()
     }
 
     /// Any other program, and the Debian package that holds it.
@@ -53,11 +65,11 @@ impl Tools {
         Ok(wanted.find()?.ok_or_else(|| self.missing(vec![wanted]))?)
     }
 
-    fn kit(&self, pair: &Pair) -> Result<Result<Kit, Missing>> {
+    fn toolset(&self, pair: &Pair) -> Result<Result<Toolset, Missing>> {
         let compiler = compiler(&pair.toolchain.name, pair.recipe())?;
         Ok(match (compiler, pair.target.runner.program.find()?) {
             (Some(compiler), Some(emulator)) => {
-                Ok(Kit { target: pair.target.clone(), compiler, emulator })
+                Ok(Toolset { target: pair.target.clone(), compiler, emulator })
             }
             _ => Err(self.missing(absent(needs(pair))?)),
         })
@@ -90,10 +102,13 @@ impl Tools {
     }
 }
 
-fn needs(pair: &Pair) -> impl Iterator<Item = &Wanted> {
+fn needs_to_build(pair: &Pair) -> impl Iterator<Item = &Wanted> {
     let recipe = pair.recipe();
-    let lender = recipe.lender.as_ref().map(|lender| &lender.program);
-    [&recipe.program].into_iter().chain(lender).chain([&pair.target.runner.program])
+    [&recipe.program].into_iter().chain(recipe.lender.as_ref().map(|lender| &lender.program))
+}
+
+fn needs(pair: &Pair) -> impl Iterator<Item = &Wanted> {
+    needs_to_build(pair).chain([&pair.target.runner.program])
 }
 
 fn absent<'a>(wanted: impl Iterator<Item = &'a Wanted>) -> Result<Vec<Wanted>> {
@@ -128,8 +143,8 @@ fn names<'a>(programs: impl IntoIterator<Item = &'a Wanted>) -> String {
 
 impl Missing {
     /// One error for all that several pairs lack.
-    pub fn among(kits: &[Result<Kit, Self>]) -> Option<Self> {
-        kits.iter().filter_map(|kit| kit.as_ref().err()).cloned().reduce(|joined, next| Self {
+    pub fn among<T>(found: &[Result<T, Self>]) -> Option<Self> {
+        found.iter().filter_map(|tools| tools.as_ref().err()).cloned().reduce(|joined, next| Self {
             programs: joined.programs.into_iter().chain(next.programs).unique().collect(),
             ..next
         })

@@ -11,11 +11,11 @@ use super::investigate::HASTY;
 use super::portion::Judgeable;
 use super::tally::{History, Source};
 use super::{Caught, Oracle, Tally, Workload};
-use crate::build::Rig;
 use crate::call::{Placement, Plan, Run, Session};
 use crate::generate::{Inputs, SINGLE_INPUTS};
 use crate::judge::Expected;
 use crate::kind::{Fault, Kind};
+use crate::trial::Testbed;
 
 /// Each hang costs an emulator, so an attempt ends after so many that a rule expects.
 const KNOWN_HANGS: usize = 32;
@@ -23,7 +23,7 @@ const KNOWN_HANGS: usize = 32;
 pub struct Attempt<'a> {
     oracle: &'a Oracle,
     inputs: &'a Inputs,
-    rig: &'a Rig,
+    testbed: &'a Testbed,
     plan: &'a Plan,
     known: &'a [Kind],
     seed: u64,
@@ -49,18 +49,30 @@ impl<'a> Attempt<'a> {
     pub fn new(
         workload: &Workload,
         (oracle, inputs): (&'a Oracle, &'a Inputs),
-        rig: &'a Rig,
+        testbed: &'a Testbed,
         plan: &'a Plan,
         known: &'a [Kind],
         start: u64,
     ) -> Self {
-        let session = Session::new(&rig.platform, vec![plan], workload.patience);
+        let session = Session::new(&testbed.platform, vec![plan], workload.patience);
         let (seed, started, tally) = (workload.options.seed, Instant::now(), Tally::default());
-        Self { oracle, inputs, rig, plan, known, seed, start, started, session, hangs: 0, tally }
+        Self {
+            oracle,
+            inputs,
+            testbed,
+            plan,
+            known,
+            seed,
+            start,
+            started,
+            session,
+            hangs: 0,
+            tally,
+        }
     }
 
     pub fn flushes(&self) -> bool {
-        self.rig.platform.kit.target.flushes_subnormals
+        self.testbed.platform.toolset.target.flushes_subnormals
     }
 
     pub fn is_over(&self) -> bool {
@@ -82,7 +94,7 @@ impl<'a> Attempt<'a> {
     fn run_whole(&mut self, all: &[Judgeable]) -> Result<bool> {
         let runs = all.iter().map(|it| {
             let placement = Placement::of_run(self.seed, it.first, self.inputs.run_length());
-            Run::new(&self.rig.platform, self.plan, it.input, placement)
+            Run::new(&self.testbed.platform, self.plan, it.input, placement)
         });
         let runs: Vec<_> = runs.try_collect()?;
         let (mut done, mut has_shown) = (0, false);

@@ -9,12 +9,12 @@ use super::call::{Call, Step};
 use super::chains::is_well_typed;
 use super::tester::{Broken, Tester};
 use super::{Caught, Source, Tally, Workload};
-use crate::build::Rig;
 use crate::call::{Patience, Placement};
 use crate::generate::{self, Budget, InputTree};
 use crate::input::Input;
 use crate::judge::Expect;
 use crate::kind::{Fault, Kind};
+use crate::trial::Testbed;
 
 /// While searching, a call that takes this long is taken for a hang. The result is then confirmed.
 pub(super) const HASTY: Patience =
@@ -78,12 +78,13 @@ impl Scenario {
     pub fn run(
         &self,
         workload: &Workload,
-        rig: &Rig,
+        testbed: &Testbed,
         known: &[Kind],
         source: &Source,
     ) -> Result<Tally> {
         let catch = |is_known: bool| {
-            let finding = self.failure(workload, rig, |kind| known.contains(&kind) == is_known)?;
+            let finding =
+                self.failure(workload, testbed, |kind| known.contains(&kind) == is_known)?;
             anyhow::Ok(finding.map(|Finding { fault, scenario, .. }| {
                 let earlier = scenario.calls().take(scenario.earlier.len() + scenario.times - 1);
                 let history = earlier.cloned().collect_vec().into();
@@ -98,20 +99,20 @@ impl Scenario {
     pub fn failure(
         &self,
         workload: &Workload,
-        rig: &Rig,
+        testbed: &Testbed,
         looks_for: impl Fn(Kind) -> bool,
     ) -> Result<Option<Finding>> {
-        self.outcome(workload, rig, workload.patience, &looks_for)
+        self.outcome(workload, testbed, workload.patience, &looks_for)
     }
 
-    /// Whether it fails on this rig too, as it did elsewhere with `kind`.
-    pub fn fails_on(&self, workload: &Workload, rig: &Rig, kind: Kind) -> Result<bool> {
-        Ok(self.outcome(workload, rig, patience_for(workload, kind), &|_| true)?.is_some())
+    /// Whether it fails on this testbed too, as it did elsewhere with `kind`.
+    pub fn fails_on(&self, workload: &Workload, testbed: &Testbed, kind: Kind) -> Result<bool> {
+        Ok(self.outcome(workload, testbed, patience_for(workload, kind), &|_| true)?.is_some())
     }
 
     /// The patched code as an ELF file with symbols, and its entry.
-    pub fn code(&self, workload: &Workload, rig: &Rig) -> Result<(Vec<u8>, u64)> {
-        let mut tester = Tester::new(workload, rig, self.symbols())??;
+    pub fn code(&self, workload: &Workload, testbed: &Testbed) -> Result<(Vec<u8>, u64)> {
+        let mut tester = Tester::new(workload, testbed, self.symbols())??;
         self.run_on(&mut tester)?;
         tester.session.last_code().context("the code cannot be patched, so there is none to debug")
     }
@@ -127,11 +128,11 @@ impl Scenario {
     fn outcome(
         &self,
         workload: &Workload,
-        rig: &Rig,
+        testbed: &Testbed,
         patience: Patience,
         looks_for: &dyn Fn(Kind) -> bool,
     ) -> Result<Option<Finding>> {
-        match Tester::new(workload, rig, self.symbols())? {
+        match Tester::new(workload, testbed, self.symbols())? {
             Ok(mut tester) => {
                 (tester.session.patience, tester.looks_for) = (patience, Box::new(looks_for));
                 self.run_on(&mut tester)
@@ -173,11 +174,11 @@ fn patience_for(workload: &Workload, kind: Kind) -> Patience {
 }
 
 impl Caught {
-    pub fn investigate(self, workload: &Workload, rig: &Rig) -> Result<Finding> {
+    pub fn investigate(self, workload: &Workload, testbed: &Testbed) -> Result<Finding> {
         let Self { fault, call, history, .. } = self;
         let (kind, alone) = (fault.kind, Scenario::alone(call));
         let recurs = |scenario: &Scenario, patience| {
-            scenario.outcome(workload, rig, patience, &|it| it == kind)
+            scenario.outcome(workload, testbed, patience, &|it| it == kind)
         };
         let repeated = Scenario { times: history.length + 1, ..alone.clone() };
         let after_others =
@@ -187,7 +188,7 @@ impl Caught {
             else {
                 continue;
             };
-            let tester = Tester::new(workload, rig, scenario.symbols())?;
+            let tester = Tester::new(workload, testbed, scenario.symbols())?;
             let Ok(tester) = tester else {
                 return Ok(Finding { fault, scenario, remark: None });
             };

@@ -10,6 +10,7 @@ mod regressions;
 mod saved;
 mod stretch;
 mod tally;
+mod testbed;
 mod tester;
 
 use std::sync::Arc;
@@ -25,6 +26,7 @@ pub use regressions::Regressions;
 pub use saved::{Origin, Saved};
 pub use stretch::Stretch;
 pub use tally::{Caught, Source, Tally};
+pub use testbed::Testbed;
 
 use crate::call::Patience;
 use crate::case::Suite;

@@ -7,9 +7,9 @@ use anyhow::{Context, Result};
 use itertools::Itertools;
 
 use super::{Saved, Scenario, Source, Tally, Workload};
-use crate::build::Rig;
 use crate::call::Plan;
 use crate::kind::Kind;
+use crate::trial::Testbed;
 use crate::yaml;
 
 pub struct Regressions(Vec<(PathBuf, Scenario)>);
@@ -28,7 +28,7 @@ impl Regressions {
     pub fn run(
         &self,
         workload: &Workload,
-        rig: &Rig,
+        testbed: &Testbed,
         plan: Option<&Plan>,
         known: &[Kind],
     ) -> Result<Tally> {
@@ -43,13 +43,18 @@ impl Regressions {
                     step.symbol.clone_from(&plan.symbol.name);
                 }
             }
-            if scenario.symbols().all(|symbol| rig.offers(symbol))
-                && scenario.is_judged(workload, rig.platform.kit.target.flushes_subnormals)?
+            if scenario.symbols().all(|symbol| testbed.code.offers(symbol))
+                && scenario
+                    .is_judged(workload, testbed.platform.toolset.target.flushes_subnormals)?
             {
                 let hash = Saved::hash(&scenario)?;
                 tally.saved_inputs.push(hash.clone());
-                let ran =
-                    scenario.run(workload, rig, known, &Source::Saved { file: path.clone(), hash });
+                let ran = scenario.run(
+                    workload,
+                    testbed,
+                    known,
+                    &Source::Saved { file: path.clone(), hash },
+                );
                 tally.merge(ran.with_context(|| format!("in {}", path.display()))?);
             }
             if tally.caught.is_some() {

@@ -8,10 +8,10 @@ use anyhow::Result;
 use super::attempt::Attempt;
 use super::portion::{Portion, footprint};
 use super::{Oracle, Tally, Workload};
-use crate::build::Rig;
 use crate::call::{Placement, Plan};
 use crate::generate::{Inputs, SINGLE_INPUTS};
 use crate::kind::Kind;
+use crate::trial::Testbed;
 
 /// About the most memory that the inputs of a stretch and their expected results may take.
 const STRETCH_BYTES: usize = 16 << 20;
@@ -72,10 +72,10 @@ impl<'a> Stretch<'a> {
     }
 
     /// Runs the stretch until an input fails with a kind that is not `known`.
-    pub fn run(&mut self, rig: &Rig, plan: &Plan, known: &[Kind]) -> Result<Tally> {
+    pub fn run(&mut self, testbed: &Testbed, plan: &Plan, known: &[Kind]) -> Result<Tally> {
         let Self { workload, oracle, inputs, .. } = *self;
         let mut attempt =
-            Attempt::new(workload, (oracle, inputs), rig, plan, known, self.numbers.start);
+            Attempt::new(workload, (oracle, inputs), testbed, plan, known, self.numbers.start);
         for index in 0.. {
             let slot = if self.is_shared { index } else { 0 };
             if attempt.is_over() || self.portions.len() <= index && self.rest.peek().is_none() {

@@ -8,12 +8,12 @@ use itertools::Itertools;
 
 use super::call::{Call, Step};
 use super::{Tally, Workload};
-use crate::build::Rig;
 use crate::call::{Outcome, Placement, Plan, PlannedStep, RowPlan, Run, Session};
 use crate::case::Argument;
 use crate::input::{Input, Output};
 use crate::judge::{Expect, Judgement};
 use crate::kind::{Fault, Kind};
+use crate::trial::Testbed;
 
 /// The first of some calls that fails.
 pub struct Broken {
@@ -41,10 +41,10 @@ struct Progress<'a> {
     placement: Placement,
 }
 
-/// Runs calls on one rig.
+/// Runs calls on one testbed.
 pub struct Tester<'a> {
     workload: &'a Workload,
-    rig: &'a Rig,
+    testbed: &'a Testbed,
     pub session: Session<'a>,
     pub tally: Tally,
     /// Faults of other kinds are passed over.
@@ -55,21 +55,22 @@ impl<'a> Tester<'a> {
     /// A tester for calls that are made of these symbols.
     pub fn new<'s>(
         workload: &'a Workload,
-        rig: &'a Rig,
+        testbed: &'a Testbed,
         symbols: impl IntoIterator<Item = &'s String>,
     ) -> Result<Result<Self, Fault>> {
-        let plans: Vec<_> = symbols.into_iter().unique().map(|it| rig.plan(it)).try_collect()?;
+        let plans: Vec<_> =
+            symbols.into_iter().unique().map(|it| testbed.plan(it)).try_collect()?;
         Ok(plans.into_iter().collect::<Result<_, _>>().map(|plans| Self {
             workload,
-            rig,
-            session: Session::new(&rig.platform, plans, workload.patience),
+            testbed,
+            session: Session::new(&testbed.platform, plans, workload.patience),
             tally: Tally::default(),
             looks_for: Box::new(|_| true),
         }))
     }
 
     pub fn alignment(&self, symbol: &str) -> Result<u64> {
-        Ok(self.rig.plan(symbol)??.unit.alignment())
+        Ok(self.testbed.plan(symbol)??.unit.alignment())
     }
 
     /// A call ends early where a step's input would be outside its contract.
@@ -107,7 +108,7 @@ impl<'a> Tester<'a> {
 
     /// Runs the `live` calls as far as they have got, until one fails.
     fn run_round(&mut self, all: &mut [Progress<'a>], live: &[usize]) -> Result<Option<Broken>> {
-        let platform = &self.rig.platform;
+        let platform = &self.testbed.platform;
         let rows = live.iter().map(|&index| {
             RowPlan::for_one_call(
                 platform,
@@ -150,7 +151,7 @@ impl<'a> Tester<'a> {
 
     /// The step with the operands that the chain hands it, unless they are outside its contract.
     fn next_link(&self, progress: &Progress, step: &Step) -> Result<Option<Link<'a>>> {
-        let plan = self.rig.plan(&step.symbol)??;
+        let plan = self.testbed.plan(&step.symbol)??;
         let (mut input, mut undefined) = (step.input.clone(), 0);
         if let Some(registers) = progress.registers() {
             for (index, argument) in plan.symbol.arguments.iter().enumerate() {
@@ -165,7 +166,8 @@ impl<'a> Tester<'a> {
                 input.set_bits(operand, 0, bits);
             }
         }
-        let mut expect = Expect::new(&input, self.rig.platform.kit.target.flushes_subnormals);
+        let mut expect =
+            Expect::new(&input, self.testbed.platform.toolset.target.flushes_subnormals);
         self.workload.oracle(&step.symbol)?.expect(&input, &mut expect)?;
         Ok((!expect.is_outside_contract()).then_some(Link { plan, input, undefined, expect }))
     }

@@ -46,7 +46,7 @@ fn explain(observation: &Observation, name: &str, moved: i64, return_address: u6
         &*site.name == name && return_address.wrapping_sub(site.address) <= LONGEST_CALL
     });
     let is_inside = platform.layout.code.contains(&platform.layout.near(return_address));
-    let instruction = return_address & !platform.kit.target.isa.mode_bit();
+    let instruction = return_address & !platform.toolset.target.isa.mode_bit();
     let from = patcher.image.locate(instruction).unwrap_or_default();
     if follows_a_hole || is_inside && moved < 0 {
         let message = format!(

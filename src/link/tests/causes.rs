@@ -40,7 +40,7 @@ fn a_constructor_matters_only_to_code_that_shares_a_variable_with_it() {
 fn libgcc_s_atomics_need_no_constructor() {
     let builder = Builder::gcc("arm64");
     let text = "int f(int *p) { return __atomic_fetch_add(p, 1, 5); }";
-    let libgcc = Library::open(builder.kit.compiler.libgcc().unwrap().unwrap(), builder.isa);
+    let libgcc = Library::open(builder.toolset.compiler.libgcc().unwrap().unwrap(), builder.isa);
     let objects = vec![builder.compile(text, "-moutline-atomics")];
     let linker = Linker::new(builder.isa, objects, vec![libgcc.unwrap().into()]).unwrap();
     assert!(linker.unit("f", &is_hole).unwrap().has_writable_data());
@@ -68,7 +68,8 @@ fn soft_float_code_is_named() {
     }
     for (target, flags) in [("s390x", ""), ("sparc64", ""), ("x86", "-mno-sse -mfpmath=387")] {
         let builder = Builder::gcc(target);
-        let libgcc = Library::open(builder.kit.compiler.libgcc().unwrap().unwrap(), builder.isa);
+        let libgcc =
+            Library::open(builder.toolset.compiler.libgcc().unwrap().unwrap(), builder.isa);
         let objects = vec![builder.compile(text, &format!("-msoft-float {flags}"))];
         let linker = Linker::new(builder.isa, objects, vec![libgcc.unwrap().into()]).unwrap();
         assert_mentions(linker.unit("f", &is_hole).err().unwrap(), &["__addsf3", "soft-float"]);
@@ -101,7 +102,7 @@ fn weak_copies_differ_by_what_they_reach_and_not_by_their_neighbours() {
             let objects = [first.clone(), builder.compile(&complete(text), "")];
             builder.linker(&objects).check_unambiguous("f")
         };
-        check(&format!("{neighbour}{text}")).expect(&builder.kit.target.name);
+        check(&format!("{neighbour}{text}")).expect(&builder.toolset.target.name);
         for ((name, _), value) in usual.iter().zip(changed) {
             assert_mentions(
                 check(&text.replace(name, value)).expect_err(name),

@@ -11,7 +11,7 @@ use crate::link::{Image, Library, Linker, Object};
 
 /// Links `_start` to lie `base` higher than usual, runs it, and returns its exit status.
 fn execute(builder: &Builder, objects: Vec<Arc<Object>>, base: u64) -> Option<i32> {
-    let libgcc = builder.kit.compiler.libgcc().unwrap().unwrap();
+    let libgcc = builder.toolset.compiler.libgcc().unwrap().unwrap();
     let libgcc = Library::open(libgcc, builder.isa).unwrap();
     libgcc.check_compatible(&objects[0]).unwrap();
     let linker = Linker::new(builder.isa, objects.clone(), vec![libgcc.into()]).unwrap();
@@ -26,9 +26,9 @@ fn execute(builder: &Builder, objects: Vec<Arc<Object>>, base: u64) -> Option<i3
     let path = folder.path().join("program");
     fs::write(&path, image.executable(entry, &objects[0])).unwrap();
     fs::set_permissions(&path, fs::Permissions::from_mode(0o755)).unwrap();
-    let arguments = builder.kit.target.runner.args.iter();
+    let arguments = builder.toolset.target.runner.args.iter();
     let arguments = arguments.map(|it| it.replace("{agent}", path.to_str().unwrap()));
-    builder.kit.emulator.command().current_dir(&folder).args(arguments).status().unwrap().code()
+    builder.toolset.emulator.command().current_dir(&folder).args(arguments).status().unwrap().code()
 }
 
 fn object(builder: &Builder, name: &str, flags: &str) -> Arc<Object> {

@@ -144,7 +144,7 @@ fn two_strong_definitions_are_an_error() {
 #[test]
 fn libgcc_supplies_what_is_undefined_and_nothing_else_does() {
     let builder = Builder::gcc("riscv32");
-    let libgcc = Library::open(builder.kit.compiler.libgcc().unwrap().unwrap(), builder.isa);
+    let libgcc = Library::open(builder.toolset.compiler.libgcc().unwrap().unwrap(), builder.isa);
     let objects =
         vec![builder.assemble("tail __divdi3; .section .text.g; .globl g; g: tail memset")];
     let linker = Linker::new(builder.isa, objects, vec![libgcc.unwrap().into()]).unwrap();

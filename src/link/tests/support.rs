@@ -7,22 +7,22 @@ use std::sync::Arc;
 use crate::isa::Isa;
 use crate::kind::Fault;
 use crate::link::{Image, Linker, Object, Unit};
-use crate::testing::{checkout, kits, source, tools};
-use crate::toolchain::{Kit, Program};
+use crate::testing::{checkout, source, tools, toolsets};
+use crate::toolchain::{Program, Toolset};
 
 pub const CODE: Range<u64> = 0x40_0000..0x60_0000;
 pub const DATA: Range<u64> = 0x70_0000..0x80_0000;
 
 /// A target with one of its compilers.
 pub struct Builder {
-    pub kit: Kit,
+    pub toolset: Toolset,
     pub isa: &'static Isa,
 }
 
 impl Builder {
     pub fn new(target: &str, toolchain: &str) -> Self {
-        let kit = kits(&[target], &[toolchain]).remove(0);
-        Self { isa: kit.target.isa, kit }
+        let toolset = toolsets(&[target], &[toolchain]).remove(0);
+        Self { isa: toolset.target.isa, toolset }
     }
 
     pub fn gcc(target: &str) -> Self {
@@ -31,10 +31,10 @@ impl Builder {
 
     /// Builds with the base flags and then `flags`.
     pub fn build(&self, source: &Path, flags: &str) -> Vec<u8> {
-        let base = self.kit.compiler.base_flags().into_iter();
+        let base = self.toolset.compiler.base_flags().into_iter();
         let flags: Vec<_> = base.chain(flags.split_whitespace().map(String::from)).collect();
-        let built = self.kit.compiler.compile(source, &flags).unwrap();
-        built.unwrap_or_else(|fault| panic!("{}: {fault}", self.kit.target.name))
+        let built = self.toolset.compiler.compile(source, &flags).unwrap();
+        built.unwrap_or_else(|fault| panic!("{}: {fault}", self.toolset.target.name))
     }
 
     pub fn parse(&self, name: &str, bytes: Vec<u8>) -> Arc<Object> {

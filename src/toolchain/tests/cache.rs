@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::sandbox::{catalog, here, isolated, kit, script, set_variable, write};
+use super::sandbox::{catalog, here, isolated, script, set_variable, toolset, write};
 use crate::kind::Kind;
 use crate::testing::{assert_mentions, strings};
 use crate::toolchain::compiler::Compiler;
@@ -19,7 +19,7 @@ fn logged(after: &str) -> Compiler {
 
 /// As a new process would find it.
 fn compiler(program: &str) -> Compiler {
-    kit(&catalog("").unwrap(), "x86_64", &format!("mine={program}"), false).unwrap().compiler
+    toolset(&catalog("").unwrap(), "x86_64", &format!("mine={program}"), false).unwrap().compiler
 }
 
 fn compiles() -> usize {

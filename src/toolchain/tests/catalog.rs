@@ -1,6 +1,6 @@
 //! Selecting pairs, and users' own entries.
 
-use super::sandbox::{catalog, here, hide_the_machine, isolated, kit, script, write};
+use super::sandbox::{catalog, here, hide_the_machine, isolated, script, toolset, write};
 use crate::testing::{assert_mentions, strings};
 use crate::toolchain::Catalog;
 
@@ -21,7 +21,7 @@ fn only_tricore_falls_back_and_only_by_default() {
             ["tricore::clang"]
         );
         assert_mentions(
-            kit(&built_in, "tricore", "gcc", true).err().unwrap(),
+            toolset(&built_in, "tricore", "gcc", true).err().unwrap(),
             &["tricore-elf-gcc", "PATH"],
         );
 
@@ -77,11 +77,11 @@ fn users_entries_state_only_what_differs() {
         .unwrap();
         assert_eq!(select(&catalog, &[], &["gcc"]).unwrap().len(), 11);
         catalog.use_emulator("new").unwrap();
-        let kit = kit(&catalog, "a15", "mine", false).unwrap();
-        assert_eq!(kit.compiler.program.path, here("config/cc/arm-none-eabi-gcc"));
-        assert!(kit.compiler.target_flags().contains(&"-mfpu=neon-vfpv3".into()));
-        assert_eq!(kit.emulator.path, here("config/qemu/qemu-arm"));
-        assert_eq!(kit.target.runner.args, ["-cpu", "cortex-a15", "{agent}"]);
+        let toolset = toolset(&catalog, "a15", "mine", false).unwrap();
+        assert_eq!(toolset.compiler.program.path, here("config/cc/arm-none-eabi-gcc"));
+        assert!(toolset.compiler.target_flags().contains(&"-mfpu=neon-vfpv3".into()));
+        assert_eq!(toolset.emulator.path, here("config/qemu/qemu-arm"));
+        assert_eq!(toolset.target.runner.args, ["-cpu", "cortex-a15", "{agent}"]);
     });
 }
 
@@ -112,7 +112,7 @@ fn compiler_and_emulator_can_be_given_by_path_alone() {
         script("qemu/qemu-x86_64", "echo QEMU 11");
         let mut catalog = catalog("").unwrap();
         catalog.use_emulator("qemu").unwrap();
-        let found = kit(&catalog, "x86_64", "trunk=llvm/clang", false).unwrap();
+        let found = toolset(&catalog, "x86_64", "trunk=llvm/clang", false).unwrap();
         assert_eq!(
             (found.compiler.name(), found.emulator.version().unwrap().as_str()),
             ("trunk", "QEMU 11")
@@ -121,7 +121,10 @@ fn compiler_and_emulator_can_be_given_by_path_alone() {
 
         // A folder is never completed from PATH.
         catalog.use_emulator("llvm").unwrap();
-        assert_mentions(kit(&catalog, "x86_64", "gcc", true).err().unwrap(), &["llvm/qemu-x86_64"]);
+        assert_mentions(
+            toolset(&catalog, "x86_64", "gcc", true).err().unwrap(),
+            &["llvm/qemu-x86_64"],
+        );
     });
 }
 

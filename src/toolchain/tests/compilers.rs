@@ -3,11 +3,14 @@
 use object::{Object, ObjectSymbol};
 
 use crate::kind::{Fault, Kind};
-use crate::testing::{assert_mentions, kits, source, strings};
-use crate::toolchain::{Catalog, Kit};
+use crate::testing::{assert_mentions, source, strings, toolsets};
+use crate::toolchain::{Catalog, Toolset};
 
-fn compile(kit: &Kit, name: &str, text: &str, flags: &[&str]) -> Result<Vec<u8>, Fault> {
-    kit.compiler.compile(&source(name, text), &kit.compiler.flags(None, &strings(flags))).unwrap()
+fn compile(toolset: &Toolset, name: &str, text: &str, flags: &[&str]) -> Result<Vec<u8>, Fault> {
+    toolset
+        .compiler
+        .compile(&source(name, text), &toolset.compiler.flags(None, &strings(flags)))
+        .unwrap()
 }
 
 #[test]
@@ -15,12 +18,16 @@ fn every_target_builds_plain_code_without_a_c_library() {
     let text = "#include <limits.h>\n#include <stdint.h>\n\
         extern int32_t hole; void fill(char *);\n\
         int32_t stencil(void) { char buffer[64]; fill(buffer); return hole & INT_MAX; }\n";
-    for kit in [kits(&["all"], &[]), kits(&["all"], &["clang"])].concat() {
-        let pair = format!("{}::{}", kit.target.name, kit.compiler.name());
+    for toolset in [toolsets(&["all"], &[]), toolsets(&["all"], &["clang"])].concat() {
+        let pair = format!("{}::{}", toolset.target.name, toolset.compiler.name());
         let (file, flags) = (source("plain.c", text), strings(&["-O2", "-Wall", "-Werror"]));
-        let replaced = kit.compiler.flags(Some(&flags), &[]);
-        kit.compiler.compile(&file, &replaced).unwrap().expect(&pair);
-        let bytes = kit.compiler.compile_own(&file, &flags).expect(&pair);
+        let replaced = toolset.compiler.flags(Some(&flags), &[]);
+        toolset.compiler.compile(&file, &replaced).unwrap().expect(&pair);
+        let bytes = toolset
+            .compiler
+            .compile(&file, &toolset.compiler.flags(None, &flags))
+            .unwrap()
+            .expect(&pair);
         let object = object::File::parse(&*bytes).unwrap();
         let machine = [bytes[18], bytes[19]];
         let machine = if object.is_little_endian() {
@@ -28,8 +35,8 @@ fn every_target_builds_plain_code_without_a_c_library() {
         } else {
             u16::from_be_bytes(machine)
         };
-        assert_eq!(machine, kit.target.isa.machine, "{pair}");
-        assert_eq!(object.is_64(), kit.target.isa.word == 8, "{pair}");
+        assert_eq!(machine, toolset.target.isa.machine, "{pair}");
+        assert_eq!(object.is_64(), toolset.target.isa.word == 8, "{pair}");
 
         // PIE and the stack protector would add symbols. Arm's unwind tables name their own.
         let undefined = object.symbols().filter(|symbol| symbol.is_undefined());
@@ -37,7 +44,10 @@ fn every_target_builds_plain_code_without_a_c_library() {
         needed.retain(|name| !name.is_empty() && !name.starts_with("__aeabi_unwind"));
         needed.sort();
         assert_eq!(needed, ["fill", "hole"], "{pair}");
-        assert!(kit.compiler.libgcc().unwrap().is_some() || kit.target.name == "tricore", "{pair}");
+        assert!(
+            toolset.compiler.libgcc().unwrap().is_some() || toolset.target.name == "tricore",
+            "{pair}"
+        );
     }
 }
 
@@ -64,8 +74,9 @@ fn only_the_choice_of_cpu_and_abi_survives_a_suites_base_flags() {
 
 #[test]
 fn clang_borrows_the_libgcc_for_the_targets_flags() {
-    let kits = kits(&["armv6", "armv7mthumb"], &["gcc", "clang"]);
-    let archives = Vec::from_iter(kits.iter().map(|kit| kit.compiler.libgcc().unwrap().unwrap()));
+    let toolsets = toolsets(&["armv6", "armv7mthumb"], &["gcc", "clang"]);
+    let archives =
+        Vec::from_iter(toolsets.iter().map(|toolset| toolset.compiler.libgcc().unwrap().unwrap()));
     assert_eq!((&archives[0], &archives[2]), (&archives[1], &archives[3]));
     assert_mentions(archives[3].display(), &["thumb/v7e-m"]);
 }
@@ -73,22 +84,22 @@ fn clang_borrows_the_libgcc_for_the_targets_flags() {
 #[test]
 fn clang_keeps_scalar_floats_off_neon_at_any_level() {
     let text = "void add(float *restrict a, float *b) { a[0] += b[0]; a[1] += b[1]; a[2] += b[2]; a[3] += b[3]; }";
-    let kit = kits(&["armv7"], &["clang"]).remove(0);
-    let build = |flags| compile(&kit, "adjacent.c", text, flags).unwrap();
+    let toolset = toolsets(&["armv7"], &["clang"]).remove(0);
+    let build = |flags| compile(&toolset, "adjacent.c", text, flags).unwrap();
     assert_eq!(build(&["-O3"]), build(&["-O3", "-fno-slp-vectorize"]));
     assert_ne!(build(&["-O3"]), build(&["-O3", "-fslp-vectorize"]));
-    assert_eq!(kit.compiler.flags(Some(&strings(&["-O3"])), &[]), ["-O3"]);
+    assert_eq!(toolset.compiler.flags(Some(&strings(&["-O3"])), &[]), ["-O3"]);
 }
 
 #[test]
 fn tricore_back_end_assembles_and_its_refusals_are_compile_faults() {
-    let kit = kits(&["tricore"], &["clang"]).remove(0);
+    let toolset = toolsets(&["tricore"], &["clang"]).remove(0);
     let text = "#define NAME leave\n.text\n.globl NAME\nNAME:\n  ret\n";
-    let bytes = compile(&kit, "leave.S", text, &[]).unwrap();
+    let bytes = compile(&toolset, "leave.S", text, &[]).unwrap();
     assert!(object::File::parse(&*bytes).unwrap().symbol_by_name("leave").is_some());
 
-    let fault =
-        compile(&kit, "double.c", "double half(double x) { return x / 2; }", &["-O2"]).unwrap_err();
+    let fault = compile(&toolset, "double.c", "double half(double x) { return x / 2; }", &["-O2"])
+        .unwrap_err();
     assert_eq!(fault.kind, Kind::Compile);
     assert_mentions(fault, &["double.c", "half"]);
     let pairs = Catalog::load(&[]).unwrap().select(&strings(&["tricore"]), &strings(&["clang"]));

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 use std::path::Path;
 
-use super::sandbox::{catalog, here, hide_the_machine, isolated, kit, script, write};
+use super::sandbox::{catalog, here, hide_the_machine, isolated, script, toolset, write};
 use crate::testing::assert_mentions;
 use crate::toolchain::{Missing, Program, Tools};
 
@@ -137,9 +137,9 @@ fn named_emulator_comes_from_its_release_and_not_from_path() {
         publish();
         let mut catalog = catalog("emulators: {newer: {release: test-backports}}").unwrap();
         catalog.use_emulator("newer").unwrap();
-        let missing = kit(&catalog, "x86_64", "mine=real-gcc", false).err().unwrap();
+        let missing = toolset(&catalog, "x86_64", "mine=real-gcc", false).err().unwrap();
         assert_mentions(missing, &["qemu-x86_64 from test-backports"]);
-        let found = kit(&catalog, "x86_64", "mine=real-gcc", true).unwrap();
+        let found = toolset(&catalog, "x86_64", "mine=real-gcc", true).unwrap();
         assert_eq!(found.emulator.version().unwrap(), "backported");
     });
 }
@@ -154,8 +154,8 @@ fn what_cannot_be_installed_is_named() {
         hide_the_machine();
         let catalog = catalog("").unwrap();
         let missing = ["armv6", "armv7", "mips"]
-            .map(|target| kit(&catalog, target, "clang", true).err().unwrap());
+            .map(|target| toolset(&catalog, target, "clang", true).err().unwrap());
         let programs = "clang-19, arm-none-eabi-gcc, qemu-arm, mips-linux-gnu-gcc, qemu-mips:";
-        assert_mentions(Missing::among(&missing.map(Err)).unwrap(), &[programs, "needs apt"]);
+        assert_mentions(Missing::among::<()>(&missing.map(Err)).unwrap(), &[programs, "needs apt"]);
     });
 }

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use crate::testing::strings;
-use crate::toolchain::{Catalog, Kit, Missing, Tools};
+use crate::toolchain::{Catalog, Missing, Tools, Toolset};
 
 const INSIDE: &str = "STENCILCHECK_TEST_SANDBOX";
 
@@ -76,12 +76,12 @@ pub fn catalog(entries: &str) -> Result<Catalog> {
     Catalog::load(&["config/user.yaml".into()])
 }
 
-pub fn kit(
+pub fn toolset(
     catalog: &Catalog,
     target: &str,
     toolchain: &str,
     install: bool,
-) -> Result<Kit, Missing> {
+) -> Result<Toolset, Missing> {
     let pairs = catalog.select(&strings(&[target]), &strings(&[toolchain])).unwrap();
     Tools::new(install).provide(&pairs).unwrap().remove(0)
 }

@@ -14,20 +14,20 @@ pub(super) use typing::is_well_typed;
 
 use super::tester::{Broken, Tester};
 use super::{Caught, Oracle, Source, Stretch, Tally, Workload};
-use crate::build::Rig;
 use crate::case::{Case, Symbol};
 use crate::generate::{self, Inputs};
 use crate::kind::Kind;
+use crate::trial::Testbed;
 use maker::Maker;
 use typing::{follow, is_chainable};
 
 /// Chains per script. It starts small after each failure, which wastes the rest of its batch.
 const BATCH: Range<usize> = 4..256;
 
-/// The stencils of one rig that can be chained.
+/// The stencils of one testbed that can be chained.
 pub struct Chains<'a> {
     workload: &'a Workload,
-    rig: &'a Rig,
+    testbed: &'a Testbed,
     members: Vec<Member<'a>>,
 }
 
@@ -51,11 +51,13 @@ impl<'a> Chains<'a> {
     }
 
     /// Those of `symbols` that do not link are left to fail their own trials.
-    pub fn new(workload: &'a Workload, rig: &'a Rig, symbols: &[String]) -> Result<Self> {
+    pub fn new(workload: &'a Workload, testbed: &'a Testbed, symbols: &[String]) -> Result<Self> {
         let options = generate::Options { size: None, ..workload.options.clone() };
         let mut members = vec![];
         for name in symbols {
-            let (oracle, Ok(plan)) = (workload.oracle(name)?, rig.plan(name)?) else { continue };
+            let (oracle, Ok(plan)) = (workload.oracle(name)?, testbed.plan(name)?) else {
+                continue;
+            };
             let symbol = &plan.symbol;
             if let Some(inputs) =
                 oracle.inputs(&options)?.filter(|_| is_chainable(&oracle.case, symbol))
@@ -63,7 +65,7 @@ impl<'a> Chains<'a> {
                 members.push(Member { oracle, symbol, inputs, fails_alone: OnceLock::new() });
             }
         }
-        Ok(Self { workload, rig, members })
+        Ok(Self { workload, testbed, members })
     }
 
     /// Runs the chains with these numbers until one fails with a kind that is not `known`. A stencil that fails its own trial is
@@ -72,7 +74,7 @@ impl<'a> Chains<'a> {
         let started = Instant::now();
         let mut members = self.members.iter().collect_vec();
         let mut tester =
-            Tester::new(self.workload, self.rig, members.iter().map(|it| &it.symbol.name))??;
+            Tester::new(self.workload, self.testbed, members.iter().map(|it| &it.symbol.name))??;
         let (mut next, mut batch) = (numbers.start, BATCH.end);
         let mut maker = Maker::new(self.workload.options.seed, &members, numbers.start)?;
         while next < numbers.end && tester.tally.caught.is_none() && !members.is_empty() {
@@ -112,13 +114,13 @@ impl<'a> Chains<'a> {
             return Ok(known);
         }
         let (workload, oracle) = (self.workload, member.oracle);
-        let plan = self.rig.plan(&member.symbol.name)??;
+        let plan = self.testbed.plan(&member.symbol.name)??;
         let inputs = oracle.inputs(&workload.options)?.expect("a member has one of the classes");
         let mut fails = false;
         let length = Stretch::length(oracle, &inputs, plan.unit.has_writable_data())?;
         for numbers in super::stretches(workload.cases, length) {
             let mut stretch = Stretch::new(workload, oracle, &inputs, numbers, false);
-            if stretch.run(self.rig, plan, &[])?.caught.is_some() {
+            if stretch.run(self.testbed, plan, &[])?.caught.is_some() {
                 fails = true;
                 break;
             }

@@ -9,10 +9,10 @@ mod samples;
 use std::sync::LazyLock;
 
 use crate::link::{Line, Linker, Object};
-use crate::testing::{checkout, kits};
-use crate::toolchain::Kit;
+use crate::testing::{checkout, toolsets};
+use crate::toolchain::Toolset;
 
-static CLANG: LazyLock<Kit> = LazyLock::new(|| kits(&["tricore"], &["clang"]).remove(0));
+static CLANG: LazyLock<Toolset> = LazyLock::new(|| toolsets(&["tricore"], &["clang"]).remove(0));
 
 /// The IR that the back end would be given for `source`.
 fn llvm_ir(source: &str, flags: &[&str]) -> String {

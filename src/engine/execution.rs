@@ -1,4 +1,4 @@
-//! Runs a plan. The piece of work is a stretch of one case's inputs, on all the targets.
+//! Runs a schedule. The piece of work is a stretch of one case's inputs, on all the targets.
 
 use std::sync::Mutex;
 
@@ -7,13 +7,14 @@ use itertools::{Either, Itertools};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::column::Column;
-use super::plan::{Plan, Planned, Task};
-use crate::build::Rig;
-use crate::call;
+use super::configuration::Configuration;
+use super::schedule::{Schedule, Scheduled, Task};
+use crate::build::LinkedSymbol;
+use crate::call::Plan;
 use crate::generate::Inputs;
-use crate::kind::{Fault, Kind};
+use crate::kind::Kind;
 use crate::report::{Report, Trial};
+use crate::trial::Testbed;
 use crate::trial::{Chains, Oracle, Regressions, Stretch, Tally, stretches};
 
 /// Hears of a run's progress, from any thread.
@@ -28,21 +29,21 @@ pub trait Observer: Sync {
 struct Group<'a> {
     oracle: &'a Oracle,
     inputs: Inputs,
-    trials: Vec<&'a Planned>,
+    trials: Vec<&'a Scheduled>,
 }
 
 /// A trial under way.
 pub(super) struct Running<'a> {
-    pub planned: &'a Planned,
-    pub rig: &'a Rig,
-    pub subject: Option<&'a call::Plan>,
+    pub scheduled: &'a Scheduled,
+    pub testbed: &'a Testbed,
+    pub plan: Option<&'a Plan>,
     /// The kinds of failure that rules expect of it.
     known: Vec<Kind>,
     tally: Mutex<Tally>,
 }
 
-pub(super) struct Run<'a> {
-    pub plan: &'a Plan,
+pub(super) struct Execution<'a> {
+    pub schedule: &'a Schedule,
     /// Makes the command that replays a file.
     pub replay: &'a (dyn Fn(&str) -> String + Sync),
     /// Whether a trial fails on a scenario. Several targets often shrink to the same one.
@@ -51,7 +52,7 @@ pub(super) struct Run<'a> {
     pub regressions: Regressions,
 }
 
-impl Plan {
+impl Schedule {
     /// Runs the trials, and writes the report where the options ask for one. `replay` makes the
     /// command that runs a saved input again, given its quoted path.
     pub fn run(
@@ -63,13 +64,15 @@ impl Plan {
             Report::prepare(out)?;
         }
         let regressions = Regressions::load(&self.workload)?;
-        let Self { trials, options, workload, columns, workers, .. } = self;
-        let is_used = |index| trials.iter().any(|it| it.column == index && it.skip.is_none());
-        let used = columns.iter_mut().enumerate().filter(|(index, _)| is_used(*index));
-        let used = used.map(|(_, column)| column).collect_vec();
-        workers.install(|| Column::build(used.into_iter(), options, &workload.suite))?;
+        let Self { trials, options, workload, configurations, workers, .. } = self;
+        let is_used =
+            |index| trials.iter().any(|it| it.configuration == index && it.skip.is_none());
+        let used = configurations.iter_mut().enumerate().filter(|(index, _)| is_used(*index));
+        let used = used.map(|(_, configuration)| configuration).collect_vec();
+        workers.install(|| Configuration::build(used.into_iter(), options, &workload.suite))?;
 
-        let run = Run { plan: self, replay, verdicts: Mutex::default(), observer, regressions };
+        let run =
+            Execution { schedule: self, replay, verdicts: Mutex::default(), observer, regressions };
         let report = self.report(self.workers.install(|| run.all())?);
         if let Some(out) = &self.options.out {
             report.write(out)?;
@@ -77,68 +80,75 @@ impl Plan {
         Ok(report)
     }
 
-    /// Builds the code of every trial, and gives the plans of those that are symbols.
-    pub fn plans(&mut self) -> Result<Vec<(&Planned, Result<&call::Plan, Fault>)>> {
-        let Self { trials, options, workload, columns, workers, .. } = self;
-        workers.install(|| Column::build(columns.iter_mut(), options, &workload.suite))?;
+    /// Builds the code of every trial, and gives the symbols among them.
+    pub fn symbols(&mut self) -> Result<Vec<(&Scheduled, &LinkedSymbol)>> {
+        let Self { trials, options, workload, configurations, workers, .. } = self;
+        workers.install(|| {
+            Configuration::build(configurations.iter_mut(), options, &workload.suite)
+        })?;
         let symbols =
             trials.iter().filter(|it| matches!(it.task, Task::Case(_)) && it.skip.is_none());
-        symbols.map(|it| Ok((it, columns[it.column].built().plan(&it.symbol)?))).collect()
+        let code = |trial: &Scheduled| {
+            configurations[trial.configuration].code.as_ref().expect("just built")
+        };
+        symbols.map(|it| Ok((it, code(it).symbol(&it.symbol)?))).collect()
     }
 }
 
-impl Column {
-    pub(super) fn built(&self) -> &Rig {
-        self.rig.as_ref().expect("a column that has trials to run is built")
+impl Configuration {
+    pub(super) fn built(&self) -> &Testbed {
+        self.testbed.as_ref().expect("a configuration that has trials to run is built")
     }
 }
 
-impl<'a> Run<'a> {
+impl<'a> Execution<'a> {
     fn all(&self) -> Result<Vec<Trial>> {
         let (live, skipped): (Vec<_>, Vec<_>) =
-            self.plan.trials.iter().partition(|it| it.skip.is_none());
+            self.schedule.trials.iter().partition(|it| it.skip.is_none());
         let by_case = live.iter().filter_map(|trial| match trial.task {
             Task::Case(case) => Some((case, *trial)),
             _ => None,
         });
         let groups = by_case.into_group_map().into_iter().sorted_by_key(|(case, _)| *case);
         let groups: Vec<_> = groups.map(|(case, trials)| self.group(case, trials)).try_collect()?;
-        self.observer.started(live.len() as u64 * self.plan.workload.cases);
+        self.observer.started(live.len() as u64 * self.schedule.workload.cases);
 
-        let skipped = skipped.iter().map(|planned| Ok(self.publish(planned, self.blank(planned)?)));
+        let skipped =
+            skipped.iter().map(|scheduled| Ok(self.publish(scheduled, self.blank(scheduled)?)));
         let mut trials: Vec<_> = skipped.collect::<Result<_>>()?;
         let others = live.iter().filter(|trial| !matches!(trial.task, Task::Case(_))).copied();
         let work = others.map(Either::Left).chain(groups.iter().map(Either::Right)).par_bridge();
         let done: Vec<Vec<Trial>> = work
             .map(|work| match work {
                 Either::Right(group) => self.case(group),
-                Either::Left(planned) => self.other(planned).map(|trial| vec![trial]),
+                Either::Left(scheduled) => self.other(scheduled).map(|trial| vec![trial]),
             })
             .collect::<Result<_>>()?;
         trials.extend(done.into_iter().flatten());
         Ok(trials)
     }
 
-    fn group(&self, case: usize, trials: Vec<&'a Planned>) -> Result<Group<'a>> {
-        let oracle = &self.plan.workload.oracles[case];
-        let inputs =
-            oracle.inputs(&self.plan.workload.options)?.expect("the plan checked the classes");
+    fn group(&self, case: usize, trials: Vec<&'a Scheduled>) -> Result<Group<'a>> {
+        let oracle = &self.schedule.workload.oracles[case];
+        let inputs = oracle
+            .inputs(&self.schedule.workload.options)?
+            .expect("the schedule checked the classes");
         Ok(Group { oracle, inputs, trials })
     }
 
     fn case(&self, group: &Group<'a>) -> Result<Vec<Trial>> {
         let (mut done, mut running) = (vec![], vec![]);
-        for &planned in &group.trials {
-            match self.rig(planned).plan(&planned.symbol)? {
-                Ok(subject) => running.push(self.begin(planned, Some(subject))?),
-                Err(fault) => done.push(self.unbuilt(planned, fault)?),
+        for &scheduled in &group.trials {
+            match self.testbed(scheduled).plan(&scheduled.symbol)? {
+                Ok(plan) => running.push(self.begin(scheduled, Some(plan))?),
+                Err(fault) => done.push(self.unbuilt(scheduled, fault)?),
             }
         }
         let (stateful, others): (Vec<_>, Vec<_>) =
             running.iter().partition(|it| it.plan().unit.has_writable_data());
         self.run_together(group, &others, false)?;
         stateful.par_iter().try_for_each(|&trial| self.run_together(group, &[trial], true))?;
-        let peers = running.iter().map(|trial| trial.planned).collect_vec();
+        let peers = running.iter().map(|trial| trial.scheduled).collect_vec();
         done.extend(
             running.into_par_iter().map(|it| self.end(it, &peers)).collect::<Result<Vec<_>>>()?,
         );
@@ -147,7 +157,7 @@ impl<'a> Run<'a> {
 
     /// Gives each stretch of a case's inputs to all these trials.
     fn run_together(&self, group: &Group, trials: &[&Running], is_stateful: bool) -> Result<()> {
-        let (workload, Group { oracle, inputs, .. }) = (&self.plan.workload, group);
+        let (workload, Group { oracle, inputs, .. }) = (&self.schedule.workload, group);
         let all = stretches(workload.cases, Stretch::length(oracle, inputs, is_stateful)?);
         let wanted = all.take_while(|numbers| trials.iter().any(|it| it.wants(numbers.start)));
         wanted.par_bridge().try_for_each(|numbers| {
@@ -156,53 +166,55 @@ impl<'a> Run<'a> {
                 Stretch::new(workload, oracle, inputs, numbers.clone(), waiting.len() > 1);
             while !waiting.is_empty() {
                 // Waiting for a busy emulator would idle, and starting another takes time.
-                let free = waiting.iter().position(|trial| !trial.rig.platform.is_busy());
+                let free = waiting.iter().position(|trial| !trial.testbed.platform.is_busy());
                 let trial = waiting.remove(free.unwrap_or(0));
-                let tally = stretch.run(trial.rig, trial.plan(), &trial.known);
-                trial.add(tally.with_context(|| trial.planned.name.clone())?);
+                let tally = stretch.run(trial.testbed, trial.plan(), &trial.known);
+                trial.add(tally.with_context(|| trial.scheduled.name.clone())?);
                 self.observer.advanced(numbers.end - numbers.start);
             }
             Ok(())
         })
     }
 
-    fn other(&self, planned: &'a Planned) -> Result<Trial> {
-        let stencils = match &planned.task {
+    fn other(&self, scheduled: &'a Scheduled) -> Result<Trial> {
+        let stencils = match &scheduled.task {
             Task::Chains(stencils) => stencils,
-            Task::Source(fault) => return self.unbuilt(planned, fault.clone()),
+            Task::Source(fault) => return self.unbuilt(scheduled, fault.clone()),
             Task::Case(_) => unreachable!("a case runs as a group"),
         };
-        let trial = self.begin(planned, None)?;
-        let chains = Chains::new(&self.plan.workload, trial.rig, stencils)?;
-        let wanted = stretches(self.plan.workload.cases, Chains::STRETCH)
+        let trial = self.begin(scheduled, None)?;
+        let chains = Chains::new(&self.schedule.workload, trial.testbed, stencils)?;
+        let wanted = stretches(self.schedule.workload.cases, Chains::STRETCH)
             .take_while(|it| trial.wants(it.start));
         wanted.par_bridge().try_for_each(|numbers| {
             trial.add(
-                chains.run(numbers.clone(), &trial.known).with_context(|| planned.name.clone())?,
+                chains
+                    .run(numbers.clone(), &trial.known)
+                    .with_context(|| scheduled.name.clone())?,
             );
             self.observer.advanced(numbers.end - numbers.start);
             anyhow::Ok(())
         })?;
-        let is_peer = |it: &&Planned| matches!(it.task, Task::Chains(_)) && it.skip.is_none();
-        self.end(trial, &self.plan.trials.iter().filter(is_peer).collect_vec())
+        let is_peer = |it: &&Scheduled| matches!(it.task, Task::Chains(_)) && it.skip.is_none();
+        self.end(trial, &self.schedule.trials.iter().filter(is_peer).collect_vec())
     }
 
     /// Starts a trial with the inputs that the suite has saved for it.
-    fn begin(&self, planned: &'a Planned, subject: Option<&'a call::Plan>) -> Result<Running<'a>> {
-        let rig = self.rig(planned);
-        let known = rig.build.known_kinds(&self.plan.rules, &planned.symbol);
-        let tally = self.regressions.run(&self.plan.workload, rig, subject, &known)?;
-        Ok(Running { planned, rig, subject, known, tally: Mutex::new(tally) })
+    fn begin(&self, scheduled: &'a Scheduled, plan: Option<&'a Plan>) -> Result<Running<'a>> {
+        let testbed = self.testbed(scheduled);
+        let known = testbed.build.known_kinds(&self.schedule.rules, &scheduled.symbol);
+        let tally = self.regressions.run(&self.schedule.workload, testbed, plan, &known)?;
+        Ok(Running { scheduled, testbed, plan, known, tally: Mutex::new(tally) })
     }
 
-    pub(super) fn rig(&self, planned: &Planned) -> &'a Rig {
-        self.plan.columns[planned.column].built()
+    pub(super) fn testbed(&self, scheduled: &Scheduled) -> &'a Testbed {
+        self.schedule.configurations[scheduled.configuration].built()
     }
 }
 
 impl Running<'_> {
-    fn plan(&self) -> &call::Plan {
-        self.subject.expect("a case's trial has a plan")
+    fn plan(&self) -> &Plan {
+        self.plan.expect("a case's trial has a plan")
     }
 
     pub fn take_tally(&self) -> Tally {

@@ -1,4 +1,4 @@
-//! The code under test on one platform.
+//! The code under test for one target and toolchain, compiled and linked.
 
 use std::sync::{Arc, OnceLock};
 
@@ -7,24 +7,22 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::Code;
-use super::load::{Loaded, Refused, libraries};
+use super::load::{Loaded, Loader, Refused};
 use super::unexported::Unexported;
-use crate::call::{Check, Plan};
-use crate::case::{Case, Suite};
-use crate::guest::Platform;
+use crate::case::{Case, Suite, Symbol};
 use crate::kind::{Fault, Kind};
-use crate::link::Linker;
+use crate::link::{Linker, Unit};
 use crate::report::{Build, Tool};
-use crate::toolchain::Kit;
+use crate::toolchain::{Compiler, Target};
 
 /// The objects of one target and toolchain, and the symbols that have been linked from them.
-pub struct Rig {
-    pub platform: Platform,
-    /// What reports say about it.
+pub struct BuiltCode {
+    /// What reports say about it, but for how it is run.
     pub build: Build,
     /// The sources that did not compile.
     pub refused: Vec<Refused>,
-    suite: Arc<Suite>,
+    pub suite: Arc<Suite>,
+    compiler: Compiler,
     linker: Linker,
     unexported: Unexported,
     slots: FxHashMap<String, Slot>,
@@ -34,31 +32,38 @@ pub struct Rig {
 struct Slot {
     case: Arc<Case>,
     symbol: usize,
-    plan: OnceLock<Result<Result<Plan, Fault>, String>>,
+    linked: OnceLock<Result<LinkedSymbol, String>>,
 }
 
-impl Rig {
+pub struct LinkedSymbol {
+    pub case: Arc<Case>,
+    pub symbol: Symbol,
+    /// Its code with all that it reaches, or why that cannot be had.
+    pub unit: Result<Arc<Unit>, Fault>,
+}
+
+impl BuiltCode {
     /// `toolchain` is its name in trials.
     pub fn new(
-        platform: Platform,
+        target: &Target,
+        compiler: &Compiler,
         toolchain: &str,
         suite: &Arc<Suite>,
         code: &Code,
     ) -> Result<Self> {
-        let Kit { target, compiler, emulator } = &platform.kit;
+        let loader = Loader::new(target, compiler)?;
         let files = code.files(suite, &target.name)?;
         let asked = suite.flags(&target.name, compiler.name());
         let strict = if code.replaces_suite() { &[][..] } else { &suite.strict_flags };
         let flags =
             compiler.flags(asked.base.as_deref(), &[strict, &asked.extra, &code.cflags].concat());
 
-        let Loaded { objects, listed, refused } =
-            Loaded::new(&platform, &files, &flags, &suite.root)?;
+        let Loaded { objects, listed, refused } = loader.code(&files, &flags, &suite.root)?;
 
         let slots: FxHashMap<_, _> = (suite.cases.iter())
             .flat_map(|case| (0..case.symbols.len()).map(move |symbol| (case, symbol)))
             .map(|(case, symbol)| {
-                let slot = Slot { case: case.clone(), symbol, plan: OnceLock::new() };
+                let slot = Slot { case: case.clone(), symbol, linked: OnceLock::new() };
                 (case.symbols[symbol].name.clone(), slot)
             })
             .collect();
@@ -67,37 +72,35 @@ impl Rig {
             functions.filter(|name| !slots.contains_key(*name) && !suite.is_hole(name));
         let without_case = without_case.map(Into::into).sorted().collect();
         let unexported = Unexported::new(&objects, &files.sources, &flags);
-        let linker =
-            Linker::new(target.isa, objects, libraries(&platform, &files.libraries, suite)?)?;
-        let checks = Check::ALL.iter().filter(|check| check.covers(target));
-        let compiler = (!files.sources.is_empty()).then(|| {
+        let linker = Linker::new(target.isa, objects, loader.libraries(&files.libraries, suite)?)?;
+        let tool = (!files.sources.is_empty()).then(|| {
             let arguments = [compiler.target_flags(), &flags].concat();
             anyhow::Ok(Tool::new(compiler.description(), &compiler.version()?, arguments))
         });
-        let emulator_name = emulator.path.file_name().unwrap_or_default().to_string_lossy();
         let build = Build {
             target: target.name.clone(),
             toolchain: toolchain.into(),
-            compiler: compiler.transpose()?,
-            emulator: Some(Tool::new(
-                &emulator_name,
-                &emulator.version()?,
-                target.runner.args.clone(),
-            )),
+            compiler: tool.transpose()?,
             objects: listed,
-            checks: checks.map(|check| check.name.into()).collect(),
-            not_defined: vec![],
             not_selected: slots.keys().filter(|name| linker.defines(name)).cloned().collect(),
             without_case,
+            ..Build::default()
         };
-        let mut rig =
-            Self { platform, build, refused, suite: suite.clone(), linker, unexported, slots };
+        let mut built = Self {
+            build,
+            refused,
+            suite: suite.clone(),
+            compiler: compiler.clone(),
+            linker,
+            unexported,
+            slots,
+        };
         // What the suite's own code lacks either fails or is optional.
         if code.replaces_suite() {
-            let absent = rig.slots.keys().filter(|name| !rig.offers(name));
-            rig.build.not_defined = absent.cloned().collect();
+            let absent = built.slots.keys().filter(|name| !built.offers(name));
+            built.build.not_defined = absent.cloned().collect();
         }
-        Ok(rig)
+        Ok(built)
     }
 
     /// Whether the code defines the symbol, or would if it compiled.
@@ -107,7 +110,7 @@ impl Rig {
 
     /// Why a symbol that the code does not offer is missing, if it is `static` or `inline`.
     pub fn why_undefined(&self, symbol: &str) -> Option<String> {
-        self.unexported.why_undefined(symbol, &self.platform.kit)
+        self.unexported.why_undefined(symbol, &self.compiler)
     }
 
     /// The source that most likely would define the symbol, had it compiled.
@@ -115,18 +118,19 @@ impl Rig {
         self.refused.iter().find(|source| !self.linker.defines(symbol) && source.mentions(symbol))
     }
 
-    /// A symbol of the suite, with all that it reaches.
-    pub fn plan(&self, symbol: &str) -> Result<Result<&Plan, Fault>> {
-        let slot = self.slots.get(symbol).with_context(|| format!("no case tests `{symbol}`"))?;
-        match slot.plan.get_or_init(|| self.link(slot).map_err(|error| format!("{error:#}"))) {
-            Ok(plan) => Ok(plan.as_ref().map_err(Fault::clone)),
-            Err(error) => Err(anyhow!("{}: {error}", self.build.target)),
-        }
+    /// A symbol of the suite.
+    pub fn symbol(&self, name: &str) -> Result<&LinkedSymbol> {
+        let slot = self.slots.get(name).with_context(|| format!("no case tests `{name}`"))?;
+        let linked = slot.linked.get_or_init(|| {
+            let (case, symbol) = (slot.case.clone(), slot.case.symbols[slot.symbol].clone());
+            let unit = self.link(&symbol).map_err(|error| format!("{error:#}"))?;
+            Ok(LinkedSymbol { case, symbol, unit: unit.map(Arc::new) })
+        });
+        linked.as_ref().map_err(|error| anyhow!("{}: {error}", self.build.target))
     }
 
-    fn link(&self, Slot { case, symbol, .. }: &Slot) -> Result<Result<Plan, Fault>> {
-        let (symbol, suite) = (&case.symbols[*symbol], &self.suite);
-        let is_hole = |name: &str| symbol.is_stencil() && suite.is_hole(name);
+    fn link(&self, symbol: &Symbol) -> Result<Result<Unit, Fault>> {
+        let is_hole = |name: &str| symbol.is_stencil() && self.suite.is_hole(name);
         self.linker.check_unambiguous(&symbol.name)?;
         let unit = match self.linker.defines(&symbol.name) {
             true => self.linker.unit(&symbol.name, &is_hole),
@@ -136,20 +140,12 @@ impl Rig {
                     .unwrap_or(format!("the code under test does not define {}", symbol.name)),
             )),
         };
-        let unit = match unit {
-            Ok(unit) => unit,
+        Ok(unit.map_err(|fault| {
             // What is missing was most likely in a source that did not compile.
-            Err(fault) if fault.kind == Kind::UndefinedSymbol => {
-                let source = self.lost_with(&symbol.name).or(self.refused.first());
-                return Ok(Err(source.map_or(fault, |it| it.fault.clone())));
-            }
-            Err(fault) => return Ok(Err(fault)),
-        };
-        let symbols = || suite.cases.iter().flat_map(|case| &case.symbols);
-        let is_continuation =
-            |name: &str| symbols().flat_map(|it| &it.exits).any(|it| it.name == name);
-        let stack_offset = suite.stack_offset(&self.build.target);
-        Plan::new(&self.platform, (case, symbol), unit.into(), &is_continuation, stack_offset)
-            .map(Ok)
+            let source = self.lost_with(&symbol.name).or(self.refused.first());
+            source
+                .filter(|_| fault.kind == Kind::UndefinedSymbol)
+                .map_or(fault, |it| it.fault.clone())
+        }))
     }
 }

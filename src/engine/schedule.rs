@@ -10,7 +10,7 @@ use rayon::ThreadPool;
 use rustc_hash::FxHashMap;
 
 use super::Options;
-use super::column::Column;
+use super::configuration::Configuration;
 use crate::case::{Case, Suite};
 use crate::guest::Layout;
 use crate::kind::Fault;
@@ -20,24 +20,24 @@ use crate::rules::KnownFailure;
 use crate::trial::{CHAINS, Chains, Workload};
 use crate::{exit, generate};
 
-pub struct Plan {
-    pub trials: Vec<Planned>,
+pub struct Schedule {
+    pub trials: Vec<Scheduled>,
     pub(super) options: Options,
     pub(super) workload: Workload,
-    pub(super) columns: Vec<Column>,
+    pub(super) configurations: Vec<Configuration>,
     pub(super) rules: Vec<KnownFailure>,
     pub shard: Option<Shard>,
     pub(super) workers: ThreadPool,
 }
 
 #[derive(Clone)]
-pub struct Planned {
+pub struct Scheduled {
     /// `target::toolchain::symbol`
     pub name: String,
     /// Why it will not run.
     pub skip: Option<String>,
     pub(super) symbol: String,
-    pub(super) column: usize,
+    pub(super) configuration: usize,
     pub(super) task: Task,
 }
 
@@ -51,26 +51,26 @@ pub(super) enum Task {
     Source(Fault),
 }
 
-impl Plan {
+impl Schedule {
     pub fn new(options: Options, registry: &Registry) -> Result<Self> {
-        let mut plan = Self::without_trials(options, registry)?;
-        let Self { options, workload, columns, workers, .. } = &mut plan;
+        let mut schedule = Self::without_trials(options, registry)?;
+        let Self { options, workload, configurations, workers, .. } = &mut schedule;
         let suite = &workload.suite;
         let required: Vec<_> =
             options.require.iter().map(|it| requirement(it, suite)).try_collect()?;
         // Only the code itself can say which of the symbols that it may lack it has.
         let has_optional = options.suite.is_some() && suite.cases.iter().any(|case| case.optional);
         if options.code.replaces_suite() || has_optional {
-            workers.install(|| Column::build(columns.iter_mut(), options, suite))?;
+            workers.install(|| Configuration::build(configurations.iter_mut(), options, suite))?;
         }
 
-        for index in 0..plan.columns.len() {
-            let trials = plan.trials_of(index, &required)?;
-            plan.trials.extend(trials);
+        for index in 0..schedule.configurations.len() {
+            let trials = schedule.trials_of(index, &required)?;
+            schedule.trials.extend(trials);
         }
-        plan.check_filters()?;
-        plan.keep_shard()?;
-        Ok(plan)
+        schedule.check_filters()?;
+        schedule.keep_shard()?;
+        Ok(schedule)
     }
 
     /// Refuses a selection that runs nothing, and sizes that do not fit. It needs no tool.
@@ -81,8 +81,9 @@ impl Plan {
         }
         let mut reasons = self.trials.iter().filter_map(|trial| trial.skip.as_ref()).unique();
         ensure!(self.running().next().is_some(), "nothing would run: {}", reasons.join("\n"));
-        let limit = |column: &Column| Layout::new(&column.pair.target).input_limit();
-        let limits = self.columns.iter().map(limit).collect_vec();
+        let limit =
+            |configuration: &Configuration| Layout::new(&configuration.pair.target).input_limit();
+        let limits = self.configurations.iter().map(limit).collect_vec();
         let mut needs = FxHashMap::default();
         for trial in self.running() {
             let Task::Case(case) = trial.task else { continue };
@@ -93,7 +94,7 @@ impl Plan {
                 let operands = 0..oracle.case.operands.len();
                 entry.insert(operands.map(|it| inputs.max_bytes(it) as u64).sum::<u64>());
             }
-            let limit = limits[trial.column];
+            let limit = limits[trial.configuration];
             ensure!(
                 needs[&case] <= limit,
                 "{} needs {} bytes for its buffers, but the board's memory has room for {limit}; \
@@ -106,7 +107,7 @@ impl Plan {
     }
 
     /// The trials that are not skipped.
-    pub(super) fn running(&self) -> impl Iterator<Item = &Planned> {
+    pub(super) fn running(&self) -> impl Iterator<Item = &Scheduled> {
         self.trials.iter().filter(|trial| trial.skip.is_none())
     }
 
@@ -116,7 +117,7 @@ impl Plan {
 
     pub(super) fn without_trials(options: Options, registry: &Registry) -> Result<Self> {
         let suite = Arc::new(options.load_suite()?);
-        let columns = Column::select(&options, &suite)?;
+        let configurations = Configuration::select(&options, &suite)?;
         let mut rules = suite.known_failures.clone();
         for path in &options.known_failures {
             rules.extend(KnownFailure::read(path)?);
@@ -131,88 +132,88 @@ impl Plan {
             workers: workers.build().context("cannot start the workers; lower --jobs")?,
             shard: None,
             options,
-            columns,
+            configurations,
             rules,
         })
     }
 
     /// A filter chooses among the symbols, but hides neither a lost one nor a broken source.
-    fn trials_of(&self, index: usize, required: &[GlobMatcher]) -> Result<Vec<Planned>> {
-        let column = &self.columns[index];
-        let planned = |symbol: &str, task, skip: Option<String>| Planned {
-            name: format!("{}::{symbol}", column.name()),
-            skip: column.missing.as_ref().map(ToString::to_string).or(skip),
+    fn trials_of(&self, index: usize, required: &[GlobMatcher]) -> Result<Vec<Scheduled>> {
+        let configuration = &self.configurations[index];
+        let scheduled = |symbol: &str, task, skip: Option<String>| Scheduled {
+            name: format!("{}::{symbol}", configuration.name()),
+            skip: configuration.missing.as_ref().map(ToString::to_string).or(skip),
             symbol: symbol.into(),
-            column: index,
+            configuration: index,
             task,
         };
-        let is_offered = |symbol: &str| column.rig.as_ref().map(|rig| rig.offers(symbol));
+        let is_offered = |symbol: &str| configuration.code.as_ref().map(|code| code.offers(symbol));
         let is_required = |symbol: &str| required.iter().any(|glob| glob.is_match(symbol));
         let is_tested = |case: &Case, symbol: &str| {
-            let is_expected =
-                !case.optional && (!self.options.code.replaces_suite() || column.rig.is_none());
+            let is_expected = !case.optional
+                && (!self.options.code.replaces_suite() || configuration.code.is_none());
             is_expected || is_offered(symbol) == Some(true) || is_required(symbol)
         };
 
         let (mut trials, mut stencils) = (vec![], vec![]);
         for (index, case) in self.workload.suite.cases.iter().enumerate() {
-            let skip = self.reason_to_skip(column, case);
+            let skip = self.reason_to_skip(configuration, case);
             for symbol in case.symbols.iter().filter(|symbol| is_tested(case, &symbol.name)) {
-                trials.push(planned(&symbol.name, Task::Case(index), skip.clone()));
+                trials.push(scheduled(&symbol.name, Task::Case(index), skip.clone()));
                 stencils
                     .extend((symbol.is_stencil() && skip.is_none()).then_some((&**case, symbol)));
             }
         }
         if Chains::are_possible(&stencils) {
             let names = stencils.iter().map(|(_, symbol)| symbol.name.clone()).collect();
-            trials.push(planned(CHAINS, Task::Chains(names), None));
+            trials.push(scheduled(CHAINS, Task::Chains(names), None));
         }
-        let Some(rig) = &column.rig else {
+        let Some(code) = &configuration.code else {
             trials.retain(|trial| self.passes_filters(trial));
             return Ok(trials);
         };
         ensure!(
-            !trials.is_empty() || !rig.refused.is_empty(),
+            !trials.is_empty() || !code.refused.is_empty(),
             "{}: the code defines no symbol that has a case{}; `stencilcheck list` names those \
              that have one, and --suite takes cases of your own{}",
-            column.name(),
-            match &rig.build.without_case[..] {
+            configuration.name(),
+            match &code.build.without_case[..] {
                 [] => String::new(),
                 names => format!(", only {}", report::some_of(names)),
             },
-            (rig.build.not_defined.iter().filter_map(|it| rig.why_undefined(it)))
+            (code.build.not_defined.iter().filter_map(|it| code.why_undefined(it)))
                 .format_with("", |why, write| write(&format_args!("\n{why}")))
         );
-        let is_lost = |trial: &Planned| is_required(&trial.symbol) && !rig.offers(&trial.symbol);
+        let is_lost = |trial: &Scheduled| is_required(&trial.symbol) && !code.offers(&trial.symbol);
         trials.retain(|trial| self.passes_filters(trial) || is_lost(trial));
-        for source in &rig.refused {
-            let shows_it = |trial: &Planned| {
-                let blamed = rig.lost_with(&trial.symbol);
+        for source in &code.refused {
+            let shows_it = |trial: &Scheduled| {
+                let blamed = code.lost_with(&trial.symbol);
                 trial.skip.is_none() && blamed.is_some_and(|it| std::ptr::eq(it, source))
             };
             if !trials.iter().any(shows_it) {
-                trials.push(planned(&source.file_name, Task::Source(source.fault.clone()), None));
+                trials.push(scheduled(&source.file_name, Task::Source(source.fault.clone()), None));
             }
         }
         Ok(trials.into_iter().unique_by(|trial| trial.name.clone()).collect())
     }
 
-    fn passes_filters(&self, trial: &Planned) -> bool {
+    fn passes_filters(&self, trial: &Scheduled) -> bool {
         let filters = &self.options.filters;
         filters.is_empty() || filters.iter().any(|filter| trial.name.contains(filter))
     }
 
     /// Each filter must match, unless it may be meant for a source that did not compile.
     fn check_filters(&self) -> Result<()> {
-        let rigs = || self.columns.iter().flat_map(|column| &column.rig);
+        let built = || self.configurations.iter().flat_map(|configuration| &configuration.code);
         let matches = |filter: &str| self.trials.iter().any(|trial| trial.name.contains(filter));
         let Some(filter) = self.options.filters.iter().find(|filter| !matches(filter)) else {
             return Ok(());
         };
         let undefined =
-            rigs().flat_map(|rig| rig.build.not_defined.iter().map(move |it| (rig, it)));
+            built().flat_map(|code| code.build.not_defined.iter().map(move |it| (code, it)));
         let undefined = undefined.filter(|(_, symbol)| symbol.contains(filter)).collect_vec();
-        let why = undefined.iter().find_map(|(rig, symbol)| rig.why_undefined(symbol));
+        let why = undefined.iter().find_map(|(code, symbol)| code.why_undefined(symbol));
         let advice = why.as_deref().unwrap_or(match !undefined.is_empty() {
             true => "the code under test defines none of the symbols that it names",
             false => {
@@ -220,13 +221,13 @@ impl Plan {
             }
         });
         ensure!(
-            rigs().any(|rig| !rig.refused.is_empty()),
+            built().any(|code| !code.refused.is_empty()),
             "no trial's name contains `{filter}`; {advice}"
         );
         Ok(())
     }
 
-    fn reason_to_skip(&self, column: &Column, case: &Case) -> Option<String> {
+    fn reason_to_skip(&self, configuration: &Configuration, case: &Case) -> Option<String> {
         let classes = &self.options.classes;
         if !classes.is_empty() && !classes.iter().any(|class| case.classes.contains(class)) {
             return Some(format!(
@@ -235,7 +236,7 @@ impl Plan {
             ));
         }
         let compiles = !self.options.code.is_prebuilt(&self.workload.suite);
-        let unsupported = column.pair.unsupported_types().filter(|_| compiles)?;
+        let unsupported = configuration.pair.unsupported_types().filter(|_| compiles)?;
         let mut types = case.operands.iter().map(|operand| operand.element.to_string());
         types.any(|it| unsupported.types.contains(&it)).then(|| unsupported.reason.clone())
     }

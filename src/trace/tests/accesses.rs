@@ -48,7 +48,7 @@ fn operands_and_static_data_keep_their_bounds_and_roles() {
     for target in TARGETS {
         let bench = Bench::new(target);
         // Elsewhere the constants of these programs are write-protected.
-        let flags = format!("-DON_BOARD={}", u8::from(bench.kit.target.runner.board.is_some()));
+        let flags = format!("-DON_BOARD={}", u8::from(bench.toolset.target.runner.board.is_some()));
         let calls = bench.run_c(text, &flags, &[0, 1, 2, 3, 4, 5, 6]);
         let traces = calls.traces();
         let found =

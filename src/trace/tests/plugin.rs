@@ -24,7 +24,7 @@ fn a_plugin_that_never_ran_is_an_error() {
 #[test]
 fn emulators_say_that_they_load_plugins() {
     for target in ["arm64", "armv7mthumb", "tricore"] {
-        assert!(Bench::new(target).kit.emulator.loads_plugins().unwrap());
+        assert!(Bench::new(target).toolset.emulator.loads_plugins().unwrap());
     }
 }
 

@@ -9,8 +9,8 @@ use std::time::Duration;
 use itertools::Itertools;
 
 use crate::link::{Binding, Image, Linker, Object, Piece, Unit};
-use crate::testing::{kits, source};
-use crate::toolchain::Kit;
+use crate::testing::{source, toolsets};
+use crate::toolchain::Toolset;
 use crate::trace::{Coverage, Detail, Hooks, Limits, RuleFile, Rules, Trace, Tracer};
 
 /// From the start of `memory`: what `f` may read, what it may write, its stack, and the top of that.
@@ -22,7 +22,7 @@ const TOP: u64 = 0x2000;
 
 /// A target with its default compiler.
 pub struct Bench {
-    pub kit: Kit,
+    pub toolset: Toolset,
     pub rules: Arc<Rules>,
     pub detail: Detail,
     /// Where the function is placed, from the start of the code.
@@ -43,26 +43,26 @@ impl Bench {
     }
 
     pub fn with(target: &str, toolchain: &[&str]) -> Self {
-        let kit = kits(&[target], toolchain).remove(0);
-        let rules = RuleFile::load().unwrap().rules(&kit.target).unwrap();
-        Self { kit, rules, detail: Detail::Nothing, position: 0x2000 }
+        let toolset = toolsets(&[target], toolchain).remove(0);
+        let rules = RuleFile::load().unwrap().rules(&toolset.target).unwrap();
+        Self { toolset, rules, detail: Detail::Nothing, position: 0x2000 }
     }
 
     pub fn compile(&self, name: &str, text: &str, flags: &str) -> Arc<Object> {
-        let base = self.kit.compiler.base_flags().into_iter();
+        let base = self.toolset.compiler.base_flags().into_iter();
         let flags = base.chain(flags.split_whitespace().map(String::from)).collect_vec();
-        let bytes = self.kit.compiler.compile(&source(name, text), &flags).unwrap();
-        let bytes = bytes.unwrap_or_else(|fault| panic!("{}: {fault}", self.kit.target.name));
-        Arc::new(Object::parse(name.into(), bytes, self.kit.target.isa).unwrap())
+        let bytes = self.toolset.compiler.compile(&source(name, text), &flags).unwrap();
+        let bytes = bytes.unwrap_or_else(|fault| panic!("{}: {fault}", self.toolset.target.name));
+        Arc::new(Object::parse(name.into(), bytes, self.toolset.target.isa).unwrap())
     }
 
     pub fn unit(&self, object: Arc<Object>, symbol: &str) -> Unit {
-        let linker = Linker::new(self.kit.target.isa, vec![object], vec![]).unwrap();
+        let linker = Linker::new(self.toolset.target.isa, vec![object], vec![]).unwrap();
         linker.unit(symbol, &|name| name.starts_with("hole")).unwrap()
     }
 
     fn assemble(&self, symbol: &str, body: &str) -> Arc<Object> {
-        let syntax = match self.kit.target.isa.name {
+        let syntax = match self.toolset.target.isa.name {
             "arm" => ".syntax unified; .arm",
             "thumb" => ".syntax unified; .thumb",
             "mips" => ".set noreorder",
@@ -76,7 +76,7 @@ impl Bench {
 
     /// `body` is assembly, with semicolons between its statements.
     pub fn run(&self, body: &str, arguments: &[u32]) -> Calls {
-        println!("{}: {body}", self.kit.target.name);
+        println!("{}: {body}", self.toolset.target.name);
         self.run_unit(self.unit(self.assemble("f", &format!("f: {body}")), "f"), arguments)
     }
 
@@ -85,7 +85,7 @@ impl Bench {
     }
 
     fn run_unit(&self, unit: Unit, arguments: &[u32]) -> Calls {
-        let target = &self.kit.target;
+        let target = &self.toolset.target;
         let code = target.runner.board.map_or(0x1000_0000, |board| board.agent);
         let mut image =
             Image::new(target.isa, code..code + 0x8000, code + 0x2_0000..code + 0x4_0000);
@@ -131,7 +131,7 @@ impl Bench {
         let [mut program, ram] = [(); 2].map(|()| tempfile::NamedTempFile::new().unwrap());
         program.write_all(executable).unwrap();
         program.as_file().set_permissions(PermissionsExt::from_mode(0o755)).unwrap();
-        let runner = &self.kit.target.runner;
+        let runner = &self.toolset.target.runner;
         let size = runner.board.map_or(0, |board| board.backing);
         ram.as_file().set_len(size).unwrap();
         let arguments = runner.args.iter().map(|it| {
@@ -139,7 +139,7 @@ impl Bench {
                 .replace("{ram}", ram.path().to_str().unwrap())
                 .replace("{ram_size}", &size.to_string())
         });
-        let mut command = self.kit.emulator.command();
+        let mut command = self.toolset.emulator.command();
         command.args(tracer.arguments()).args(arguments).stdin(Stdio::null()).stderr(Stdio::null());
         // A crash may leave a core file.
         let folder = tempfile::tempdir().unwrap();
@@ -155,13 +155,13 @@ impl Bench {
         }
         emulator.kill().unwrap();
         let status = emulator.wait().unwrap();
-        assert!(is_done(), "{}: {status}", self.kit.target.name);
+        assert!(is_done(), "{}: {status}", self.toolset.target.name);
         tracer.check_installed().unwrap();
     }
 
     /// Calls `hole_f` with each argument, and then begins one more call, to say that it is done.
     fn caller(&self, arguments: &[u32]) -> String {
-        let target = &self.kit.target;
+        let target = &self.toolset.target;
         let (start, call, jump) = match target.isa.name {
             "aarch64" => (
                 "",

@@ -24,7 +24,7 @@ pub fn relate(case: &Case, input: &mut Input, calls: Range<usize>, class: Class,
         (Class::Ties | Class::Cancelling, _) | (Class::Edges, 0..3) => {
             scalars(case, input, calls, &those(Operand::is_scalar), class, rng);
         }
-        (Class::Subnormal, 0..2) | (Class::Edges, 3..6) => underflow(input, calls, &floats(), rng),
+        (Class::Subnormal, 0..2) | (Class::Edges, 3..5) => underflow(input, calls, &floats(), rng),
         (Class::Special, 0..3) => meet(input, calls, &floats(), rng),
         _ => {}
     }
@@ -125,7 +125,10 @@ fn scaled(element: Type, bits: u64, exponent: i64) -> u64 {
 /// Makes two special values meet in one term, such as 0 × ∞, with no other to hide what that gives.
 fn meet(input: &mut Input, calls: Range<usize>, floats: &[usize], rng: &mut Rng) {
     const INF: f64 = f64::INFINITY;
-    const PAIRS: [[f64; 2]; 8] = [
+    // Between scalars, the signs of two zeros or two infinities matter most.
+    const SCALARS: [[f64; 2]; 8] =
+        [[0.0; 2], [0.0; 2], [0.0; 2], [0.0; 2], [INF; 2], [INF; 2], [0.0, INF], [INF, 0.0]];
+    const TERMS: [[f64; 2]; 8] = [
         [0.0, INF],
         [INF, 0.0],
         [0.0, INF],
@@ -137,13 +140,14 @@ fn meet(input: &mut Input, calls: Range<usize>, floats: &[usize], rng: &mut Rng)
     ];
     let Some(operands) = two_of(input, floats, rng) else { return };
     let (lens, seed) = (operands.map(|it| input.len(it)), rng.bits());
+    let pairs = if lens == [1, 1] { &SCALARS } else { &TERMS };
     for (side, mut elements) in pair(input, operands, &calls).into_iter().enumerate() {
         elements.floats(-2, 4, rng);
         let mut shared = Rng::new(seed);
         for mut call in elements.calls(lens[side]) {
             // Whatever the shapes, the first elements meet, and so do the last.
             let any = if lens[0] == lens[1] { shared.below(lens[0]) } else { 0 };
-            let (at, values) = (shared.pick(&[0, lens[side] - 1, any, any]), shared.pick(&PAIRS));
+            let (at, values) = (shared.pick(&[0, lens[side] - 1, any, any]), shared.pick(pairs));
             call.set(at, call.element.bits_of_number(values[side].copysign(rng.sign())));
         }
     }

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use crate::common::{Folder, checkout};
-use crate::run::{fixture, run};
+use crate::run::{Verdict, fixture, run};
 
 /// qemu-user, a board, and the other byte order.
 const TARGETS: &str = "arm64,armv7mthumb,mips";
@@ -36,10 +36,36 @@ fn read(file: &str) -> Vec<Planted> {
     faults
 }
 
-/// Each round plants one fault in every function of the file that has one left.
+/// The faults of a file that a default run misses, or names wrongly.
 fn misses(file: &str, options: &str) -> Vec<String> {
+    misses_among(file, read(file), options, |fault, verdict| verdict.is(&fault.kind, &fault.words))
+}
+
+/// The same for faults that begin only after the inputs which are checked call by call.
+fn late_misses(file: &str, options: &str) -> Vec<String> {
+    const GOOD_CALLS: u64 = 5000;
+    let mut faults = read(file);
+    // The others are in the code before it runs, or have a time of their own.
+    faults
+        .retain(|it| "abi continuation memory timeout trap value".split(' ').contains(&&*it.kind));
+    faults.retain(|it| {
+        !["700th call", "unreachable"].iter().any(|words| it.description.contains(words))
+    });
+    let options = format!("{options} --jobs 1 --cases 60000 --cflag=-DGOOD_CALLS={GOOD_CALLS}");
+    misses_among(file, faults, &options, |fault, verdict| {
+        verdict.kind == fault.kind && verdict.trial["inputs"].as_u64() > Some(GOOD_CALLS / 2)
+    })
+}
+
+/// Each round plants one fault in every function of the file that has one left.
+fn misses_among(
+    file: &str,
+    faults: Vec<Planted>,
+    options: &str,
+    is_caught: impl Fn(&Planted, &Verdict) -> bool,
+) -> Vec<String> {
     let (folder, source) = (Folder::new(), fixture(&format!("catalogue/{file}.c")));
-    let mut by_symbol = read(file).into_iter().into_group_map_by(|fault| fault.symbol.clone());
+    let mut by_symbol = faults.into_iter().into_group_map_by(|fault| fault.symbol.clone());
     let mut missed = vec![];
     loop {
         let round = by_symbol.values_mut().filter_map(Vec::pop).sorted_by_key(|it| it.line);
@@ -51,10 +77,10 @@ fn misses(file: &str, options: &str) -> Vec<String> {
         let symbols = round.iter().map(|fault| &fault.symbol).join(" ");
         let plant = format!("'--cflag=-DPLANTED(line)=({lines})'");
         let verdicts = run(&folder, &format!("{options} --source {source} {plant} {symbols}"));
-        for Planted { line, symbol, kind, description, words } in &round {
+        for fault @ Planted { line, symbol, kind, description, .. } in &round {
             let own = verdicts.iter().filter(|it| it.symbol == *symbol).collect_vec();
             assert!(!own.is_empty(), "{symbol} has no trial");
-            let wrong = own.iter().filter(|verdict| !verdict.is(kind, words));
+            let wrong = own.iter().filter(|verdict| !is_caught(fault, verdict));
             missed.extend(wrong.map(|it| format!("{file}.c:{line} [{kind}] {description}: {it}")));
         }
     }
@@ -64,6 +90,13 @@ fn misses(file: &str, options: &str) -> Vec<String> {
 fn every_fault_is_caught_with_its_kind() {
     let mut missed = FILES.iter().flat_map(|file| misses(file, &format!("--target {TARGETS}")));
     let missed = missed.join("\n");
+    assert!(missed.is_empty(), "{missed}");
+}
+
+#[test]
+#[ignore = "needs static data that lasts for a whole trial"]
+fn faults_that_begin_late_are_caught_too() {
+    let missed = FILES.iter().flat_map(|file| late_misses(file, "--target arm64")).join("\n");
     assert!(missed.is_empty(), "{missed}");
 }
 
@@ -95,5 +128,13 @@ fn survey_all_targets_with_ten_seeds() {
         for miss in misses(file, &format!("--target all --seed {seed} --timeout 0.1")) {
             println!("seed {seed}: {}", miss.lines().next().unwrap());
         }
+    }
+}
+
+#[test]
+#[ignore = "takes minutes"]
+fn survey_all_targets_with_late_faults() {
+    for miss in FILES.iter().flat_map(|file| late_misses(file, "--target all --timeout 0.1")) {
+        println!("late: {}", miss.lines().next().unwrap());
     }
 }

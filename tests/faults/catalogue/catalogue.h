@@ -3,7 +3,8 @@
  *     FAULT(kind, "what is wrong")   FAULT(kind, "what is wrong", "words that the message must hold")
  *
  * Each stands on one line, inside the function whose trial must fail. catalogue.rs reads them, and
- * plants a fault by defining PLANTED(line). */
+ * plants a fault by defining PLANTED(line). With GOOD_CALLS, it begins only after so many calls,
+ * so each condition is evaluated once in a call. */
 #include <stdint.h>
 
 #include "../../../stencils/stencils.h"
@@ -11,7 +12,11 @@
 #ifndef PLANTED
 #define PLANTED(line) 0
 #endif
+#ifdef GOOD_CALLS
+#define FAULT(...) (PLANTED(__LINE__) && ({ static int calls; calls == GOOD_CALLS || !++calls; }))
+#else
 #define FAULT(...) PLANTED(__LINE__)
+#endif
 
 #define EACH(i, n) for (int i = 0; i < (n); i++)
 /* A load whose value nothing uses, like the spare lanes of a vector. */

@@ -58,8 +58,9 @@ void aux_arr_solve_float(const float *a, const float *b, float *out, float *work
 float aux_arr_det_float(const float *a, float *work, int n) {
     EACH(i, n * n) work[i] = a[i];
     const int swaps = eliminate(work, n, work, 0, FAULT(value, "picks pivots without fabs") ? SIGNED : PARTIAL);
+    const int divides_by_zero = FAULT(value, "a zero column gives NaN");
     if (swaps < 0)
-        return FAULT(value, "a zero column gives NaN") ? __builtin_nanf("") : 0;
+        return divides_by_zero ? __builtin_nanf("") : 0;
     float product = (FAULT(value, "sets the sign instead of toggling it") ? swaps > 0 : swaps % 2) ? -1 : 1;
     const int has_threshold = FAULT(value, "takes a small pivot for zero");
     EACH(k, n) product *= has_threshold && ABS(work[k * n + k]) < 1e-7f ? 0 : work[k * n + k];

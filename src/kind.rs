@@ -28,6 +28,10 @@ pub enum Kind {
     Relocation,
     /// The compiler refused or crashed.
     Compile,
+    /// The inputs took fewer directions of the code's branches than `--min-coverage` demands.
+    Coverage,
+    /// The path taken, or an address touched, depends on an operand that is `constant_time`.
+    Timing,
 }
 
 impl fmt::Display for Kind {

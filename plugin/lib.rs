@@ -32,6 +32,9 @@ unsafe extern "C" {
         fd: c_int,
         from: i64,
     ) -> *mut c_void;
+    fn read(fd: c_int, to: *mut u8, size: usize) -> isize;
+    fn write(fd: c_int, from: *const u8, size: usize) -> isize;
+    safe fn gettid() -> i32;
 }
 
 /// # Safety
@@ -75,6 +78,16 @@ unsafe extern "C" fn on_translate(_: qemu::Id, block: qemu::Block) {
 
 unsafe extern "C" fn on_flush(_: qemu::Id) {
     unsafe { TRANSLATIONS = Translations::NONE }
+}
+
+/// Gives a board the doorbell that a process has: a byte to the host, and a wait for its answer.
+unsafe extern "C" fn on_idle(_: c_uint, _: *mut ()) {
+    let mut bell = 0;
+    unsafe {
+        (*TABLE).thread = gettid();
+        while write(1, &bell, 1) < 0 {}
+        while read(0, &mut bell, 1) < 0 {}
+    }
 }
 
 unsafe extern "C" fn on_begin(_: c_uint, _: *mut ()) {

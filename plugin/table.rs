@@ -11,8 +11,12 @@ pub const INSTALLED: u64 = size_of::<Table>() as u64;
 pub struct Table {
     pub installed: u64,
     /// Instructions of the agent at which a call is about to begin, and at which it is over.
-    pub begins: List<u64, 64>,
-    pub ends: List<u64, 64>,
+    pub begins: List<u64, 1024>,
+    pub ends: List<u64, 1024>,
+    /// The instruction at which the agent of a board is put to sleep until its next script, or zero.
+    pub idle: u64,
+    /// The emulator's thread that sleeps there.
+    pub thread: i32,
     /// The addresses to instrument. Empty while nothing is traced.
     pub code: Region,
     pub red_zone: u64,

@@ -55,6 +55,9 @@ impl Translations {
 /// Returns whether a call begins or ends here.
 unsafe fn hook(table: &Table, instruction: Instruction, pc: u64) -> bool {
     let (ends, begins) = (table.ends.contains(&pc), table.begins.contains(&pc));
+    if pc == table.idle && pc != 0 {
+        unsafe { qemu::before(instruction, crate::on_idle, std::ptr::null_mut()) };
+    }
     if ends {
         unsafe { qemu::before(instruction, crate::on_end, std::ptr::null_mut()) };
     }

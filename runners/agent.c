@@ -33,6 +33,7 @@ extern volatile struct control agent_control;
 extern const volatile struct op agent_script[];
 extern volatile struct run agent_run;
 
+void agent_await_request(void);
 _Noreturn void agent_main(void);
 _Noreturn void agent_trapped(unsigned cause, unsigned detail, uintptr_t pc, uintptr_t address);
 
@@ -45,8 +46,9 @@ void agent_guard(uintptr_t address, uintptr_t bytes);
 
 static void attach(void) {}
 
-/* A board has no doorbell. The host sees `done` change, and stops the emulator while it idles. */
-static void await_request(void) {
+/* The tracer's plugin puts the emulator to sleep at this function's entry. Without the plugin, the
+ * host sees `done` change and stops it. */
+__attribute__((noinline)) void agent_await_request(void) {
     while (agent_control.request == agent_control.done) {
     }
 }
@@ -112,7 +114,7 @@ static void run_script(void) {
 static _Noreturn void serve(void) {
     for (;;) {
         agent_control.done = agent_control.request;
-        await_request();
+        agent_await_request();
         run_script();
     }
 }

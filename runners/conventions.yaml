@@ -174,7 +174,7 @@ conventions:
     results: {int: o0, float: f0}
     order: by-position
     requires_extension: true
-    stack: {alignment: 16, bias: 2047, arguments: 128, reserved: 176}
+    stack: {alignment: 16, bias: 2047, return_offset: 8, arguments: 128, reserved: 176}
 
   mips:
     architecture: mips

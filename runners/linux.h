@@ -55,7 +55,7 @@ static void attach(void) {
         require(!agent_syscall(faults[i], (long)agent_sigaction, 0, set, set, agent_linux.sigaction));
 }
 
-static void await_request(void) {
+void agent_await_request(void) {
     char bell = 0;
     agent_syscall(REPLY_FD, (long)&bell, 1, 0, 0, agent_linux.write);
     while (agent_syscall(REQUEST_FD, (long)&bell, 1, 0, 0, agent_linux.read) != 1) {

@@ -39,10 +39,9 @@ function agent_call
 1:  ldx [%g4 + RUN_STACK], %sp
     LOAD_ARGUMENTS
     ldx [%g1 + ROW_ENTRY], %g1
-/* A return address is that of the call itself. */
-function agent_returned
     call %g1
      nop
+function agent_returned
     set agent_run, %g4
     ldx [%g4 + RUN_ROW], %g1
     stx %sp, [%g1 + ROW_RETURNED_STACK]

@@ -13,8 +13,10 @@ use crate::generate::Rng;
 use crate::guest::{Platform, RowWord, RunRecord, Script};
 use crate::kind::Fault;
 
-/// The most bytes in a buffer that counts as short for [`Encoder::spare_copies`].
+/// The most bytes in a buffer that counts as short for [`Encoder::credit`].
 const SHORT_BUFFER: u64 = 512;
+/// Translating a copy takes as long as some twenty calls.
+pub const CALLS_PER_COPY: usize = 32;
 /// More than the records of any run take.
 const RECORD_BYTES: u64 = 2048;
 /// The record of registers starts with this until the run's last call has returned.
@@ -65,9 +67,9 @@ pub struct Encoder<'e, 'a> {
     pub script: Script<'e>,
     /// Whether one copy may serve many calls.
     pub shares_copies: bool,
-    /// How many more copies may be made just to put a new shape against a guard: for short
-    /// buffers, and for the rarer long ones, which the short would otherwise crowd out.
-    pub spare_copies: &'e mut [usize; 2],
+    /// The calls that can still pay for copies which only put a new shape against a guard: for
+    /// short buffers, and for the rarer long ones, which the short would otherwise crowd out.
+    pub credit: &'e mut [usize; 2],
 }
 
 impl Encoder<'_, '_> {
@@ -107,8 +109,7 @@ impl Encoder<'_, '_> {
 
         let convention = &run.steps()[0].plan.convention;
         let top = stack::top(run, layout);
-        let own_slots = run.steps().iter().map(|step| step.plan.stack_bytes).max().unwrap_or(0);
-        self.batch.caller_frame = self.batch.caller_frame.max(top + own_slots);
+        self.batch.caller_frame = self.batch.caller_frame.max(stack::caller_frame(run, layout));
         let row_bytes = (run.calls() * run.rows.caller.row_bytes) as u64;
         let mut encoded = EncodedRun {
             op: 0,
@@ -141,6 +142,7 @@ impl Encoder<'_, '_> {
     #[inline]
     fn place(&mut self, run: &Run, placement: &mut Placement) -> Result<usize, Fault> {
         let (first, first_byte) = (self.batch.buffers.len(), self.script.allocate(0));
+        *self.credit = self.credit.map(|credit| credit + run.calls());
         self.place_buffers(run, *placement);
         let shares_copies = self.shares_copies && run.steps().len() == 1;
         // A hole's address depends on the shape only where the buffer ends at a guard.
@@ -151,8 +153,10 @@ impl Encoder<'_, '_> {
             && !self.patcher.has_copy(run, self.bindings(run, first))
         {
             let is_long = self.batch.buffers[first..].iter().any(|it| it.bytes > SHORT_BUFFER);
-            let spare = &mut self.spare_copies[usize::from(is_long)];
-            if std::mem::replace(spare, spare.saturating_sub(1)) == 0 {
+            let credit = &mut self.credit[usize::from(is_long)];
+            if *credit >= CALLS_PER_COPY {
+                *credit -= CALLS_PER_COPY;
+            } else {
                 placement.buffers = Side::GuardBefore;
                 self.batch.buffers.truncate(first);
                 self.script.free_from(first_byte);

@@ -14,6 +14,7 @@ mod plan;
 mod rows;
 mod session;
 mod stack;
+mod tracing;
 
 use anyhow::Result;
 use itertools::Either;
@@ -26,6 +27,7 @@ pub use session::{Outcome, Patience, Session};
 
 use crate::guest::Platform;
 use crate::input::Input;
+use crate::trace::Detail;
 use placement::Side;
 
 /// Calls of a routine or a stencil that share a shape, or one call of a chain of stencils.
@@ -36,6 +38,8 @@ pub struct Run<'a> {
     steps: Either<[PlannedStep<'a>; 1], Vec<PlannedStep<'a>>>,
     placement: Placement,
     rows: &'a RowPlan,
+    /// How much the tracer records of it, if it watches at all.
+    tracing: Option<Detail>,
 }
 
 #[derive(Clone, Copy)]
@@ -59,7 +63,7 @@ impl<'a> Run<'a> {
         let is_fixed = placement.buffers != Side::Misaligned || plan.symbol.is_stencil();
         let rows = plan.rows(platform, input.calls(), is_fixed)?;
         let steps = Either::Left([PlannedStep { plan, input, undefined: 0 }]);
-        Ok(Self { steps, placement, rows }.on(platform))
+        Ok(Self { steps, placement, rows, tracing: None }.on(platform))
     }
 
     /// One call of these steps, for which `rows` was made.
@@ -69,7 +73,13 @@ impl<'a> Run<'a> {
         placement: Placement,
         rows: &'a RowPlan,
     ) -> Self {
-        Self { steps: Either::Right(steps), placement, rows }.on(platform)
+        Self { steps: Either::Right(steps), placement, rows, tracing: None }.on(platform)
+    }
+
+    /// Has the tracer watch a run of one call, where the platform has a tracer.
+    pub fn traced(self, detail: Detail) -> Self {
+        assert_eq!(self.calls(), 1, "only a call by itself can be traced");
+        Self { tracing: Some(detail), ..self }
     }
 
     /// Gives up guards that cannot be had. A chain has more buffers than there are guards.

@@ -5,11 +5,13 @@ use std::slice::ChunksExact;
 use super::buffer::PlacedBuffer;
 use super::encode::{Batch, EncodedRun, NOT_RETURNED};
 use super::patcher::Patcher;
+use super::plan::Buffer;
 use super::rows::Value;
 use super::{PlannedStep, Run};
 use crate::case::Argument;
 use crate::guest::{Cell, Memory, Platform, RowWord, Stop};
 use crate::input::Output;
+use crate::trace::Trace;
 
 pub struct Observation<'a> {
     pub platform: &'a Platform,
@@ -22,6 +24,17 @@ pub struct Observation<'a> {
     pub encoded: &'a EncodedRun,
     /// What ended the script during this run.
     pub stop: Option<&'a Stop>,
+    pub trace: Option<Trace<'a>>,
+}
+
+/// One buffer of a run.
+#[derive(Clone, Copy)]
+pub struct SeenBuffer<'a> {
+    pub buffer: &'a Buffer,
+    pub placed: &'a PlacedBuffer,
+    pub step: PlannedStep<'a>,
+    /// All of that step's.
+    pub all: &'a [PlacedBuffer],
 }
 
 impl<'a> Observation<'a> {
@@ -105,6 +118,14 @@ impl<'a> Observation<'a> {
         let mut rest = &self.batch.buffers[self.encoded.buffers.clone()];
         self.run.steps().iter().map(move |&step| {
             (step, rest.split_off(..step.plan.buffers.len()).expect("each buffer is placed"))
+        })
+    }
+
+    #[inline]
+    pub fn buffers(&self) -> impl Iterator<Item = SeenBuffer<'a>> + use<'a> {
+        self.steps().flat_map(|(step, all)| {
+            let buffers = step.plan.buffers.iter().zip(all);
+            buffers.map(move |(buffer, placed)| SeenBuffer { buffer, placed, step, all })
         })
     }
 

@@ -1,6 +1,7 @@
 //! Copies and patches the code of each call, as a copy-and-patch compiler would.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
@@ -31,6 +32,10 @@ pub struct Patcher<'a> {
     /// What is added to the addresses of code, data and holes.
     pub view: u64,
     pub copies: Vec<Copy>,
+    /// Whether the tracer had the image when the guest was given it.
+    pub is_traced: Option<bool>,
+    /// Those whose landing pads are in the image.
+    pub callers: Vec<Arc<Caller>>,
     /// Copies that later calls with the same bindings and caller can use.
     shared: FxHashMap<(Bindings, Option<Position>, usize), usize>,
     /// The tag of each is its number, counted from 1.
@@ -60,6 +65,8 @@ impl<'a> Patcher<'a> {
             unsent: start..image.end().max(start + 1),
             continuations: continuations.map(String::as_str).collect(),
             copies: vec![],
+            is_traced: None,
+            callers: vec![],
             shared: FxHashMap::default(),
             landings: FxHashMap::default(),
             sent: vec![],
@@ -150,7 +157,7 @@ impl<'a> Patcher<'a> {
     }
 
     /// The entry of the landing pad to which a copy jumps, as opposed to falling into one.
-    fn landing(&mut self, caller: &Caller, name: &str) -> Result<u64, Fault> {
+    fn landing(&mut self, caller: &Arc<Caller>, name: &str) -> Result<u64, Fault> {
         let tag = self.tag(name).expect("a continuation of the session's symbols");
         if let Some(&entry) = self.landings.get(&(caller.id, tag)) {
             return Ok(entry);
@@ -158,6 +165,9 @@ impl<'a> Patcher<'a> {
         self.image.seek(self.first_free());
         let bind = Caller::bind_landing(&self.platform.layout, tag);
         let entry = self.place(&[Piece { unit: &caller.landing, bind: &bind }])?[0].entry;
+        if !self.callers.iter().any(|known| known.id == caller.id) {
+            self.callers.push(caller.clone());
+        }
         self.landings.insert((caller.id, tag), entry);
         Ok(entry)
     }
@@ -209,6 +219,16 @@ impl<'a> Patcher<'a> {
         script.load(start, &self.image.code_in(start..end));
         self.sent.push(start..self.image.end());
         self.unsent = 0..0;
+    }
+
+    pub fn has_unsent_code(&self) -> bool {
+        !self.unsent.is_empty()
+    }
+
+    /// Has all the code sent again, so that QEMU translates it anew. The data stays as it is.
+    pub fn resend(&mut self) {
+        let start = self.sent.drain(..).next().map_or(self.unsent.start, |first| first.start);
+        self.unsent = start..self.image.end().max(self.unsent.end);
     }
 
     /// The stretches of code that the guest has and could overwrite, with their addresses.

@@ -40,21 +40,22 @@ pub(super) struct Value {
 impl RowPlan {
     /// For one symbol or a chain. All argument registers are moved, so one caller serves most.
     pub fn for_one_call(platform: &Platform, steps: &[&Plan]) -> Result<Self> {
-        Self::new(platform, steps, steps[0].convention.argument_registers, false)
+        Self::new(platform, steps, true, false)
     }
 
     /// Moves no more than it must.
     pub(super) fn for_many_calls(platform: &Platform, plan: &Plan, swaps: bool) -> Result<Self> {
-        Self::new(platform, &[plan], 0, swaps)
+        Self::new(platform, &[plan], false, swaps)
     }
 
-    fn new(platform: &Platform, steps: &[&Plan], also: RegisterSet, swaps: bool) -> Result<Self> {
+    fn new(platform: &Platform, steps: &[&Plan], is_alone: bool, swaps: bool) -> Result<Self> {
         let (first, last) = (steps[0], steps[steps.len() - 1]);
         let (convention, architecture) = (&first.convention, &first.convention.architecture);
         let registers = |places: &[Place]| {
             let bytes = places.iter().filter(|it| !it.on_stack).map(Place::bytes);
             bytes.fold(0, |set, bytes| set | architecture.covering(&bytes))
         };
+        let also = if is_alone { convention.argument_registers } else { 0 };
         let arguments = registers(&first.arguments) | also;
         let saved = convention.saved(steps.iter().fold(0, |all, it| all | it.unit.elf_flags()));
         let is_stencil = last.symbol.is_stencil();
@@ -68,6 +69,7 @@ impl RowPlan {
             saved: saved & !arguments,
             passes_slots: is_stencil && slots.is_some(),
             slots: slots.unwrap_or_default(),
+            is_hooked: is_alone,
             swaps,
         })?;
 

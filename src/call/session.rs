@@ -5,18 +5,17 @@ use std::time::Duration;
 use anyhow::{Result, bail, ensure};
 use smallvec::SmallVec;
 
-use super::encode::{Batch, Encoder};
+use super::encode::{Batch, CALLS_PER_COPY, Encoder};
 use super::observe::Observation;
 use super::patcher::Patcher;
-use super::{Check, Placement, Plan, Run, stack};
+use super::{Check, Placement, Plan, Run, stack, tracing};
 use crate::guest::{Machine, Platform, Script, Stop};
 use crate::input::Output;
 use crate::kind::{Fault, Kind};
+use crate::trace::Trace;
 
-/// Copies of a stencil that a stage may spend on shapes that end at a guard, and how many calls
-/// earn one more. Translating a copy takes as long as some twenty calls.
-const FIRST_SPARE_COPIES: usize = 16;
-const CALLS_PER_SPARE_COPY: usize = 32;
+/// Copies of a stencil that a stage may spend on shapes that end at a guard, before it earns more.
+const FIRST_COPIES: usize = 16;
 /// A trap wastes the rest of its batch, so the next starts with this many runs, and they double.
 const RUNS_AFTER_A_TRAP: usize = 4;
 
@@ -36,6 +35,8 @@ pub struct Outcome {
     pub placement: Placement,
     outputs: SmallVec<[Output; 1]>,
     has_outputs: bool,
+    /// Its number among the calls that the tracer still has.
+    trace: Option<usize>,
 }
 
 impl Outcome {
@@ -55,7 +56,7 @@ pub struct Session<'a> {
     is_suspect: bool,
     /// Matches what the machine holds, or what the last one held when it was lost.
     patcher: Option<Patcher<'a>>,
-    spare_copies: [usize; 2],
+    credit: [usize; 2],
     most_runs: usize,
     batch: Batch,
     /// The first `finished` are those of the last batch. The others keep their memory.
@@ -75,7 +76,7 @@ impl<'a> Session<'a> {
             machine: None,
             is_suspect: false,
             patcher: None,
-            spare_copies: [0; 2],
+            credit: [0; 2],
             most_runs: usize::MAX,
             batch: Batch::default(),
             outcomes: vec![],
@@ -86,12 +87,16 @@ impl<'a> Session<'a> {
     }
 
     /// Executes the first of these runs, and as many more as one script gets through.
-    pub fn execute(&mut self, runs: &[Run]) -> Result<&[Outcome]> {
+    pub fn execute(
+        &mut self,
+        runs: &[Run],
+    ) -> Result<impl Iterator<Item = (&Outcome, Option<Trace<'_>>)> + use<'_>> {
         self.finished = 0;
         let mut shared_faults = self.execute_batch(&runs[..runs.len().min(self.most_runs)])?;
         if !shared_faults.is_empty() && self.finished > 1 {
             // If they do not recur when the runs go one by one, they happened all the same.
             for run in &runs[..std::mem::take(&mut self.finished)] {
+                self.outcomes.iter_mut().for_each(|outcome| outcome.trace = None);
                 let own = self.execute_batch(std::slice::from_ref(run))?;
                 if !own.is_empty() {
                     shared_faults = own;
@@ -107,7 +112,10 @@ impl<'a> Session<'a> {
         let outcomes = &self.outcomes[..self.finished];
         let mut faults = outcomes.iter().flat_map(|outcome| &outcome.faults);
         self.is_suspect |= faults.any(|fault| fault.kind != Kind::Value);
-        Ok(outcomes)
+        let tracer = self.machine.as_ref().and_then(|machine| machine.tracer.as_ref());
+        Ok(outcomes
+            .iter()
+            .map(move |it| (it, it.trace.and_then(|index| tracer?.trace(index).ok()))))
     }
 
     /// Whether the code has writable data, through which one call can affect the next.
@@ -171,7 +179,7 @@ impl<'a> Session<'a> {
                 self.platform.give_back(None);
             }
             match (faults, stop) {
-                (Some(faults), _) => return Ok(faults),
+                (Some(faults), _) => return faults,
                 (None, Some(stop)) if was_killed => bail!("twice, {stop}"),
                 (None, _) => was_killed = true,
             }
@@ -179,25 +187,31 @@ impl<'a> Session<'a> {
     }
 
     /// Checks the runs that began. `stop` is what ended the last of them, if it did not finish.
-    fn check(&mut self, runs: &[Run], stop: Option<&Stop>) -> Vec<Fault> {
+    fn check(&mut self, runs: &[Run], stop: Option<&Stop>) -> Result<Vec<Fault>> {
         let (Some(machine), Some(patcher)) = (&mut self.machine, &self.patcher) else {
             unreachable!("encoding loads the machine")
         };
         let mut shared_faults = vec![];
         for (index, (run, encoded)) in runs.iter().zip(&self.batch.runs).enumerate() {
             let is_last = index + 1 == runs.len();
+            let stop = stop.filter(|_| is_last);
+            let tracer = machine.tracer.as_ref().filter(|_| run.tracing.is_some());
+            // A call can stop the script before its first instruction.
+            let trace = tracer.map(|it| it.trace(index)).filter(|it| it.is_ok() || stop.is_none());
             let observation = Observation {
+                trace: trace.transpose()?,
                 platform: self.platform,
                 memory: &machine.memory,
                 clean_state: &machine.state,
                 batch: &self.batch,
-                stop: stop.filter(|_| is_last),
+                stop,
                 patcher,
                 run,
                 encoded,
             };
             let outcome = next_outcome(&mut self.outcomes, &mut self.finished);
-            outcome.placement = encoded.placement;
+            (outcome.placement, outcome.trace) =
+                (encoded.placement, observation.trace.map(|_| index));
             Check::run(&observation, &mut outcome.faults);
             outcome.has_outputs = observation.has_results();
             if outcome.has_outputs {
@@ -214,7 +228,7 @@ impl<'a> Session<'a> {
             patcher.mend(&mut machine.memory);
         }
         stack::paint(&mut machine.memory, self.stack_top..self.platform.layout.stack.end);
-        shared_faults
+        Ok(shared_faults)
     }
 
     /// Returns the script's end, or why the first run cannot be patched.
@@ -228,7 +242,7 @@ impl<'a> Session<'a> {
             Some(patcher) => patcher,
             None => match Patcher::new(platform, &self.plans, stage) {
                 Ok(patcher) => {
-                    self.spare_copies = [FIRST_SPARE_COPIES; 2];
+                    self.credit = [FIRST_COPIES * CALLS_PER_COPY; 2];
                     patcher
                 }
                 Err(fault) => return Ok(Err(fault)),
@@ -243,12 +257,12 @@ impl<'a> Session<'a> {
             batch: &mut self.batch,
             script: Script::new(&mut machine.memory, platform),
             shares_copies: self.plans.len() == 1,
-            spare_copies: &mut self.spare_copies,
+            credit: &mut self.credit,
         };
-        let runs = &runs[..runs.iter().take_while(|run| run.placement.stage == stage).count()];
-        let earned = runs.iter().map(Run::calls).sum::<usize>() / CALLS_PER_SPARE_COPY;
-        *encoder.spare_copies = encoder.spare_copies.map(|spare| spare + earned);
-        for run in runs {
+        let is_traced = runs[0].tracing.is_some();
+        let is_alike =
+            |run: &&Run| run.placement.stage == stage && run.tracing.is_some() == is_traced;
+        for run in runs.iter().take_while(is_alike) {
             if !encoder.has_room(run) {
                 break;
             }
@@ -268,6 +282,9 @@ impl<'a> Session<'a> {
             platform.toolset.target.name,
             platform.layout.input_limit()
         );
+        if let Some(tracer) = &mut machine.tracer {
+            tracing::announce(tracer, encoder.patcher, &platform.layout, runs, encoder.batch)?;
+        }
         encoder.patcher.send(&mut encoder.script);
         Ok(Ok(encoder.script.end()))
     }
@@ -292,7 +309,7 @@ impl<'a> Session<'a> {
             stack::paint(&mut machine.memory, used);
         }
         self.stack_top = top;
-        Ok(machine.prepare(platform)?)
+        machine.prepare(platform)
     }
 }
 
@@ -304,7 +321,7 @@ fn next_outcome<'o>(outcomes: &'o mut Vec<Outcome>, finished: &mut usize) -> &'o
     let outcome = &mut outcomes[*finished];
     *finished += 1;
     outcome.faults.clear();
-    outcome.has_outputs = false;
+    (outcome.has_outputs, outcome.trace) = (false, None);
     outcome
 }
 

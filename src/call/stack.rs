@@ -19,6 +19,12 @@ pub fn top(run: &Run, layout: &Layout) -> u64 {
     layout.stack.end - CALLER_FRAME - misalignment - plan.stack_offset
 }
 
+/// The lowest address above the stack slots that are the callee's own.
+#[inline]
+pub fn caller_frame(run: &Run, layout: &Layout) -> u64 {
+    top(run, layout) + run.steps().iter().map(|step| step.plan.stack_bytes).max().unwrap_or(0)
+}
+
 pub fn paint(memory: &mut Memory, range: Range<u64>) {
     memory.bytes_mut(range.start, (range.end - range.start) as usize).fill(PAINT);
 }

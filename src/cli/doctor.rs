@@ -45,7 +45,8 @@ fn describe_tools(Toolset { compiler, emulator, .. }: &Toolset, text: &mut Strin
 }
 
 fn describe_checks(target: &Target, text: &mut String) -> std::fmt::Result {
-    let (has, lacks): (Vec<&Check>, Vec<_>) = Check::ALL.iter().partition(|it| it.covers(target));
+    let (has, lacks): (Vec<&Check>, Vec<_>) =
+        Check::ALL.iter().partition(|it| it.covers(target, true));
     writeln!(text, "  checks    {}", has.iter().map(|check| check.name).join(", "))?;
     for Check { name, .. } in lacks {
         writeln!(text, "  lacks     {name}: a stray read shows only if it changes the result")?;

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 
 use super::Layout;
 use crate::link::{Image, Linker, Object};
@@ -13,6 +13,9 @@ pub struct Agent {
     pub executable: Vec<u8>,
     /// Its `e_flags` are the target's.
     pub object: Arc<Object>,
+    /// The addresses at which it waits for a script, and at which it learns of a trap.
+    pub(super) idle: u64,
+    pub(super) trapped: u64,
 }
 
 impl Agent {
@@ -42,7 +45,9 @@ impl Agent {
         let start = linker.unit("_start", &|name| hole(name).is_some())?;
         let mut image = Image::new(target.isa, layout.agent.clone(), layout.data.clone());
         let entry = image.load(&start, &|name| hole(name).expect("a hole of the agent"))?;
-        Ok(Self { executable: image.executable(entry, &object), object })
+        let address = |name| image.address_of(name).with_context(|| format!("it has no {name}"));
+        let (idle, trapped) = (address("agent_await_request")?, address("agent_trapped")?);
+        Ok(Self { executable: image.executable(entry, &object), object, idle, trapped })
     }
 
     /// Compiles a file of runners/.

@@ -55,6 +55,8 @@ pub struct Transfers {
     pub passes_slots: bool,
     /// Whether the agent swaps buffers after each call.
     pub swaps: bool,
+    /// Whether the tracer watches for its calls, which would slow a long run down.
+    pub is_hooked: bool,
 }
 
 /// Where a row holds one value.
@@ -78,6 +80,8 @@ pub struct Caller {
     /// Its number among those of its platform.
     pub id: usize,
     pub entry: u64,
+    /// The instruction that runs right after each call.
+    pub(super) returned: u64,
     /// What a callee finds as its return address.
     pub return_address: u64,
     pub row_bytes: usize,
@@ -201,8 +205,10 @@ impl Caller {
         let mut alone = Image::new(toolset.target.isa, layout.callers.clone(), layout.data.clone());
         let start = alone.load(&call, &|_| layout.run)?;
         let returned = alone.address_of("agent_returned").context("it has no agent_returned")?;
+        let returned = entry + (returned - start);
         Ok(Arc::new(Self {
-            return_address: entry + (returned - start),
+            return_address: returned - stack.return_offset,
+            returned,
             landing: unit("agent_landing")?,
             id,
             entry,

@@ -81,6 +81,8 @@ pub struct Stack {
     pub bias: u64,
     /// What the call instruction itself puts on the stack.
     pub pushed: u64,
+    /// How far behind its return address a function returns.
+    pub return_offset: u64,
     pub(super) arguments: usize,
     pub(super) reserved: usize,
     pub(super) long_alignment: usize,
@@ -88,7 +90,15 @@ pub struct Stack {
 
 impl Default for Stack {
     fn default() -> Self {
-        Self { alignment: 8, bias: 0, pushed: 0, arguments: 0, reserved: 0, long_alignment: 8 }
+        Self {
+            alignment: 8,
+            bias: 0,
+            pushed: 0,
+            return_offset: 0,
+            arguments: 0,
+            reserved: 0,
+            long_alignment: 8,
+        }
     }
 }
 

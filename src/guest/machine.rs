@@ -6,9 +6,12 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
+use itertools::Itertools;
+use rustix::process::Pid;
 
 use super::process::{Death, Process, RAM_FD};
 use super::{Encoding, Memory, Platform, Script};
+use crate::trace::{Hooks, Tracer};
 
 pub(super) const START_LIMIT: Duration = Duration::from_secs(5);
 /// How often a long wait looks for a hang or a dead emulator.
@@ -48,8 +51,9 @@ pub struct Machine {
     /// How many of the platform's callers the guest has.
     callers: usize,
     process: Process,
+    pub tracer: Option<Tracer>,
     control: u64,
-    /// A board cannot block, so it is stopped between scripts.
+    /// Without the tracer's plugin a board cannot sleep, so it is stopped between scripts.
     polls: bool,
     debugged: bool,
     requests: u64,
@@ -69,6 +73,13 @@ impl Machine {
         let agent_path = format!("/proc/{}/fd/{}", std::process::id(), executable.as_raw_fd());
         let gdb_args = runner.gdb_args.iter().filter(|_| debugger.is_some());
         let mut command = toolset.emulator.command();
+        let hooks = Hooks { begins: &[], ends: &[agent.trapped], stack_bias: 0 };
+        let rules = platform.rules.as_ref().filter(|_| debugger.is_none());
+        let mut tracer = rules.map(|rules| Tracer::new(rules, &hooks)).transpose()?;
+        if let Some(tracer) = &mut tracer {
+            command.args(tracer.arguments());
+            runner.board.inspect(|_| tracer.sleep_at(agent.idle));
+        }
         command.args(gdb_args.chain(&runner.args).map(|argument| {
             argument
                 .replace("{agent}", &agent_path)
@@ -82,11 +93,18 @@ impl Machine {
             state: vec![],
             callers: 0,
             control: layout.control,
-            polls: runner.board.is_some(),
+            polls: runner.board.is_some() && tracer.is_none(),
+            tracer,
             debugged: debugger.is_some(),
             requests: 1,
         };
-        machine.wait(&|_| START_LIMIT)?;
+        let started = machine.wait(&|_| START_LIMIT);
+        // Without the plugin that it was promised, a board never rings.
+        if let (Some(tracer), Ok(()) | Err(Stop::Hang { .. })) = (&machine.tracer, &started) {
+            tracer.check_installed()?;
+            machine.process.guest_thread = Pid::from_raw(tracer.sleeping_thread());
+        }
+        started?;
         ensure!(machine.get(Control::Trapped) == 0, "the agent trapped while it started");
         machine.raise_guards(platform, debugger.is_some())?;
         machine.state = machine.call_nothing(platform)?;
@@ -100,14 +118,22 @@ impl Machine {
     }
 
     /// Gives the guest the callers that it lacks, and the garbage that they load.
-    pub fn prepare(&mut self, platform: &Platform) -> Result<(), Stop> {
-        let Some((count, code)) = platform.callers_beyond(self.callers) else { return Ok(()) };
+    pub fn prepare(&mut self, platform: &Platform) -> Result<()> {
+        let Some(callers) = platform.callers_beyond(self.callers) else { return Ok(()) };
+        if let Some(tracer) = &mut self.tracer {
+            let ends = callers.hooked.iter().map(|it| it.returned).chain([platform.agent.trapped]);
+            tracer.set_hooks(&Hooks {
+                begins: &callers.hooked.iter().map(|it| it.entry).collect_vec(),
+                ends: &ends.collect_vec(),
+                stack_bias: platform.convention.stack().bias,
+            })?;
+        }
         self.memory.write(platform.layout.garbage, platform.poison.registers.as_flattened());
         let mut script = Script::new(&mut self.memory, platform);
-        script.load(platform.layout.callers.start, &code);
+        script.load(platform.layout.callers.start, &callers.code);
         let end = script.end();
-        self.callers = count;
-        self.run(end, &|_| START_LIMIT)
+        self.callers = callers.count;
+        Ok(self.run(end, &|_| START_LIMIT)?)
     }
 
     /// Runs the script that ends at `end`. `limit` gives the CPU time that an operation may take.

@@ -2,14 +2,15 @@
 
 use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
 use rustc_hash::FxHashMap;
 
 use super::{Agent, Caller, Convention, Conventions, Encoding, Layout, Machine, Poison, Transfers};
 use crate::link::Image;
 use crate::toolchain::Toolset;
+use crate::trace::{RuleFile, Rules};
 
 pub struct Platform {
     pub toolset: Toolset,
@@ -18,6 +19,8 @@ pub struct Platform {
     pub convention: Arc<Convention>,
     pub agent: Agent,
     pub poison: Poison,
+    /// What the tracer knows of the instruction set. Absent where the emulator loads no plugins.
+    pub rules: Option<Arc<Rules>>,
     callers: Mutex<Callers>,
     idle: Mutex<Vec<Machine>>,
     lent: AtomicUsize,
@@ -27,6 +30,14 @@ pub struct Platform {
 struct Callers {
     image: Image,
     built: FxHashMap<Transfers, Arc<Caller>>,
+}
+
+/// The callers as a machine needs them.
+pub(super) struct CallerCode {
+    pub count: usize,
+    pub code: Vec<u8>,
+    /// Those that the tracer watches.
+    pub hooked: Vec<Arc<Caller>>,
 }
 
 impl Platform {
@@ -41,7 +52,14 @@ impl Platform {
         })?;
         let convention = conventions.of(&toolset.target)?;
         let image = Image::new(toolset.target.isa, layout.callers.clone(), layout.data.clone());
+        static RULES: OnceLock<Result<RuleFile>> = OnceLock::new();
+        let file = RULES.get_or_init(RuleFile::load).as_ref().map_err(|it| anyhow!("{it:#}"))?;
         Ok(Self {
+            rules: toolset
+                .emulator
+                .loads_plugins()?
+                .then(|| file.rules(&toolset.target))
+                .transpose()?,
             poison: Poison::new(Encoding::of(toolset.target.isa)),
             callers: Mutex::new(Callers { image, built: FxHashMap::default() }),
             idle: Mutex::default(),
@@ -51,6 +69,10 @@ impl Platform {
             convention,
             agent,
         })
+    }
+
+    pub fn is_traced(&self) -> bool {
+        self.rules.is_some()
     }
 
     /// The checked call that makes these transfers. It is assembled when it is first needed.
@@ -72,10 +94,14 @@ impl Platform {
         Ok(built[transfers].clone())
     }
 
-    /// The number and the code of all callers, if there are more than `count`.
-    pub(super) fn callers_beyond(&self, count: usize) -> Option<(usize, Vec<u8>)> {
+    /// All callers, if there are more than `count`.
+    pub(super) fn callers_beyond(&self, count: usize) -> Option<CallerCode> {
         let Callers { image, built } = &*self.callers.lock().expect("no panic under the lock");
-        (built.len() > count).then(|| (built.len(), image.code().to_vec()))
+        (built.len() > count).then(|| CallerCode {
+            count: built.len(),
+            code: image.code().to_vec(),
+            hooked: built.iter().filter(|it| it.0.is_hooked).map(|it| it.1.clone()).collect(),
+        })
     }
 
     /// An idle machine, or a new one. It counts as busy until [`Self::give_back`].

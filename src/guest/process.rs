@@ -20,6 +20,8 @@ pub const RAM_FD: RawFd = 3;
 pub struct Process {
     child: Child,
     stderr: File,
+    /// The thread that runs the guest, if that is not the first.
+    pub guest_thread: Option<Pid>,
 }
 
 /// How an emulator ended.
@@ -66,12 +68,12 @@ impl Process {
                 if failed { Err(io::Error::last_os_error()) } else { Ok(()) }
             });
         }
-        Ok(Self { child: spawn_from_lasting_thread(command)?, stderr })
+        Ok(Self { child: spawn_from_lasting_thread(command)?, stderr, guest_thread: None })
     }
 
     /// Wakes an agent that is blocked on its standard input, and waits as [`Self::await_ring`] does.
     pub fn ring(&mut self, timeout: Duration) -> bool {
-        let _same_cpu = SameCpu::new(self.pid());
+        let _same_cpu = SameCpu::new(self.guest_thread.unwrap_or(self.pid()));
         // A closed pipe means that the emulator died, which the wait for its reply finds.
         let _ = self.child.stdin.as_mut().expect("piped").write_all(&[0]);
         self.await_ring(timeout)

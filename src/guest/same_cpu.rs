@@ -5,7 +5,7 @@
 use rustix::process::Pid;
 use rustix::thread::{CpuSet, sched_getaffinity, sched_getcpu, sched_setaffinity};
 
-/// Binds the calling thread and an emulator's main thread to the CPU that the caller is on. Both
+/// Binds the calling thread and a thread of an emulator to the CPU that the caller is on. Both
 /// are free again once it is dropped. Any failure only costs speed.
 pub struct SameCpu {
     emulator: Pid,

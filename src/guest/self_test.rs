@@ -8,6 +8,7 @@ use super::{
     BLOCK, Caller, Layout, Machine, Platform, RowWord, RunRecord, Script, Stop, Transfers,
 };
 use crate::link::{Image, Piece};
+use crate::trace::Tracer;
 
 impl Machine {
     /// Sets the guards up. One that let an access pass would be a false pass, so each is tried.
@@ -41,6 +42,7 @@ impl Machine {
         let Platform { toolset, layout, convention, poison, .. } = platform;
         let (architecture, saved) = (&convention.architecture, convention.saved(0));
         let caller = platform.caller(&Transfers { saved, ..Transfers::default() })?;
+        self.tracer.iter_mut().for_each(Tracer::unload);
         self.prepare(platform)?;
 
         let mut image = Image::new(toolset.target.isa, layout.code.clone(), layout.data.clone());

@@ -36,7 +36,8 @@ impl Image {
 
     /// Where the first changed border is, given what the guest now has in place of [`Self::data`].
     pub fn data_overrun(&self, found: &[u8]) -> Option<String> {
-        self.borders().find_map(|Border { range, below, above }| {
+        self.borders().find_map(|border| {
+            let range = &border.range;
             let [from, to] =
                 [range.start, range.end].map(|it| (it - self.data.range.start) as usize);
             let (expected, found) = (&self.data()[from..to], &found[from..to]);
@@ -45,13 +46,17 @@ impl Image {
             }
             let changed = expected.iter().zip(found).positions(|(old, new)| old != new);
             let (first, last) = changed.minmax().into_option()?;
-            let is_nearer_below = above.is_none() || first < found.len() - last;
-            let address = range.start + first as u64;
-            match below.filter(|_| is_nearer_below) {
-                Some(placed) => Some(placed.past_the_end(address)),
-                None => Some(above?.before_the_start(address)),
-            }
+            border.describe(range.start + first as u64, range.start + last as u64)
         })
+    }
+
+    /// Where an access that touches a border is, in the words of [`Self::data_overrun`].
+    pub fn beside_variable(&self, address: u64, size: u64) -> Option<String> {
+        let mut borders = self.borders();
+        let border =
+            borders.find(|it| it.range.start < address + size && address < it.range.end)?;
+        let first = address.max(border.range.start);
+        border.describe(first, first)
     }
 
     fn borders(&self) -> impl Iterator<Item = Border<'_>> {
@@ -66,6 +71,17 @@ impl Image {
             }
         });
         borders.filter(|border| !border.range.is_empty())
+    }
+}
+
+impl Border<'_> {
+    /// Puts the bytes from `first` to `last` down to the nearer of the two sections.
+    fn describe(&self, first: u64, last: u64) -> Option<String> {
+        let Self { range, below, above } = self;
+        match below.filter(|_| above.is_none() || first - range.start < range.end - last) {
+            Some(placed) => Some(placed.past_the_end(first)),
+            None => Some(above.as_ref()?.before_the_start(first)),
+        }
     }
 }
 

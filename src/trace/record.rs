@@ -47,6 +47,9 @@ impl<'a> Trace<'a> {
     /// A sentence for each instruction that the call ran and that this QEMU is known to get wrong.
     /// `version` is the first line of its `--version`.
     pub fn errata(&self, version: &str) -> Vec<String> {
+        if self.call.errata == 0 {
+            return vec![];
+        }
         let version = version.split_once("version ").and_then(|it| it.1.split(' ').next());
         let major = version.and_then(|it| it.split('.').next()?.parse::<u64>().ok());
         let ran = (0..u16::BITS as usize).filter(|index| self.call.errata >> index & 1 != 0);

@@ -62,11 +62,32 @@ impl Tracer {
         let table = MmapRaw::map_raw(&file).context("cannot map the tracer's tables")?;
         let loaded = FxHashMap::default();
         let mut tracer = Self { rules: rules.clone(), plugin, file, table, loaded, words: 0 };
-        let (table, address) = (tracer.table_mut(), |it: &u64| it & !rules.isa.mode_bit());
-        table.begins.extend(hooks.begins.iter().map(address)).context(FULL)?;
-        table.ends.extend(hooks.ends.iter().map(address)).context(FULL)?;
-        (table.red_zone, table.stack_bias) = (rules.red_zone, hooks.stack_bias);
+        tracer.table_mut().red_zone = rules.red_zone;
+        tracer.set_hooks(hooks)?;
         Ok(tracer)
+    }
+
+    /// They hold for code that QEMU has yet to translate.
+    pub fn set_hooks(&mut self, hooks: &Hooks) -> Result<()> {
+        let mask = !self.rules.isa.mode_bit();
+        let table = self.table_mut();
+        for (list, addresses) in [(&mut table.begins, hooks.begins), (&mut table.ends, hooks.ends)]
+        {
+            list.clear();
+            list.extend(addresses.iter().map(|address| address & mask)).context(FULL)?;
+        }
+        table.stack_bias = hooks.stack_bias;
+        Ok(())
+    }
+
+    /// At this instruction, the emulator writes a byte to its standard output and waits for one.
+    pub fn sleep_at(&mut self, address: u64) {
+        self.table_mut().idle = address & !self.rules.isa.mode_bit();
+    }
+
+    /// The emulator's thread that has slept there, or zero.
+    pub fn sleeping_thread(&self) -> i32 {
+        self.table().thread
     }
 
     /// They go before the emulator's other arguments. It need not inherit any descriptor.

@@ -15,10 +15,14 @@ use crate::call::{Placement, Plan, Run, Session};
 use crate::generate::{Inputs, SINGLE_INPUTS};
 use crate::judge::Expected;
 use crate::kind::{Fault, Kind};
+use crate::trace::{Coverage, Detail};
 use crate::trial::Testbed;
 
 /// Each hang costs an emulator, so an attempt ends after so many that a rule expects.
 const KNOWN_HANGS: usize = 32;
+
+/// Instructions are counted for the inputs below this number.
+const COUNTED_INPUTS: u64 = 1000;
 
 pub struct Attempt<'a> {
     oracle: &'a Oracle,
@@ -94,14 +98,23 @@ impl<'a> Attempt<'a> {
     fn run_whole(&mut self, all: &[Judgeable]) -> Result<bool> {
         let runs = all.iter().map(|it| {
             let placement = Placement::of_run(self.seed, it.first, self.inputs.run_length());
-            Run::new(&self.testbed.platform, self.plan, it.input, placement)
+            let run = Run::new(&self.testbed.platform, self.plan, it.input, placement)?;
+            anyhow::Ok(if it.first < SINGLE_INPUTS { run.traced(Detail::Nothing) } else { run })
         });
         let runs: Vec<_> = runs.try_collect()?;
         let (mut done, mut has_shown) = (0, false);
         while done < runs.len() && !self.is_over() {
             let mut suspects = vec![];
-            for outcome in self.session.execute(&runs[done..])? {
+            for (outcome, trace) in self.session.execute(&runs[done..])? {
                 let (run, mut mismatch) = (all[done], None);
+                if let (Some(trace), Some(rules)) = (trace, &self.testbed.platform.rules) {
+                    let blank = || Coverage::new(rules, &self.plan.unit);
+                    self.tally.coverage.get_or_insert_with(blank).add(&trace);
+                    if run.first < COUNTED_INPUTS {
+                        self.tally.counted += 1;
+                        self.tally.instructions += trace.instructions();
+                    }
+                }
                 // The calls of a run that shows anything are repeated, and counted then.
                 if outcome.faults.is_empty() || run.input.calls() == 1 {
                     self.tally.inputs += run.input.calls() as u64;

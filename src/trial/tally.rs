@@ -7,6 +7,7 @@ use std::time::Duration;
 use super::call::Call;
 use crate::judge::Errors;
 use crate::kind::{Fault, Kind};
+use crate::trace::Coverage;
 
 #[derive(Clone, Default)]
 pub struct Tally {
@@ -16,6 +17,11 @@ pub struct Tally {
     pub digest: u64,
     pub peak_stack: u64,
     pub time: Duration,
+    /// Absent for chains, and without a tracer.
+    pub coverage: Option<Coverage>,
+    /// How many of the first generated inputs were counted, and their instructions.
+    pub(super) counted: u64,
+    pub(super) instructions: u64,
     /// The hashes of the suite's saved inputs that ran.
     pub saved_inputs: Vec<String>,
     /// The failure with the lowest number, of a kind that no rule expects. It ends the trial.
@@ -60,6 +66,11 @@ impl Tally {
         if known.contains(&kind) { &mut self.known } else { &mut self.caught }
     }
 
+    #[allow(dead_code)]
+    pub fn mean_instructions(&self) -> Option<f64> {
+        (self.counted > 0).then(|| self.instructions as f64 / self.counted as f64)
+    }
+
     pub fn merge(&mut self, other: Self) {
         let first = |own: &mut Option<Caught>, other: Option<Caught>| {
             *own = own.take().into_iter().chain(other).min_by(|a, b| a.source.cmp(&b.source));
@@ -69,6 +80,12 @@ impl Tally {
         self.digest = self.digest.wrapping_add(other.digest);
         self.peak_stack = self.peak_stack.max(other.peak_stack);
         self.time += other.time;
+        self.counted += other.counted;
+        self.instructions += other.instructions;
+        match (&mut self.coverage, other.coverage) {
+            (Some(own), Some(other)) => own.merge(&other),
+            (own, other) => *own = own.take().or(other),
+        }
         self.saved_inputs.extend(other.saved_inputs);
         first(&mut self.caught, other.caught);
         first(&mut self.known, other.known);

@@ -24,7 +24,7 @@ impl Testbed {
     pub fn new(platform: Platform, code: Arc<BuiltCode>) -> Result<Self> {
         let (target, emulator) = (&platform.toolset.target, &platform.toolset.emulator);
         let name = emulator.path.file_name().unwrap_or_default().to_string_lossy();
-        let checks = Check::ALL.iter().filter(|check| check.covers(target));
+        let checks = Check::ALL.iter().filter(|check| check.covers(target, platform.is_traced()));
         let build = Build {
             emulator: Some(Tool::new(&name, &emulator.version()?, target.runner.args.clone())),
             checks: checks.map(|check| check.name.into()).collect(),

@@ -13,6 +13,7 @@ use crate::case::Argument;
 use crate::input::{Input, Output};
 use crate::judge::{Expect, Judgement};
 use crate::kind::{Fault, Kind};
+use crate::trace::Detail;
 use crate::trial::Testbed;
 
 /// The first of some calls that fails.
@@ -119,14 +120,19 @@ impl<'a> Tester<'a> {
         let runs = (live.iter().zip(&rows))
             .map(|(&index, rows)| {
                 Run::of_steps(platform, all[index].steps(), all[index].placement, rows)
+                    .traced(Detail::Nothing)
             })
             .collect_vec();
         let (mut ended, mut broken) = (vec![], None);
         while ended.len() < runs.len() && broken.is_none() {
-            for outcome in self.session.execute(&runs[ended.len()..])? {
+            for (outcome, trace) in self.session.execute(&runs[ended.len()..])? {
                 let index = live[ended.len()];
                 let (faults, passed) = all[index].verdict(outcome);
-                if let Some(fault) = faults.into_iter().find(|it| (self.looks_for)(it.kind)) {
+                if let Some(mut fault) = faults.into_iter().find(|it| (self.looks_for)(it.kind)) {
+                    let version = self.testbed.build.emulator.as_ref().map_or("", |it| &it.banner);
+                    for erratum in trace.iter().flat_map(|trace| trace.errata(version)) {
+                        fault.message += &format!("\n  note      {erratum}");
+                    }
                     broken = Some(Broken {
                         index,
                         fault,

@@ -2,29 +2,22 @@
 
 use std::borrow::Cow;
 
-use crate::call::PlannedStep;
-use crate::call::buffer::{PlacedBuffer, is_intact, pointees};
-use crate::call::observe::Observation;
-use crate::call::plan::Buffer;
+use crate::call::buffer::{is_intact, pointees};
+use crate::call::observe::{Observation, SeenBuffer};
 use crate::case::{Role, Type};
 use crate::input::show;
 use crate::kind::{Fault, Kind};
 use crate::link::Image;
 
-/// Each buffer with its step and all of that step's. A run that stopped has copied none back.
+/// A run that stopped has copied no buffer back.
 #[inline]
-fn buffers<'a>(
-    observation: &Observation<'a>,
-) -> impl Iterator<Item = (&'a Buffer, &'a PlacedBuffer, PlannedStep<'a>, &'a [PlacedBuffer])> {
-    let steps = observation.steps().filter(|_| observation.stop.is_none());
-    steps.flat_map(|(step, all)| {
-        step.plan.buffers.iter().zip(all).map(move |(buffer, placed)| (buffer, placed, step, all))
-    })
+fn buffers<'a>(observation: &Observation<'a>) -> impl Iterator<Item = SeenBuffer<'a>> {
+    observation.buffers().take_while(|_| observation.stop.is_none())
 }
 
 pub fn of_buffers(observation: &Observation) -> Result<(), Fault> {
     let Observation { platform, memory, run, encoded, .. } = observation;
-    for (index, (buffer, placed, step, _)) in buffers(observation).enumerate() {
+    for (index, seen @ SeenBuffer { placed, .. }) in buffers(observation).enumerate() {
         let [front_poison, back_poison] =
             placed.poison(platform.poison.piece(encoded.placement.noise, index));
         for [front, back] in placed.borders(run.calls()) {
@@ -38,7 +31,7 @@ pub fn of_buffers(observation: &Observation) -> Result<(), Fault> {
             } else {
                 continue;
             };
-            return Err(outside(observation, "writes", step, buffer, placed, offset));
+            return Err(outside(observation, "writes", seen, offset));
         }
     }
     Ok(())
@@ -46,7 +39,7 @@ pub fn of_buffers(observation: &Observation) -> Result<(), Fault> {
 
 pub fn inputs(observation: &Observation) -> Result<(), Fault> {
     let (memory, encoding) = (observation.memory, observation.memory.encoding);
-    for (buffer, placed, step, all) in buffers(observation) {
+    for SeenBuffer { buffer, placed, step, all } in buffers(observation) {
         if buffer.role != Role::In || buffer.output.is_some() {
             continue;
         }
@@ -119,9 +112,7 @@ pub fn read_only(image: &Image, address: u64) -> Fault {
 pub fn outside(
     observation: &Observation,
     access: &str,
-    step: PlannedStep,
-    buffer: &Buffer,
-    placed: &PlacedBuffer,
+    SeenBuffer { buffer, placed, step, .. }: SeenBuffer,
     offset: i64,
 ) -> Fault {
     let is_table = buffer.element == Type::Pointer;

@@ -1,5 +1,6 @@
 //! The checks. Each is a function of what one run left behind.
 
+mod accesses;
 mod borders;
 mod continuation;
 mod registers;
@@ -19,15 +20,22 @@ type Detector = fn(&Observation) -> Result<(), Fault>;
 pub struct Check {
     pub name: &'static str,
     pub finds: &'static str,
-    needs_guards: bool,
+    needs: Needs,
     after_each_run: &'static [Detector],
     /// These look at memory that all runs of a script share.
     after_the_script: &'static [Detector],
 }
 
+#[derive(Clone, Copy)]
+enum Needs {
+    Nothing,
+    Guards,
+    Tracer,
+}
+
 impl Check {
     /// A fault often causes those of later checks, so the order matters.
-    pub const ALL: [Self; 7] = [
+    pub const ALL: [Self; 11] = [
         Self::new(
             "structure",
             "a wrong or called continuation, a stray symbol or relocation",
@@ -55,20 +63,51 @@ impl Check {
             )
         },
         Self {
-            needs_guards: true,
+            needs: Needs::Guards,
             ..Self::new("guards", "a read beside a buffer, even if unused", &[trap::refused_access])
         },
+        Self::traced(
+            "accesses",
+            "any access outside the operands or below the stack pointer",
+            &[accesses::are_allowed],
+        ),
+        Self::traced(
+            "alignment",
+            "a misaligned access that the chip would refuse",
+            &[accesses::are_aligned],
+        ),
         Self::new("traps", "a crash or a hang", &[trap::crash]),
-        // The outputs go on to the reference.
+        // The rest of these takes a reference, or more than one run, and so is up to the trial.
         Self::new("values", "a result outside its bound", &[values::are_passed_on]),
+        Self::traced("coverage", "a branch that no input takes", &[]),
+        Self::traced("timing", "a path or an address that depends on a secret", &[]),
     ];
 
     const fn new(name: &'static str, finds: &'static str, detectors: &'static [Detector]) -> Self {
-        Self { name, finds, needs_guards: false, after_each_run: detectors, after_the_script: &[] }
+        Self {
+            name,
+            finds,
+            needs: Needs::Nothing,
+            after_each_run: detectors,
+            after_the_script: &[],
+        }
     }
 
-    pub fn covers(&self, target: &Target) -> bool {
-        !self.needs_guards || !Layout::new(target).guards.is_empty()
+    const fn traced(
+        name: &'static str,
+        finds: &'static str,
+        detectors: &'static [Detector],
+    ) -> Self {
+        Self { needs: Needs::Tracer, ..Self::new(name, finds, detectors) }
+    }
+
+    /// `is_traced` says whether the target's emulator can load the tracer.
+    pub fn covers(&self, target: &Target, is_traced: bool) -> bool {
+        match self.needs {
+            Needs::Nothing => true,
+            Needs::Guards => !Layout::new(target).guards.is_empty(),
+            Needs::Tracer => is_traced,
+        }
     }
 
     /// All that is wrong with a run. A broken ABI often crashes what runs next, so of one that

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::borders;
-use crate::call::observe::Observation;
+use crate::call::observe::{Observation, SeenBuffer};
 use crate::guest::Stop;
 use crate::kind::{Fault, Kind};
 
@@ -88,22 +88,12 @@ fn stray_access(observation: &Observation, address: u64) -> Option<Fault> {
     {
         return Some(fault);
     }
-    for (step, all) in observation.steps() {
-        for (placed, buffer) in all.iter().zip(&step.plan.buffers) {
-            let (start, end) =
-                (placed.near - placed.front, placed.near + placed.bytes + placed.back);
-            if end == guard.start || start == guard.end {
-                let address = if is_rounded && start == guard.end { start - 1 } else { address };
-                let offset = address as i64 - placed.near as i64;
-                return Some(borders::outside(
-                    observation,
-                    "reads or writes",
-                    step,
-                    buffer,
-                    placed,
-                    offset,
-                ));
-            }
+    for seen @ SeenBuffer { placed, .. } in observation.buffers() {
+        let (start, end) = (placed.near - placed.front, placed.near + placed.bytes + placed.back);
+        if end == guard.start || start == guard.end {
+            let address = if is_rounded && start == guard.end { start - 1 } else { address };
+            let offset = address as i64 - placed.near as i64;
+            return Some(borders::outside(observation, "reads or writes", seen, offset));
         }
     }
     Some(match guard.end == layout.stack.start {

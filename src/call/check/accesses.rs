@@ -1,0 +1,74 @@
+//! The tracer holds each access against what the call may touch, and against the chip's rules.
+
+use super::borders;
+use crate::call::observe::Observation;
+use crate::guest::Stop;
+use crate::kind::{Fault, Kind};
+use crate::trace::{Reason, Refusal};
+
+/// An access further than this from every buffer is not put down to one of them.
+const NEAR: u64 = 1 << 16;
+
+pub fn are_allowed(observation: &Observation) -> Result<(), Fault> {
+    refused(observation).filter(|fault| fault.kind != Kind::Trap).map_or(Ok(()), Err)
+}
+
+pub fn are_aligned(observation: &Observation) -> Result<(), Fault> {
+    refused(observation).filter(|fault| fault.kind == Kind::Trap).map_or(Ok(()), Err)
+}
+
+#[inline]
+fn refused(observation: &Observation) -> Option<Fault> {
+    // What the processor itself stores for a trap is no access of the code.
+    let is_trap =
+        |it: &Refusal| matches!(observation.stop, Some(&Stop::Trap { pc, .. }) if pc == it.pc);
+    let refusal = observation.trace?.refusal().filter(|it| !is_trap(it))?;
+    Some(explain(observation, &refusal))
+}
+
+#[cold]
+fn explain(observation: &Observation, refusal: &Refusal) -> Fault {
+    let (image, &Refusal { pc, address, .. }) = (&observation.patcher.image, refusal);
+    let what = in_words_of_the_case(observation, refusal).unwrap_or_else(|| refusal.to_string());
+    let place = image.locate(pc).unwrap_or(format!("{pc:#x}"));
+    let mut lines = vec![format!("{what}, at {place}")];
+    lines.extend(image.instruction_at(pc).map(|text| format!("  executing {text}")));
+    lines.push(format!("  address   {address:#x}"));
+    Fault::new(refusal.kind(), lines.join("\n"))
+}
+
+/// Names the operand, the variable or the frame that an access concerns.
+fn in_words_of_the_case(observation: &Observation, refusal: &Refusal) -> Option<String> {
+    let Observation { platform, patcher, batch, .. } = observation;
+    let &Refusal { address, size, is_store, reason, .. } = refusal;
+    let (verb, near) = (if is_store { "writes" } else { "reads" }, platform.layout.near(address));
+    let nearest = observation.buffers().map(|it| {
+        let (start, end) = (it.placed.address, it.placed.address + it.placed.bytes);
+        (start.saturating_sub(address).max(address.saturating_sub(end)), it)
+    });
+    let nearest = nearest.min_by_key(|it| it.0).filter(|it| it.0 < NEAR).map(|it| it.1);
+    match (reason, nearest) {
+        (Reason::AboveFrame, _) if is_store => {
+            let offset = near.saturating_sub(batch.caller_frame);
+            Some(format!("writes to its caller's frame, {offset} bytes above its own stack slots"))
+        }
+        (Reason::ReadOnly, _) if platform.layout.code.contains(&near) => {
+            Some(borders::read_only(&patcher.image, address).message)
+        }
+        (Reason::Outside, _) if platform.layout.data.contains(&near) => {
+            Some(format!("{verb} {}", patcher.image.beside_variable(address, size)?))
+        }
+        (Reason::Outside, Some(it)) => {
+            // An access that starts inside the buffer runs over its end.
+            let offset = address.wrapping_sub(it.placed.address) as i64;
+            let offset = if offset < 0 { offset } else { offset.max(it.placed.bytes as i64) };
+            Some(borders::outside(observation, verb, it, offset).message)
+        }
+        (Reason::ReadOnly, Some(it)) => {
+            let index = (address - it.placed.address) / it.buffer.element.size().max(1) as u64;
+            let name = observation.name(it.step, it.buffer.operand);
+            Some(format!("changes its input {name}: it writes to element {index}"))
+        }
+        _ => None,
+    }
+}

@@ -1,0 +1,52 @@
+//! Tells the tracer what the calls of a script may touch.
+
+use anyhow::Result;
+use itertools::Itertools;
+
+use super::encode::Batch;
+use super::patcher::Patcher;
+use super::{Run, stack};
+use crate::case::Role;
+use crate::guest::Layout;
+use crate::trace::{Limits, Tracer};
+
+/// Call it before the patcher sends its code. The runs are all traced, or none is.
+pub fn announce(
+    tracer: &mut Tracer,
+    patcher: &mut Patcher,
+    layout: &Layout,
+    runs: &[Run],
+    batch: &Batch,
+) -> Result<()> {
+    let is_traced = runs[0].tracing.is_some();
+    if patcher.is_traced.replace(is_traced) != Some(is_traced) {
+        tracer.unload();
+        patcher.resend();
+    }
+    if is_traced && patcher.has_unsent_code() {
+        tracer.load(&patcher.image, &patcher.callers.iter().map(|it| &it.landing).collect_vec())?;
+    }
+    tracer.begin_script();
+    let mut operands = vec![];
+    for (run, encoded) in runs.iter().zip(&batch.runs) {
+        let Some(detail) = run.tracing else { break };
+        let buffers = run.steps().iter().flat_map(|step| &step.plan.buffers);
+        operands.clear();
+        operands.extend(buffers.zip(&batch.buffers[encoded.buffers.clone()]).map(
+            |(buffer, it)| {
+                (
+                    it.address..it.address + it.bytes,
+                    buffer.role != Role::In || buffer.output.is_some(),
+                )
+            },
+        ));
+        tracer.expect(&Limits {
+            operands: &operands,
+            stack: layout.stack.start + layout.far..layout.stack.end + layout.far,
+            stack_pointer: encoded.stack_pointer - run.last().plan.convention.stack().pushed,
+            frame_end: stack::caller_frame(run, layout) + layout.far,
+            detail,
+        })?;
+    }
+    tracer.end_script()
+}

@@ -94,7 +94,7 @@ fn every_fault_is_caught_with_its_kind() {
 }
 
 #[test]
-#[ignore = "needs static data that lasts for a whole trial"]
+#[ignore = "takes minutes"]
 fn faults_that_begin_late_are_caught_too() {
     let missed = FILES.iter().flat_map(|file| late_misses(file, "--target arm64")).join("\n");
     assert!(missed.is_empty(), "{missed}");

@@ -12,6 +12,8 @@ use crate::trace::Coverage;
 #[derive(Clone, Default)]
 pub struct Tally {
     pub inputs: u64,
+    /// Those of the inputs that the search added.
+    pub searched: u64,
     pub errors: Errors,
     /// Changes with any bit of any result, but for the payload and sign of a NaN.
     pub digest: u64,
@@ -76,6 +78,7 @@ impl Tally {
             *own = own.take().into_iter().chain(other).min_by(|a, b| a.source.cmp(&b.source));
         };
         self.inputs += other.inputs;
+        self.searched += other.searched;
         self.errors.merge(&other.errors);
         self.digest = self.digest.wrapping_add(other.digest);
         self.peak_stack = self.peak_stack.max(other.peak_stack);

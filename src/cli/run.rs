@@ -91,7 +91,7 @@ pub fn with_progress(mut schedule: Schedule) -> Result<Report> {
 
 /// Where an installation may report its own progress, the bar waits for the first trial.
 fn progress_bar(may_install: bool) -> Result<ProgressBar> {
-    let style = ProgressStyle::with_template("{bar:30} {percent:>3}%  {elapsed:>3}  {wide_msg}")?;
+    let style = ProgressStyle::with_template("{elapsed:>3}  {wide_msg}")?;
     let bar = ProgressBar::no_length().with_style(style).with_message("compiling");
     if !may_install {
         bar.enable_steady_tick(TICK);
@@ -101,7 +101,10 @@ fn progress_bar(may_install: bool) -> Result<ProgressBar> {
 
 impl Observer for ProgressBar {
     fn started(&self, inputs: u64) {
+        let template = "{bar:20} {human_pos}/{human_len} inputs, {eta} left  {wide_msg}";
+        self.set_style(ProgressStyle::with_template(template).expect("the template is valid"));
         self.set_length(inputs);
+        self.reset_eta();
         self.set_message("running");
         self.enable_steady_tick(TICK);
     }

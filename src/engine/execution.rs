@@ -1,6 +1,8 @@
 //! Runs a schedule. The piece of work is a stretch of one case's inputs, on all the targets.
 
+use std::ops::Range;
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use anyhow::{Context, Result};
 use itertools::{Either, Itertools};
@@ -29,6 +31,7 @@ pub trait Observer: Sync {
 struct Group<'a> {
     oracle: &'a Oracle,
     inputs: Inputs,
+    numbers: Range<u64>,
     trials: Vec<&'a Scheduled>,
 }
 
@@ -40,6 +43,8 @@ pub(super) struct Running<'a> {
     /// The kinds of failure that rules expect of it.
     known: Vec<Kind>,
     tally: Mutex<Tally>,
+    /// How many of its generated inputs ran. The others are outside the contract, or follow a failure.
+    generated: AtomicU64,
 }
 
 pub(super) struct Execution<'a> {
@@ -105,13 +110,10 @@ impl<'a> Execution<'a> {
     fn all(&self) -> Result<Vec<Trial>> {
         let (live, skipped): (Vec<_>, Vec<_>) =
             self.schedule.trials.iter().partition(|it| it.skip.is_none());
-        let by_case = live.iter().filter_map(|trial| match trial.task {
-            Task::Case(case) => Some((case, *trial)),
-            _ => None,
-        });
+        let by_case = live.iter().filter_map(|trial| Some((trial.case()?, *trial)));
         let groups = by_case.into_group_map().into_iter().sorted_by_key(|(case, _)| *case);
         let groups: Vec<_> = groups.map(|(case, trials)| self.group(case, trials)).try_collect()?;
-        self.observer.started(live.len() as u64 * self.schedule.workload.cases);
+        self.observer.started(live.iter().map(|it| count(self.schedule.numbers(it))).sum());
 
         let skipped =
             skipped.iter().map(|scheduled| Ok(self.publish(scheduled, self.blank(scheduled)?)));
@@ -130,10 +132,8 @@ impl<'a> Execution<'a> {
 
     fn group(&self, case: usize, trials: Vec<&'a Scheduled>) -> Result<Group<'a>> {
         let oracle = &self.schedule.workload.oracles[case];
-        let inputs = oracle
-            .inputs(&self.schedule.workload.options)?
-            .expect("the schedule checked the classes");
-        Ok(Group { oracle, inputs, trials })
+        let numbers = self.schedule.numbers(trials[0]);
+        Ok(Group { oracle, inputs: self.schedule.inputs(case)?, numbers, trials })
     }
 
     fn case(&self, group: &Group<'a>) -> Result<Vec<Trial>> {
@@ -158,9 +158,8 @@ impl<'a> Execution<'a> {
     /// Gives each stretch of a case's inputs to all these trials.
     fn run_together(&self, group: &Group, trials: &[&Running], is_stateful: bool) -> Result<()> {
         let (workload, Group { oracle, inputs, .. }) = (&self.schedule.workload, group);
-        let all = stretches(workload.cases, Stretch::length(oracle, inputs, is_stateful)?);
-        let wanted = all.take_while(|numbers| trials.iter().any(|it| it.wants(numbers.start)));
-        wanted.par_bridge().try_for_each(|numbers| {
+        let length = Stretch::length(oracle, inputs, is_stateful)?;
+        self.each_stretch(group.numbers.clone(), length, trials, |numbers| {
             let mut waiting = trials.iter().filter(|it| it.wants(numbers.start)).collect_vec();
             let mut stretch =
                 Stretch::new(workload, oracle, inputs, numbers.clone(), waiting.len() > 1);
@@ -170,10 +169,27 @@ impl<'a> Execution<'a> {
                 let trial = waiting.remove(free.unwrap_or(0));
                 let tally = stretch.run(trial.testbed, trial.plan(), &trial.known);
                 trial.add(tally.with_context(|| trial.scheduled.name.clone())?);
-                self.observer.advanced(numbers.end - numbers.start);
             }
             Ok(())
         })
+    }
+
+    /// Works on the stretches in parallel, as long as any of the trials wants more.
+    fn each_stretch(
+        &self,
+        numbers: Range<u64>,
+        length: u64,
+        trials: &[&Running],
+        work: impl Fn(Range<u64>) -> Result<()> + Sync,
+    ) -> Result<()> {
+        let advance = |numbers| self.observer.advanced(trials.len() as u64 * count(numbers));
+        let mut rest = numbers.clone();
+        let wanted = stretches(numbers, length)
+            .take_while(|numbers| trials.iter().any(|it| it.wants(numbers.start)))
+            .inspect(|numbers| rest.start = numbers.end);
+        wanted.par_bridge().try_for_each(|it| work(it.clone()).map(|()| advance(it)))?;
+        advance(rest);
+        Ok(())
     }
 
     fn other(&self, scheduled: &'a Scheduled) -> Result<Trial> {
@@ -184,32 +200,40 @@ impl<'a> Execution<'a> {
         };
         let trial = self.begin(scheduled, None)?;
         let chains = Chains::new(&self.schedule.workload, trial.testbed, stencils)?;
-        let wanted = stretches(self.schedule.workload.cases, Chains::STRETCH)
-            .take_while(|it| trial.wants(it.start));
-        wanted.par_bridge().try_for_each(|numbers| {
-            trial.add(
-                chains
-                    .run(numbers.clone(), &trial.known)
-                    .with_context(|| scheduled.name.clone())?,
-            );
-            self.observer.advanced(numbers.end - numbers.start);
-            anyhow::Ok(())
-        })?;
+        self.each_stretch(
+            self.schedule.numbers(scheduled),
+            Chains::STRETCH,
+            &[&trial],
+            |numbers| {
+                trial.add(
+                    chains.run(numbers, &trial.known).with_context(|| scheduled.name.clone())?,
+                );
+                Ok(())
+            },
+        )?;
         let is_peer = |it: &&Scheduled| matches!(it.task, Task::Chains(_)) && it.skip.is_none();
         self.end(trial, &self.schedule.trials.iter().filter(is_peer).collect_vec())
     }
 
-    /// Starts a trial with the inputs that the suite has saved for it.
+    /// Starts a trial with the inputs that the suite has saved for it, which go to its first part.
     fn begin(&self, scheduled: &'a Scheduled, plan: Option<&'a Plan>) -> Result<Running<'a>> {
         let testbed = self.testbed(scheduled);
         let known = testbed.build.known_kinds(&self.schedule.rules, &scheduled.symbol);
-        let tally = self.regressions.run(&self.schedule.workload, testbed, plan, &known)?;
-        Ok(Running { scheduled, testbed, plan, known, tally: Mutex::new(tally) })
+        let tally = match self.schedule.numbers(scheduled).start {
+            0 => self.regressions.run(&self.schedule.workload, testbed, plan, &known)?,
+            _ => Tally::default(),
+        };
+        let (tally, generated) = (Mutex::new(tally), AtomicU64::default());
+        Ok(Running { scheduled, testbed, plan, known, tally, generated })
     }
 
     pub(super) fn testbed(&self, scheduled: &Scheduled) -> &'a Testbed {
         self.schedule.configurations[scheduled.configuration].built()
     }
+}
+
+pub(super) fn count(numbers: Range<u64>) -> u64 {
+    numbers.end - numbers.start
 }
 
 impl Running<'_> {
@@ -225,7 +249,13 @@ impl Running<'_> {
         !self.tally.lock().expect("no panic under the lock").is_settled_before(number)
     }
 
+    pub fn generated(&self) -> u64 {
+        self.generated.load(Ordering::Relaxed)
+    }
+
+    /// Adds what a stretch showed.
     fn add(&self, tally: Tally) {
+        self.generated.fetch_add(tally.inputs, Ordering::Relaxed);
         self.tally.lock().expect("no panic under the lock").merge(tally);
     }
 }

@@ -55,6 +55,9 @@ pub struct Options {
     /// Inputs per trial
     #[arg(long, value_name = "N", default_value_t = 1000, value_parser = cases)]
     pub cases: u64,
+    /// Give a case with at most 2^32 inputs every one; the others get --cases
+    #[arg(long, conflicts_with = "classes")]
+    pub exhaustive: bool,
     /// A number, or `random` to pick and print one
     #[arg(long, value_name = "S", default_value = "1", value_parser = seed)]
     pub seed: u64,

@@ -1,10 +1,10 @@
 //! What the report says of each trial, and of the run.
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use itertools::Itertools;
 
 use super::configuration::Configuration;
-use super::execution::{Execution, Running};
+use super::execution::{Execution, Running, count};
 use super::schedule::{Schedule, Scheduled, Task};
 use crate::call::Plan;
 use crate::judge::Errors;
@@ -13,15 +13,13 @@ use crate::link;
 use crate::report::{self, Build, Report, Settings, Status, Trial};
 use crate::trial::{Source, short_hash};
 
-/// Fewer inputs than this may all go unjudged by chance.
-const ENOUGH_TO_JUDGE: u64 = 50;
-
 impl Schedule {
     pub(super) fn report(&self, trials: Vec<Trial>) -> Report {
         let options = &self.options;
         let settings = Settings {
             seed: options.seed,
             cases: options.cases,
+            exhaustive: options.exhaustive,
             size: options.size.as_ref().map(|size| format!("{}..{}", size.start(), size.end())),
             classes: options.classes.iter().sorted().dedup().map(ToString::to_string).collect(),
         };
@@ -48,7 +46,7 @@ impl<'a> Execution<'a> {
     /// `peers` are the trials on which a failing input is tried as well.
     pub(super) fn end(&self, running: Running<'a>, peers: &[&Scheduled]) -> Result<Trial> {
         let scheduled = running.scheduled;
-        let mut tally = running.take_tally();
+        let (mut tally, numbers) = (running.take_tally(), self.schedule.numbers(scheduled));
         let mut trial = Trial {
             code: running.plan.map(|plan| self.code(plan)),
             seconds: tally.time.as_secs_f32(),
@@ -58,27 +56,25 @@ impl<'a> Execution<'a> {
         };
         if let Some(Source::Generated(number)) = tally.caught.as_ref().map(|it| &it.source) {
             // Other workers may have run later inputs meanwhile, which is chance and not counted.
-            trial.inputs = trial.inputs.min(trial.saved_inputs.len() as u64 + number + 1);
+            let generated = count(numbers.start..number + 1);
+            trial.inputs = trial.inputs.min(trial.saved_inputs.len() as u64 + generated);
         }
         let Errors { judged, unjudged, worst, histogram } = tally.errors;
         if let Some(caught) = tally.caught.or(tally.known) {
             trial.failure = Some(self.failure(&running, caught, peers)?);
             trial.status = Status::Fail;
-        } else if judged == 0 && unjudged > 0 && tally.inputs >= ENOUGH_TO_JUDGE {
-            bail!(
-                "{}: the reference judges no output at all; are its bounds infinite?",
-                scheduled.name
-            );
-        } else if tally.inputs > 0 {
+        } else if tally.inputs == 0 && running.plan.is_none() {
+            trial.reason = Some("every stencil fails its own trial".into());
+        } else {
             trial.status = Status::Pass;
             (trial.judged, trial.unjudged) = (judged, unjudged);
             (trial.worst_error, trial.errors) = (worst as f32, histogram);
             trial.digest = Some(format!("{:016x}", tally.digest));
             trial.peak_stack = Some(tally.peak_stack);
-        } else if running.plan.is_none() {
-            trial.reason = Some("every stencil fails its own trial".into());
-        } else {
-            bail!("{}: the reference puts every input outside the contract", scheduled.name);
+            if let Some(enumerated) = &mut trial.enumerated {
+                enumerated.outside_contract = count(numbers) - running.generated();
+            }
+            trial.conclude()?;
         }
         Ok(self.publish(scheduled, trial))
     }
@@ -128,6 +124,7 @@ impl<'a> Execution<'a> {
             family: family.into(),
             reason: scheduled.skip.clone(),
             case_hash,
+            enumerated: scheduled.enumerated.clone(),
             ..Trial::default()
         })
     }

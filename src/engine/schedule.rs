@@ -1,6 +1,7 @@
 //! Which trials a run has. For the built-in code that is known without any tool.
 
 use std::collections::hash_map::Entry;
+use std::ops::Range;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
@@ -12,10 +13,11 @@ use rustc_hash::FxHashMap;
 use super::Options;
 use super::configuration::Configuration;
 use crate::case::{Case, Suite};
+use crate::generate::Inputs;
 use crate::guest::Layout;
 use crate::kind::Fault;
 use crate::reference::Registry;
-use crate::report::{self, Shard};
+use crate::report::{self, Enumerated, Shard};
 use crate::rules::KnownFailure;
 use crate::trial::{CHAINS, Chains, Workload};
 use crate::{exit, generate};
@@ -39,6 +41,8 @@ pub struct Scheduled {
     pub(super) symbol: String,
     pub(super) configuration: usize,
     pub(super) task: Task,
+    /// Set where `--exhaustive` gives it every input, or a shard's part of them.
+    pub(super) enumerated: Option<Enumerated>,
 }
 
 #[derive(Clone)]
@@ -49,6 +53,12 @@ pub(super) enum Task {
     Chains(Vec<String>),
     /// A source that does not compile, where no other trial says so.
     Source(Fault),
+}
+
+impl Scheduled {
+    pub(super) fn case(&self) -> Option<usize> {
+        if let Task::Case(case) = self.task { Some(case) } else { None }
+    }
 }
 
 impl Schedule {
@@ -69,6 +79,7 @@ impl Schedule {
             schedule.trials.extend(trials);
         }
         schedule.check_filters()?;
+        schedule.enumerate()?;
         schedule.keep_shard()?;
         Ok(schedule)
     }
@@ -86,11 +97,10 @@ impl Schedule {
         let limits = self.configurations.iter().map(limit).collect_vec();
         let mut needs = FxHashMap::default();
         for trial in self.running() {
-            let Task::Case(case) = trial.task else { continue };
+            let Some(case) = trial.case() else { continue };
             if let Entry::Vacant(entry) = needs.entry(case) {
                 let oracle = &self.workload.oracles[case];
-                let inputs =
-                    oracle.inputs(&self.workload.options)?.expect("it has one of the classes");
+                let inputs = self.inputs(case)?;
                 let operands = 0..oracle.case.operands.len();
                 entry.insert(operands.map(|it| inputs.max_bytes(it) as u64).sum::<u64>());
             }
@@ -111,6 +121,17 @@ impl Schedule {
         self.trials.iter().filter(|trial| trial.skip.is_none())
     }
 
+    /// Of a case that has a trial to run.
+    pub(super) fn inputs(&self, case: usize) -> Result<Inputs> {
+        let inputs = self.workload.oracles[case].inputs(&self.workload.options)?;
+        Ok(inputs.expect("a case without the classes is skipped"))
+    }
+
+    /// The numbers of the generated inputs that a trial gets.
+    pub(super) fn numbers(&self, trial: &Scheduled) -> Range<u64> {
+        trial.enumerated.as_ref().map_or(0..self.workload.cases, Enumerated::numbers)
+    }
+
     pub fn may_install(&self) -> bool {
         self.options.selection.install
     }
@@ -122,9 +143,9 @@ impl Schedule {
         for path in &options.known_failures {
             rules.extend(KnownFailure::read(path)?);
         }
-        let Options { seed, cases, timeout, jobs, .. } = options;
+        let Options { seed, cases, exhaustive, timeout, jobs, .. } = options;
         let (size, classes) = (options.size.clone(), options.classes.clone());
-        let inputs = generate::Options { seed, size, classes, ..Default::default() };
+        let inputs = generate::Options { seed, size, classes, exhaustive, ..Default::default() };
         let workers = rayon::ThreadPoolBuilder::new().num_threads(jobs.unwrap_or(0));
         Ok(Self {
             trials: vec![],
@@ -146,6 +167,7 @@ impl Schedule {
             symbol: symbol.into(),
             configuration: index,
             task,
+            enumerated: None,
         };
         let is_offered = |symbol: &str| configuration.code.as_ref().map(|code| code.offers(symbol));
         let is_required = |symbol: &str| required.iter().any(|glob| glob.is_match(symbol));
@@ -196,6 +218,18 @@ impl Schedule {
             }
         }
         Ok(trials.into_iter().unique_by(|trial| trial.name.clone()).collect())
+    }
+
+    /// Under `--exhaustive`, gives every input to the trials whose cases have few enough.
+    fn enumerate(&mut self) -> Result<()> {
+        let case = |trial: &Scheduled| trial.case().filter(|_| trial.skip.is_none());
+        let cases = self.trials.iter().filter_map(case).filter(|_| self.options.exhaustive);
+        let total = |case| anyhow::Ok((case, self.inputs(case)?.exhaustive_count()));
+        let totals: FxHashMap<_, _> = cases.unique().map(total).try_collect()?;
+        for trial in &mut self.trials {
+            trial.enumerated = case(trial).and_then(|it| *totals.get(&it)?).map(Enumerated::all);
+        }
+        Ok(())
     }
 
     fn passes_filters(&self, trial: &Scheduled) -> bool {

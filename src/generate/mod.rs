@@ -125,7 +125,6 @@ impl Inputs {
 
     /// How many inputs there are in all, if they were asked for and are few enough. Random ones
     /// follow them.
-    #[allow(dead_code)]
     pub fn exhaustive_count(&self) -> Option<u64> {
         self.exhaustive.as_ref().map(Exhaustive::count)
     }

@@ -5,7 +5,7 @@ use indexmap::IndexSet;
 use minijinja::{Environment, Value, context};
 use serde::Serialize;
 
-use super::{Build, Code, Document, Histogram, Report, Status, Trial};
+use super::{Build, Code, Document, Enumerated, Histogram, Report, Status, Trial};
 
 pub(super) fn document(document: &Document) -> Result<String> {
     page("stencilcheck", include_str!("templates/document.js"), document, &())
@@ -73,6 +73,8 @@ struct Row<'a> {
     reason: Option<&'a str>,
     failure: Option<&'a super::Failure>,
     inputs: u64,
+    exhaustive: bool,
+    enumerated: Option<&'a Enumerated>,
     judged: u64,
     unjudged: u64,
     /// Absent where the trial did not run to its end.
@@ -105,6 +107,8 @@ impl<'a> Row<'a> {
             reason: trial.reason.as_deref(),
             failure: trial.failure.as_ref(),
             inputs: trial.inputs,
+            exhaustive: trial.exhaustive,
+            enumerated: trial.enumerated.as_ref(),
             judged: trial.judged,
             unjudged: trial.unjudged,
             error: trial.conformed().then_some(trial.worst_error),

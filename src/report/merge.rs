@@ -6,7 +6,7 @@ use std::path::{Component, Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use itertools::Itertools;
 
-use super::{Build, Report, Shard, Trial, files};
+use super::{Build, Report, Shard, Trial, enumerated, files};
 use crate::paths::write_atomically;
 
 /// A report to be joined, and where it came from.
@@ -16,15 +16,21 @@ pub struct Part {
     pub report: Report,
 }
 
+/// A failing input of the joined report.
+pub struct SavedInput {
+    /// The report that it lies beside.
+    origin: PathBuf,
+    name: String,
+}
+
 /// Joins the reports at `paths` and writes the result, with their failing inputs, to `out`.
 /// When it refuses them, it writes nothing.
 pub fn merge(paths: &[PathBuf], out: &Path) -> Result<Report> {
     let read =
         |path: &PathBuf| Report::read(path).map(|report| Part { path: path.clone(), report });
     let parts: Vec<Part> = paths.iter().map(read).try_collect()?;
-    let replays = read_replays(&parts);
-    let report = join(parts)?;
-    for (name, bytes) in replays? {
+    let (report, saved) = join(parts)?;
+    for (name, bytes) in read_replays(&saved)? {
         write_atomically(&out.join(name), &bytes)?;
     }
     report.write(out)?;
@@ -32,7 +38,7 @@ pub fn merge(paths: &[PathBuf], out: &Path) -> Result<Report> {
 }
 
 /// Joins reports in memory. Refuses gaps, overlaps and runs that do not belong together.
-pub fn join(parts: Vec<Part>) -> Result<Report> {
+pub fn join(parts: Vec<Part>) -> Result<(Report, Vec<SavedInput>)> {
     let first = parts.first().context("there is nothing to merge; name some result folders")?;
     for part in &parts[1..] {
         check_same_run(first, part).with_context(|| mismatch(first, part))?;
@@ -43,8 +49,24 @@ pub fn join(parts: Vec<Part>) -> Result<Report> {
     let Report { stencilcheck, settings, accepted, .. } = &first.report;
     let (stencilcheck, settings, accepted) =
         (stencilcheck.clone(), settings.clone(), accepted.clone());
-    let trials = parts.into_iter().flat_map(|part| part.report.trials).collect();
-    Ok(Report { stencilcheck, accepted, ..Report::new(settings, builds, trials) })
+    let (trials, mut saved) = (join_trials(parts)?, vec![]);
+    for (origin, trial) in &trials {
+        let name = trial.failure.as_ref().and_then(|failure| failure.replay.clone());
+        saved.extend(name.map(|name| SavedInput { origin: origin.clone(), name }));
+    }
+    let trials = trials.into_iter().map(|(_, trial)| trial).collect();
+    Ok((Report { stencilcheck, accepted, ..Report::new(settings, builds, trials) }, saved))
+}
+
+/// Each trial, with the path of the report that its verdict comes from.
+fn join_trials(parts: Vec<Part>) -> Result<Vec<(PathBuf, Trial)>> {
+    let trials = parts.into_iter().flat_map(|Part { path, report }| {
+        report.trials.into_iter().map(move |trial| (path.clone(), trial))
+    });
+    let (cut, whole): (Vec<_>, Vec<_>) = trials.partition(|(_, trial)| trial.is_part());
+    let cut = cut.into_iter().into_group_map_by(|(_, trial)| trial.name());
+    let joined = BTreeMap::from_iter(cut).into_values().map(enumerated::join);
+    whole.into_iter().map(Ok).chain(joined).collect()
 }
 
 fn mismatch(one: &Part, other: &Part) -> String {
@@ -100,7 +122,7 @@ fn check_shards(parts: &[Part]) -> Result<()> {
             }
         );
         let names = slices.iter().flat_map(|(part, _)| &part.report.trials).map(Trial::name);
-        let found = Shard::new(whole.index, whole.count, names, whole.options.clone());
+        let found = Shard::new(whole.index, whole.count, names.unique(), whole.options.clone());
         ensure!(
             found == *whole,
             "the shards of the run that {} belongs to hold {} trials, which are not the {} that it \
@@ -118,7 +140,10 @@ fn check_trials(parts: &[Part]) -> Result<()> {
     let mut cases = HashMap::new();
     for part in parts {
         for trial in &part.report.trials {
-            if let Some(earlier) = owners.insert(trial.name(), part.path.display()) {
+            let earlier = owners.insert(trial.name(), (part.path.display(), trial.is_part()));
+            if let Some((earlier, _)) =
+                earlier.filter(|(_, is_part)| !(*is_part && trial.is_part()))
+            {
                 bail!("{earlier} and {} overlap: both hold {}", part.path.display(), trial.name());
             }
             if trial.inputs > 0 {
@@ -159,21 +184,17 @@ fn check_same_build(one: &Build, other: &Build) -> Result<()> {
     Ok(())
 }
 
-fn read_replays(parts: &[Part]) -> Result<BTreeMap<PathBuf, Vec<u8>>> {
+fn read_replays(saved: &[SavedInput]) -> Result<BTreeMap<PathBuf, Vec<u8>>> {
     let mut replays = BTreeMap::new();
-    for part in parts {
-        let report = files::locate(&part.path);
-        for name in
-            part.report.trials.iter().filter_map(|trial| trial.failure.as_ref()?.replay.as_ref())
-        {
-            let bytes = read_replay(&report, Path::new(name))
-                .with_context(|| format!("cannot copy {name}, which {} names", report.display()))?;
-            let earlier = replays.insert(PathBuf::from(name), bytes.clone());
-            ensure!(
-                earlier.is_none_or(|earlier| earlier == bytes),
-                "two of the reports have different failing inputs named {name}"
-            );
-        }
+    for SavedInput { origin, name } in saved {
+        let report = files::locate(origin);
+        let bytes = read_replay(&report, Path::new(name))
+            .with_context(|| format!("cannot copy {name}, which {} names", report.display()))?;
+        let earlier = replays.insert(PathBuf::from(name), bytes.clone());
+        ensure!(
+            earlier.is_none_or(|earlier| earlier == bytes),
+            "two of the reports have different failing inputs named {name}"
+        );
     }
     Ok(replays)
 }

@@ -2,6 +2,7 @@
 
 mod compare;
 mod document;
+mod enumerated;
 mod files;
 mod html;
 mod junit;
@@ -16,6 +17,7 @@ mod trial;
 pub use crate::judge::Histogram;
 pub use compare::{Thresholds, compare};
 pub use document::{Document, some_of, wrap};
+pub use enumerated::Enumerated;
 pub use merge::merge;
 pub use run::{Build, FORMAT, ObjectFile, Report, Settings, Shard, Tool};
 pub use stale::{COMPARISON_HTML, COMPARISON_MARKDOWN, remove_comparison, remove_report};

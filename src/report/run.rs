@@ -102,6 +102,8 @@ pub struct Settings {
     /// Inputs per trial.
     #[serde(default)]
     pub cases: u64,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub exhaustive: bool,
     /// `--size`, as `N` or `LO..HI`.
     pub size: Option<String>,
     /// `--class`; empty for all classes.
@@ -112,6 +114,7 @@ pub struct Settings {
 impl fmt::Display for Settings {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         write!(formatter, "--seed {} --cases {}", self.seed, self.cases)?;
+        formatter.write_str(if self.exhaustive { " --exhaustive" } else { "" })?;
         self.size.iter().try_for_each(|size| write!(formatter, " --size {size}"))?;
         self.classes.iter().try_for_each(|class| write!(formatter, " --class {class}"))
     }

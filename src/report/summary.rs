@@ -93,6 +93,7 @@ impl Report {
             self.settings,
             shard.format("")
         )];
+        lines.extend(self.exhaustion());
         if unjudged > 0 {
             let share = 100.0 * unjudged as f64 / (judged + unjudged) as f64;
             let share = if share < 0.01 { "Under 0.01".into() } else { format!("{share:.2}") };
@@ -116,6 +117,31 @@ impl Report {
             lines.push(format!("{} as expected.", counted(known, "known failure")));
         }
         lines
+    }
+
+    /// Under `--exhaustive`: which trials had every input, and which did not.
+    fn exhaustion(&self) -> Vec<String> {
+        let those = |test: fn(&Trial) -> bool| {
+            let trials = self.trials.iter().filter(|it| test(it) && self.settings.exhaustive);
+            let trials = trials.collect_vec();
+            let symbols = trials.iter().map(|trial| &trial.symbol).unique().collect_vec();
+            let names = format!("{} ({})", counted(trials.len(), "trial"), some_of(&symbols));
+            (!trials.is_empty()).then_some((trials, names))
+        };
+        let whole = those(|trial| trial.exhaustive).map(|(trials, names)| {
+            let all = || trials.iter().flat_map(|trial| &trial.enumerated);
+            let total: u128 = all().map(|it| u128::from(it.total)).sum();
+            let outside: u128 = all().map(|it| u128::from(it.outside_contract)).sum();
+            format!(
+                "Exhaustive: {names}, with {total} inputs, {outside} of them outside the contract."
+            )
+        });
+        let parts = those(Trial::is_part).map(|(_, names)| {
+            format!("Not exhaustive until `merge` adds the other shards' inputs: {names}.")
+        });
+        let sampled = those(|trial| trial.enumerated.is_none() && trial.inputs > 0)
+            .map(|(_, names)| format!("Not exhaustive, with too many inputs to list: {names}."));
+        [whole, parts, sampled].into_iter().flatten().collect()
     }
 }
 

@@ -2,12 +2,16 @@
 
 use std::fmt;
 
+use anyhow::{Result, ensure};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::{Build, Histogram};
+use super::{Build, Enumerated, Histogram};
 use crate::kind::Kind;
 use crate::rules::KnownFailure;
+
+/// Fewer inputs than this may all go unjudged by chance.
+const ENOUGH_TO_JUDGE: u64 = 50;
 
 /// Ordered from harmless to worst. The default claims nothing.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -43,6 +47,12 @@ pub struct Trial {
     /// Hashes of those among them that came from the suite's cases/regressions/.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub saved_inputs: Vec<String>,
+    /// Whether every input of its case conformed, or is outside the contract.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub exhaustive: bool,
+    /// Under `--exhaustive`, where its case has few enough inputs.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub enumerated: Option<Enumerated>,
     /// Why it was skipped, or why a rule expects it to fail.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
@@ -134,6 +144,14 @@ pub struct Line {
     pub hole: bool,
 }
 
+/// What a rule for known failures says of a trial.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) struct Expectation {
+    kind: Kind,
+    rule: String,
+    reason: String,
+}
+
 impl Trial {
     pub fn name(&self) -> String {
         format!("{}::{}::{}", self.target, self.toolchain, self.symbol)
@@ -149,6 +167,22 @@ impl Trial {
         self.inputs == 0 && self.failure.as_ref().is_some_and(|failure| failure.replay.is_none())
     }
 
+    /// For a trial in which no input failed. Refuses a pass that says nothing, which only all its
+    /// parts together can tell.
+    pub fn conclude(&mut self) -> Result<()> {
+        if self.is_part() {
+            return Ok(());
+        }
+        let name = self.name();
+        ensure!(self.inputs > 0, "{name}: the reference puts every input outside the contract");
+        ensure!(
+            self.judged > 0 || self.unjudged == 0 || self.inputs < ENOUGH_TO_JUDGE,
+            "{name}: the reference judges no output at all; are its bounds infinite?"
+        );
+        self.exhaustive = self.enumerated.is_some();
+        Ok(())
+    }
+
     /// Turns a failure that a rule expects into `xfail`, and a pass that one denies into `fail`.
     pub fn apply(&mut self, rules: &[KnownFailure], build: &Build) {
         let mut rules = build.rules_for(rules, &self.symbol).into_iter();
@@ -161,17 +195,28 @@ impl Trial {
             }
             (Status::Pass, _) => {
                 if let Some(rule) = rules.next() {
-                    let message = format!(
-                        "unexpected pass: all {} inputs conform, but a rule lists this trial as a \
-                         known failure\nremove or narrow the rule: {rule}\nits reason: {}",
-                        self.inputs, rule.reason
-                    );
-                    self.status = Status::Fail;
-                    self.reason = Some(rule.reason.to_string());
-                    self.failure = Some(Failure::new(rule.kind[0], message));
+                    let (kind, reason) = (rule.kind[0], rule.reason.to_string());
+                    self.disappoint(Expectation { kind, rule: rule.to_string(), reason });
                 }
             }
             _ => {}
         }
+    }
+
+    /// Fails a trial that passed against a rule. A part leaves that to `merge`.
+    pub(super) fn disappoint(&mut self, expectation: Expectation) {
+        let is_part = self.is_part();
+        if let Some(enumerated) = self.enumerated.as_mut().filter(|_| is_part) {
+            enumerated.expectation = Some(expectation);
+            return;
+        }
+        let Expectation { kind, rule, reason } = expectation;
+        let message = format!(
+            "unexpected pass: all {} inputs conform, but a rule lists this trial as a known \
+             failure\nremove or narrow the rule: {rule}\nits reason: {reason}",
+            self.inputs
+        );
+        self.status = Status::Fail;
+        (self.reason, self.failure) = (Some(reason), Some(Failure::new(kind, message)));
     }
 }

@@ -13,6 +13,7 @@ mod tally;
 mod testbed;
 mod tester;
 
+use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -82,7 +83,9 @@ impl Workload {
     }
 }
 
-/// Cuts the numbers below `count` into pieces of this length.
-pub fn stretches(count: u64, length: u64) -> impl Iterator<Item = std::ops::Range<u64>> + Send {
-    (0..count).step_by(length as usize).map(move |start| start..count.min(start + length))
+/// Cuts the numbers at each multiple of this length.
+pub fn stretches(numbers: Range<u64>, length: u64) -> impl Iterator<Item = Range<u64>> + Send {
+    let Range { start, end } = numbers;
+    (start / length..end.div_ceil(length))
+        .map(move |it| start.max(it * length)..end.min((it + 1) * length))
 }

@@ -160,3 +160,10 @@ fn a_test_that_stops_early_leaves_no_earlier_report() {
         assert_eq!(folder.path("out").read_dir().unwrap().count(), 0, "{slip}");
     }
 }
+
+#[test]
+fn a_variable_asks_for_every_input() {
+    let folder = routines();
+    test(&folder, "TARGET=arm64 SOURCE=sum.c SIZE=0 EXHAUSTIVE=1 OUT=out").exits(0);
+    assert_eq!(folder.trials("out")[0]["exhaustive"], true);
+}

@@ -5,6 +5,7 @@ mod common;
 
 mod code;
 mod commands;
+mod exhaustive;
 mod harness;
 mod machine;
 mod objects;

@@ -5,18 +5,6 @@ use serde_json::{Value, json};
 use crate::common::{Folder, checkout};
 use crate::support::*;
 
-/// The trials, less what depends on the clock or on the name of the folder.
-fn findings(folder: &Folder, out: &str) -> Vec<Value> {
-    let mut trials = folder.trials(out);
-    for trial in &mut trials {
-        trial["seconds"].take();
-        if let Some(Value::String(message)) = trial.pointer_mut("/failure/message") {
-            message.truncate(message.rfind('\n').unwrap());
-        }
-    }
-    trials
-}
-
 #[test]
 fn a_failure_reaches_every_report() {
     let folder = routines();

@@ -44,3 +44,15 @@ pub fn verdicts(folder: &Folder, out: &str) -> Vec<String> {
     };
     folder.trials(out).into_iter().map(verdict).collect()
 }
+
+/// The trials, less what depends on the clock or on the name of the folder.
+pub fn findings(folder: &Folder, out: &str) -> Vec<Value> {
+    let mut trials = folder.trials(out);
+    for trial in &mut trials {
+        trial["seconds"].take();
+        if let Some(Value::String(message)) = trial.pointer_mut("/failure/message") {
+            message.truncate(message.rfind('\n').unwrap());
+        }
+    }
+    trials
+}

@@ -1,10 +1,11 @@
 //! Which trial of the old run each trial of the new run is held against.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 
 use itertools::Itertools;
 
-use crate::report::{Report, Settings, Trial};
+use crate::report::{Enumerated, Report, Settings, Trial};
 
 /// One target, with one toolchain from each run. A run may have none to offer.
 pub(super) struct Pairing<'a> {
@@ -66,23 +67,35 @@ pub(super) fn pair<'a>(old: &'a Report, new: &'a Report) -> Vec<Pairing<'a>> {
 
 /// Whether generated input number i is the same in both, for each i.
 fn same_sequence(old: &Trial, new: &Trial, [before, after]: [&Settings; 2]) -> bool {
-    old.case_hash == new.case_hash && *before == Settings { cases: before.cases, ..after.clone() }
+    let total = |trial: &Trial| trial.enumerated.as_ref().map(|it| it.total);
+    (&old.case_hash, total(old)) == (&new.case_hash, total(new))
+        && *before
+            == Settings { cases: before.cases, exhaustive: before.exhaustive, ..after.clone() }
+}
+
+/// The numbers of the generated inputs that a trial was to get.
+fn numbers(trial: &Trial, settings: &Settings) -> Range<u64> {
+    trial.enumerated.as_ref().map_or(0..settings.cases, Enumerated::numbers)
 }
 
 fn same_inputs(old: &Trial, new: &Trial, settings: [&Settings; 2]) -> bool {
     same_sequence(old, new, settings)
-        && settings[0].cases == settings[1].cases
+        && numbers(old, settings[0]) == numbers(new, settings[1])
         && (old.inputs, &old.saved_inputs) == (new.inputs, &new.saved_inputs)
 }
 
 fn retried(old: &Trial, new: &Trial, settings: [&Settings; 2]) -> bool {
     let Some(failure) = &old.failure else { return false };
     let is_reached = match failure.input {
-        Some(number) => number < settings[1].cases,
+        Some(number) => numbers(new, settings[1]).contains(&number),
         // Where a report gives no number, the trial ended with the input that failed.
         None => !failure.message.contains("cases/regressions/") && old.inputs <= new.inputs,
     };
+    let is_among_all = new.exhaustive
+        && failure.input.is_some()
+        && (&old.case_hash, &settings[0].size) == (&new.case_hash, &settings[1].size);
     old.failed_to_build()
+        || is_among_all
         || (is_reached && same_sequence(old, new, settings))
         || failure.input_hashes.iter().any(|hash| new.saved_inputs.contains(hash))
 }

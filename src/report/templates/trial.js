@@ -35,6 +35,11 @@ function showListing(index) {
   return lines.length > 0 && [el("h3", {}, "Disassembly"), el("div.scroll", {}, el("table.listing", {}, lines))];
 }
 
+function exhaustion({ exhaustive, enumerated: { total, start, end, outside_contract } }) {
+  if (exhaustive) return `yes: ${number(total)} inputs, ${number(outside_contract)} of them outside the contract`;
+  return end - start < total ? `no: this shard has ${number(end - start)} of ${number(total)} inputs` : "no: it failed";
+}
+
 function showTrial(trial) {
   const dialog = el("dialog", {
     onclose: () => dialog.remove(),
@@ -45,6 +50,7 @@ function showTrial(trial) {
     trial.failure ? showFailure(trial) : trial.reason && el("p", {}, trial.reason),
     facts({
       Inputs: `${number(trial.inputs)} in ${ratio(trial.seconds)} s`,
+      Exhaustive: trial.enumerated && exhaustion(trial),
       Outputs: trial.error != null && `${number(trial.judged)} judged, ${number(trial.unjudged)} unjudged`,
       "Worst error": trial.error && `${ratio(trial.error)} of the bound`,
       "Code size": bytes(trial.size),

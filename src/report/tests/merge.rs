@@ -20,7 +20,7 @@ fn shards(whole: &Report, count: usize) -> Vec<Report> {
 
 fn joined(reports: Vec<Report>) -> anyhow::Result<Report> {
     let part = |(index, report)| Part { path: format!("part{index}").into(), report };
-    join(reports.into_iter().enumerate().map(part).collect())
+    Ok(join(reports.into_iter().enumerate().map(part).collect())?.0)
 }
 
 proptest! {

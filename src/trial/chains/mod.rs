@@ -118,7 +118,7 @@ impl<'a> Chains<'a> {
         let inputs = oracle.inputs(&workload.options)?.expect("a member has one of the classes");
         let mut fails = false;
         let length = Stretch::length(oracle, &inputs, plan.unit.has_writable_data())?;
-        for numbers in super::stretches(workload.cases, length) {
+        for numbers in super::stretches(0..workload.cases, length) {
             let mut stretch = Stretch::new(workload, oracle, &inputs, numbers, false);
             if stretch.run(self.testbed, plan, &[])?.caught.is_some() {
                 fails = true;

@@ -21,6 +21,22 @@ runners:
     page: 4096
   cortex-m: {like: system, program: qemu-system-arm, package: qemu-system-arm}
 
+# Headers only, so a call into the library stays undefined. `{arch}` is a target's `debian_arch`.
+c_libraries:
+  glibc:
+    c:
+      packages: libc6-dev-{arch}-cross linux-libc-dev-{arch}-cross
+      folders: /usr/{triple}/include
+    cxx:
+      packages: libstdc++-12-dev-{arch}-cross
+      folders: /usr/{triple}/include/c++/12 /usr/{triple}/include/c++/12/{triple}
+  newlib:
+    c: {packages: libnewlib-dev, folders: /usr/include/newlib}
+    # Debian has these only for Arm, but they take the sizes of types from the compiler.
+    cxx:
+      packages: libstdc++-arm-none-eabi-dev
+      folders: /usr/include/newlib/c++/12.2.1 /usr/include/newlib/c++/12.2.1/arm-none-eabi
+
 targets:
   arm64:
     core: true
@@ -28,6 +44,8 @@ targets:
     convention: aarch64
     startup: aarch64/linux.S
     triple: aarch64-linux-gnu
+    c_library: glibc
+    debian_arch: arm64
     flags: -march=armv8-a
     default_flags: -mbranch-protection=none
     runner: {like: user, program: qemu-aarch64, machine: -cpu cortex-a53}
@@ -38,6 +56,7 @@ targets:
     convention: arm
     startup: arm/linux.S
     triple: arm-none-eabi
+    c_library: newlib
     flags: -march=armv6 -mfpu=vfp -mfloat-abi=hard -marm
     runner: {like: user, program: qemu-arm, machine: -cpu arm1176}
 
@@ -61,6 +80,7 @@ targets:
     convention: arm
     startup: arm/cortex_m.S
     triple: arm-none-eabi
+    c_library: newlib
     flags: -march=armv7e-m -mfpu=fpv4-sp-d16 -mfloat-abi=hard -mthumb
     runner:
       like: cortex-m
@@ -91,6 +111,7 @@ targets:
     convention: riscv32
     startup: riscv/linux.S
     triple: riscv64-unknown-elf
+    c_library: newlib
     flags: -march=rv32imafc -mabi=ilp32f -mcmodel=medany
     clang_flags: --target=riscv32-unknown-elf
     runner: {like: user, program: qemu-riscv32, machine: -cpu sifive-e34}
@@ -101,6 +122,7 @@ targets:
     convention: riscv64
     startup: riscv/linux.S
     triple: riscv64-unknown-elf
+    c_library: newlib
     flags: -march=rv64gc -mabi=lp64d -mcmodel=medany
     runner: {like: user, program: qemu-riscv64, machine: -cpu sifive-u54}
 
@@ -110,6 +132,7 @@ targets:
     convention: tricore
     startup: tricore/start.S
     triple: tricore-elf
+    c_library: newlib
     gcc_flags: -mcpu=tc27xx
     gcc_default_flags: -foptimize-sibling-calls
     # clang has no TriCore target. It borrows one with the same type sizes, and stops at LLVM IR.
@@ -117,7 +140,7 @@ targets:
     clang_flags: >-
       --target=riscv32-unknown-elf -march=rv32imf -mabi=ilp32 -fsigned-char
       -fno-vectorize -fno-slp-vectorize -fno-jump-tables
-      -U__riscv -U__riscv_xlen -U__riscv_flen -D__tricore__ -D__TRICORE__
+      -U__riscv -U__riscv_xlen -U__riscv_flen -D__tricore__ -D__TRICORE__ -D__IEEE_LITTLE_ENDIAN
     flushes_subnormals: true
     fallback: clang
     debugger: tricore-elf-gdb
@@ -134,6 +157,8 @@ targets:
     convention: x86
     startup: x86/i386.S
     triple: i686-linux-gnu
+    c_library: glibc
+    debian_arch: i386
     flags: -march=i686 -msse2
     # x87 arithmetic would keep excess precision.
     default_flags: -mfpmath=sse -fcf-protection=none
@@ -145,6 +170,8 @@ targets:
     convention: x86_64
     startup: x86/x86_64.S
     triple: x86_64-linux-gnu
+    c_library: glibc
+    debian_arch: amd64
     flags: -march=x86-64
     default_flags: -fcf-protection=none
     runner: {like: user, program: qemu-x86_64, machine: "-cpu qemu64,sse3=off,cx16=off,lahf-lm=off"}
@@ -154,6 +181,8 @@ targets:
     convention: sparc64
     startup: sparc/linux.S
     triple: sparc64-linux-gnu
+    c_library: glibc
+    debian_arch: sparc64
     flags: -mcpu=ultrasparc -mcmodel=medlow
     runner: {like: user, program: qemu-sparc64, machine: -cpu TI-UltraSparc-II, page: 8192}
 
@@ -162,6 +191,8 @@ targets:
     convention: mips
     startup: mips/linux.S
     triple: mips-linux-gnu
+    c_library: glibc
+    debian_arch: mips
     flags: -march=mips32r2 -mno-abicalls -G0
     # This ABI has no position-independent code, which is the default of Debian's gcc.
     gcc_flags: -fno-pie
@@ -174,6 +205,8 @@ targets:
     convention: s390x
     startup: s390x/linux.S
     triple: s390x-linux-gnu
+    c_library: glibc
+    debian_arch: s390x
     flags: -march=z196
     # QEMU lacks parts of every real model. Its own, without vectors, is the nearest to a z196.
     runner: {like: user, program: qemu-s390x, machine: "-cpu qemu,vx=off,vxeh=off,vxeh2=off"}
@@ -184,15 +217,21 @@ toolchains:
     description: GCC
     program: "{triple}-gcc"
     package: gcc-{triple}
+    cxx_package: g++-{triple}
     base_flags: &base -O3 -ffunction-sections -fdata-sections -ffreestanding -fno-math-errno
     # These let <stdint.h> and <limits.h> work without a C library, and leave the code as it is.
     flags: -ffreestanding -fbuiltin -D_LIBC_LIMITS_H_
     # These undo what distributions turn on.
-    default_flags: -fno-pic -fno-stack-protector -fno-stack-clash-protection -U_FORTIFY_SOURCE
+    default_flags: &undo -fno-pic -fno-stack-protector -fno-stack-clash-protection -U_FORTIFY_SOURCE
     overrides:
+      armv6: &bare {cxx_package: ""}
+      armv7mthumb: *bare
+      riscv32: *bare
+      riscv64: *bare
       tricore:
         description: the vendor's tricore-elf-gcc
         package: ""
+        cxx_package: ""
         flags: ""
 
   gcc-11:
@@ -200,11 +239,16 @@ toolchains:
     description: GCC
     program: "{triple}-gcc-11"
     package: gcc-11-{triple}
+    cxx_package: g++-11-{triple}
     targets: [arm64, armv7, armv7thumb, x86, x86_64, s390x]
     overrides:
       armv7: &armhf
         program: arm-linux-gnueabihf-gcc-11
         package: gcc-11-arm-linux-gnueabihf
+        cxx_package: g++-11-arm-linux-gnueabihf
+        # The machine's own headers would come before the target's.
+        flags: -ffreestanding -fbuiltin -D_LIBC_LIMITS_H_ --sysroot=/nonexistent
+        default_flags: *undo
         # Its own division routines call raise(), which is in the C library.
         libgcc: gcc
       armv7thumb: *armhf

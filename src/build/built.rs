@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::Code;
 use super::load::{Loaded, Loader, Refused};
-use super::unexported::Unexported;
+use super::unexported::{MANGLED, Unexported};
 use crate::case::{Case, Suite, Symbol};
 use crate::kind::{Fault, Kind};
 use crate::link::{Linker, Unit};
@@ -53,12 +53,9 @@ impl BuiltCode {
     ) -> Result<Self> {
         let loader = Loader::new(target, compiler)?;
         let files = code.files(suite, &target.name)?;
-        let asked = suite.flags(&target.name, compiler.name());
-        let strict = if code.replaces_suite() { &[][..] } else { &suite.strict_flags };
-        let flags =
-            compiler.flags(asked.base.as_deref(), &[strict, &asked.extra, &code.cflags].concat());
-
-        let Loaded { objects, listed, refused } = loader.code(&files, &flags, &suite.root)?;
+        let jobs = code.jobs(files.sources, suite, &target.name, compiler);
+        let Loaded { objects, listed, refused } =
+            loader.code(&jobs, &files.objects, &suite.root)?;
 
         let slots: FxHashMap<_, _> = (suite.cases.iter())
             .flat_map(|case| (0..case.symbols.len()).map(move |symbol| (case, symbol)))
@@ -68,13 +65,18 @@ impl BuiltCode {
             })
             .collect();
         let functions = objects.iter().flat_map(|object| object.functions());
+        // No case can name a function that has C++ linkage.
+        let functions = functions.filter(|name| !name.starts_with(MANGLED));
         let without_case =
             functions.filter(|name| !slots.contains_key(*name) && !suite.is_hole(name));
-        let without_case = without_case.map(Into::into).sorted().collect();
-        let unexported = Unexported::new(&objects, &files.sources, &flags);
+        let without_case = without_case.map(Into::into).sorted().dedup().collect();
+        let all_objects = objects.clone();
         let linker = Linker::new(target.isa, objects, loader.libraries(&files.libraries, suite)?)?;
-        let tool = (!files.sources.is_empty()).then(|| {
-            let arguments = [compiler.target_flags(), &flags].concat();
+        let tool = jobs.first().map(|first| {
+            // Where sources differ, the flags of any of them.
+            let others = jobs.iter().flat_map(|job| &job.flags).unique();
+            let others = others.filter(|flag| !first.flags.contains(flag)).cloned().collect_vec();
+            let arguments = [compiler.target_flags(), &first.flags, &others].concat();
             anyhow::Ok(Tool::new(compiler.description(), &compiler.version()?, arguments))
         });
         let build = Build {
@@ -92,7 +94,7 @@ impl BuiltCode {
             suite: suite.clone(),
             compiler: compiler.clone(),
             linker,
-            unexported,
+            unexported: Unexported::new(all_objects, jobs),
             slots,
         };
         // What the suite's own code lacks either fails or is optional.

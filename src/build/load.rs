@@ -7,8 +7,9 @@ use std::sync::Arc;
 use anyhow::Result;
 use itertools::Itertools;
 use rayon::prelude::*;
+use rustc_hash::FxHashSet;
 
-use super::code::Files;
+use super::code::Job;
 use crate::case::Suite;
 use crate::kind::Fault;
 use crate::link::{Library, Object};
@@ -17,6 +18,8 @@ use crate::report::ObjectFile;
 use crate::toolchain::{Compiler, Target, Tools};
 
 const SUPPORT: &str = "support.c";
+const REPEATED: &str = "warning: where several compile commands build the same function from the \
+                        same file, only the first is tested";
 
 /// Reads code for one target, and refuses what was built for another ABI.
 pub struct Loader<'a> {
@@ -42,6 +45,13 @@ pub struct Refused {
     text: String,
 }
 
+/// The bytes of one object.
+struct Contents {
+    path: PathBuf,
+    bytes: Vec<u8>,
+    is_member: bool,
+}
+
 impl<'a> Loader<'a> {
     pub fn new(target: &'a Target, compiler: &'a Compiler) -> Result<Self> {
         let model = support(target, compiler, &["memcpy".into()])?;
@@ -49,29 +59,55 @@ impl<'a> Loader<'a> {
     }
 
     /// Reports name the files from `root` on.
-    pub fn code(&self, files: &Files, flags: &[String], root: &Path) -> Result<Loaded> {
-        let Self { target, compiler, model } = self;
-        let compile = |source: &PathBuf| compiler.compile(source, flags);
-        let compiled: Vec<_> = files.sources.par_iter().map(compile).collect::<Result<_>>()?;
+    pub fn code(&self, jobs: &[Job], prebuilt: &[PathBuf], root: &Path) -> Result<Loaded> {
+        let compiles = jobs.iter().map(|job| (&*job.path, &*job.flags)).collect_vec();
         let (mut loaded, mut contents) = (Loaded::default(), vec![]);
-        for (source, outcome) in files.sources.iter().zip(compiled) {
+        for (job, outcome) in jobs.iter().zip(self.compiler.compile_all(&compiles)?) {
+            let (path, is_member) = (job.path.clone(), job.is_commanded);
             match outcome {
-                Ok(bytes) => contents.push((source, bytes)),
-                Err(fault) => loaded.refused.push(Refused::new(source, fault)?),
+                Ok(bytes) => contents.push(Contents { path, bytes, is_member }),
+                Err(fault) => loaded.refused.push(Refused::new(&path, fault)?),
             }
         }
-        for path in &files.objects {
-            contents.push((path, paths::read(path, MAX_FILE_BYTES)?));
+        for path in prebuilt {
+            let bytes = paths::read(path, MAX_FILE_BYTES)?;
+            match Library::unpack(path, &bytes)? {
+                Some(members) => {
+                    contents.extend(members.into_iter().map(|(name, bytes)| Contents {
+                        path: name.into(),
+                        bytes,
+                        is_member: true,
+                    }))
+                }
+                None => contents.push(Contents { path: path.clone(), bytes, is_member: false }),
+            }
         }
-        for (path, bytes) in contents {
-            let name = path.strip_prefix(root).unwrap_or(path).display().to_string();
-            let hash = blake3::hash(&bytes).to_string();
-            let object = Object::parse(path.display().to_string(), bytes, target.isa)?;
-            object.check_compatible(model)?;
-            loaded.listed.push(ObjectFile { name, hash, comment: object.comment() });
-            loaded.objects.push(Arc::new(object.with_objdump(objdump)));
+        let objects: Vec<_> = contents.into_par_iter().map(|it| self.object(it, root)).collect();
+        let mut seen = FxHashSet::default();
+        for object in objects {
+            let (listed, object) = object?;
+            // A build often compiles each file for a static library and again for a shared one.
+            let is_built = |name: &str| seen.contains(&(listed.name.clone(), name.to_owned()));
+            let is_its_source = |job: &Job| job.path == Path::new(object.name());
+            if object.strong_functions().any(is_built) && jobs.iter().any(is_its_source) {
+                paths::remark_once(REPEATED.into());
+                continue;
+            }
+            seen.extend(object.strong_functions().map(|name| (listed.name.clone(), name.into())));
+            loaded.listed.push(listed);
+            loaded.objects.push(Arc::new(object));
         }
         Ok(loaded)
+    }
+
+    fn object(&self, contents: Contents, root: &Path) -> Result<(ObjectFile, Object)> {
+        let Contents { path, bytes, is_member } = contents;
+        let name = path.strip_prefix(root).unwrap_or(&path).display().to_string();
+        let hash = blake3::hash(&bytes).to_string();
+        let object = Object::parse(path.display().to_string(), bytes, self.target.isa)?;
+        object.check_compatible(&self.model)?;
+        let listed = ObjectFile { name, hash, comment: object.comment() };
+        Ok((listed, object.with_objdump(objdump).with_membership(is_member)))
     }
 
     /// The user's libraries, then libgcc, then what the suite opts in to.

@@ -2,6 +2,7 @@
 
 mod built;
 mod code;
+mod commands;
 mod load;
 mod unexported;
 

@@ -1,35 +1,42 @@
 //! Explains why a function that the code has is none that can be called from outside it.
 
-use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashMap;
 
+use super::code::Job;
 use crate::link::Object;
 use crate::paths::{self, MAX_FILE_BYTES};
-use crate::toolchain::Compiler;
+use crate::toolchain::{Compiler, Language};
 
 const STATIC: &str = "is `static`, so it is local to that file; remove `static`";
 const INLINE: &str = "is `inline`, so the compiler emits no code for it; remove `inline`";
 const LOCAL: &str = "is a local symbol; remove `static`, or in assembly add `.globl`";
+const CXX_LINKAGE: &str = "has C++ linkage; declare it `extern \"C\"`";
+
+/// How the symbols of C++ functions start.
+pub const MANGLED: &str = "_Z";
 
 /// The code of one build, kept to be searched when a function is missing.
 pub struct Unexported {
     objects: Vec<Arc<Object>>,
-    sources: Vec<PathBuf>,
-    flags: Vec<String>,
+    jobs: Vec<Job>,
     /// Only sources can tell: most such functions leave no trace in an object.
     causes: OnceLock<FxHashMap<String, String>>,
 }
 
 impl Unexported {
-    pub fn new(objects: &[Arc<Object>], sources: &[PathBuf], flags: &[String]) -> Self {
-        let (objects, sources) = (objects.to_vec(), sources.to_vec());
-        Self { objects, sources, flags: flags.to_vec(), causes: OnceLock::new() }
+    pub fn new(objects: Vec<Arc<Object>>, jobs: Vec<Job>) -> Self {
+        Self { objects, jobs, causes: OnceLock::new() }
     }
 
     /// For a `symbol` that no object exports: a sentence on why not, if the code has it at all.
     pub fn why_undefined(&self, symbol: &str, compiler: &Compiler) -> Option<String> {
+        let mangled = format!("{}{symbol}", symbol.len());
+        let is_mangled = |name: &str| name.starts_with(MANGLED) && name.contains(&mangled);
+        if let Some(object) = self.objects.iter().find(|it| it.functions().any(is_mangled)) {
+            return Some(format!("{symbol} in {} {CXX_LINKAGE}", object.name()));
+        }
         self.causes.get_or_init(|| self.read_sources(compiler)).get(symbol).cloned().or_else(|| {
             let object = self.objects.iter().find(|object| object.has_local_function(symbol))?;
             Some(format!("{symbol} in {} {LOCAL}", object.name()))
@@ -37,9 +44,10 @@ impl Unexported {
     }
 
     fn read_sources(&self, compiler: &Compiler) -> FxHashMap<String, String> {
-        let flags = [&self.flags[..], &["-E".into()]].concat();
         let mut causes = FxHashMap::default();
-        for source in self.sources.iter().filter(|it| it.extension().is_some_and(|it| it == "c")) {
+        let is_c = |job: &&Job| Language::of(&job.path, &job.flags) == Some(Language::C);
+        for Job { path: source, flags, .. } in self.jobs.iter().filter(is_c) {
+            let flags = [&flags[..], &["-E".into()]].concat();
             // The TriCore back end does not stop at the preprocessor.
             let preprocessed = compiler.compile(source, &flags).ok().and_then(Result::ok);
             let text = preprocessed.or_else(|| paths::read(source, MAX_FILE_BYTES).ok());

@@ -96,7 +96,7 @@ impl Upgrade {
             pairs.into_iter().partition(|pair| pair.is_obtainable() || is_named(&pair.target.name));
         let targets: Vec<_> = pairs.iter().map(|pair| pair.target.name.clone()).collect();
         if !targets.is_empty() {
-            for Pair { target, toolchain } in left_out {
+            for Pair { target, toolchain, .. } in left_out {
                 let (target, toolchain) = (&target.name, &toolchain.name);
                 exit::remark(format_args!(
                     "{target} is left out: its {toolchain} cannot be installed"

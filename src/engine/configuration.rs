@@ -47,7 +47,8 @@ impl Configuration {
         suite.check_patterns(&targets, &toolchains)?;
 
         let is_prebuilt = options.code.is_prebuilt(suite);
-        let configuration = |pair: Pair| {
+        let configuration = |mut pair: Pair| {
+            pair.builds_cxx = options.code.has_cxx(suite, &pair);
             let toolchain = if is_prebuilt { PREBUILT.into() } else { pair.toolchain.name.clone() };
             Self { pair, toolchain, missing: None, code: None, testbed: None }
         };

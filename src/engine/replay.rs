@@ -127,7 +127,7 @@ impl Replay {
         }
         // The file may lead to another checkout than the one that the user has just edited.
         let Options { code, suite, .. } = &self.schedule.options;
-        let mut paths = code.sources.iter().chain(&code.objects).map(|path| path.display());
+        let mut paths = code.tested().map(|path| path.display());
         let tested = match (code.replaces_suite(), suite) {
             (true, _) => paths.join("\n"),
             (false, Some(suite)) => format!("the suite in {}", suite.display()),

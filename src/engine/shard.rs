@@ -66,8 +66,9 @@ impl Schedule {
         let own: FxHashSet<_> = keys.skip(slice.index - 1).step_by(slice.count).collect();
 
         let code = &self.options.code;
-        let paths = [&code.sources, &code.objects, &code.libraries].into_iter().flatten();
+        let paths = code.tested().chain(&code.libraries);
         let options = paths.map(|path| path.display().to_string()).chain(code.cflags.clone());
+        let options = options.chain(code.excludes.clone());
         let cases: String = self.workload.oracles.iter().map(Oracle::hash).try_collect()?;
         let options = options.chain([format!("cases {}", short_hash(&cases))]);
         let names = self.trials.iter().map(|trial| trial.name.clone());

@@ -20,7 +20,7 @@ pub(super) fn read(name: &str, bytes: Vec<u8>, isa: &'static Isa) -> Result<Obje
     let object = match FileKind::parse(&*bytes) {
         Ok(FileKind::Elf32) => read_class::<elf::FileHeader32<_>>(name, &bytes, isa)?,
         Ok(FileKind::Elf64) => read_class::<elf::FileHeader64<_>>(name, &bytes, isa)?,
-        Ok(FileKind::Archive) => bail!("it is an archive; extract it, or pass it as a library"),
+        Ok(FileKind::Archive) => bail!("it is an archive, where an object belongs"),
         _ if bytes.iter().zip(b"\x7fELF").all(|(byte, magic)| byte == magic) => bail!(DAMAGED),
         _ => bail!("it is not an ELF file; pass an object built with `cc -c`"),
     };
@@ -110,6 +110,7 @@ impl<'a, Elf: FileHeader<Endian = Endianness>> Reader<'a, Elf> {
             abi_choices: (self.isa.abi_choices)(&declared),
             extensions: (self.isa.extensions)(&declared),
             find_objdump: |_| None,
+            is_member: false,
             comment: Some(comment).filter(|comment| !comment.is_empty()),
             sections,
             symbols,

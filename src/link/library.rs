@@ -13,6 +13,12 @@ use rustc_hash::FxHashMap;
 use super::Object;
 use super::objdump::FindObjdump;
 use crate::isa::Isa;
+use crate::paths::{self, MAX_FILE_BYTES};
+
+const DAMAGED: &str = "the archive is truncated or damaged; build or fetch it again";
+
+/// The name and the bytes of a member.
+pub type Unpacked = (String, Vec<u8>);
 
 /// A static library, such as libgcc. Members are parsed when first needed.
 pub struct Library {
@@ -45,6 +51,31 @@ impl Library {
         let mut file = MmapMut::map_anon(bytes.len())?;
         file.copy_from_slice(bytes);
         Self::new(name, file.make_read_only()?, isa)
+    }
+
+    /// All the members of the file at `path`, if its `bytes` are those of an archive.
+    pub fn unpack(path: &Path, bytes: &[u8]) -> Result<Option<Vec<Unpacked>>> {
+        let unpack = || {
+            let archive = ArchiveFile::parse(bytes).context(DAMAGED)?;
+            // A cut between two members leaves only the index to tell.
+            for symbol in archive.symbols().context(DAMAGED)?.into_iter().flatten() {
+                archive.member(symbol.context(DAMAGED)?.offset()).context(DAMAGED)?;
+            }
+            let mut members = vec![];
+            for member in archive.members() {
+                let member = member.context(DAMAGED)?;
+                let name = String::from_utf8_lossy(member.name());
+                let contents = match member.is_thin() {
+                    true => paths::read(&path.with_file_name("").join(&*name), MAX_FILE_BYTES)?,
+                    false => member.data(bytes).context(DAMAGED)?.into(),
+                };
+                members.push((format!("{}({name})", path.display()), contents));
+            }
+            ensure!(!members.is_empty(), "the archive is empty");
+            Ok(members)
+        };
+        let members = bytes.starts_with(b"!<").then(unpack).transpose();
+        members.with_context(|| format!("cannot use {}", path.display()))
     }
 
     fn new(name: String, file: Mmap, isa: &'static Isa) -> Result<Self> {
@@ -100,7 +131,6 @@ impl Library {
     }
 
     fn read_archive(&mut self, name: &str) -> Result<()> {
-        const DAMAGED: &str = "the archive is truncated or damaged; build or fetch it again";
         let archive = ArchiveFile::parse(&*self.file).context(DAMAGED)?;
         ensure!(!archive.is_thin(), "it is a thin archive; build it without `ar --thin`");
         let start = |member: &ArchiveMember| member.file_range().0 as usize;

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::collections::hash_map::Entry;
 use std::sync::Arc;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use indexmap::IndexSet;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
@@ -25,6 +25,8 @@ pub struct Linker {
     pub(super) globals: FxHashMap<String, Definition>,
     pub(super) objects: Vec<Arc<Object>>,
     libraries: Vec<Arc<Library>>,
+    /// Why a symbol that members define more than once cannot be used.
+    clashes: FxHashMap<String, String>,
 }
 
 #[derive(Clone)]
@@ -46,13 +48,15 @@ impl Definition {
 }
 
 impl Linker {
-    /// Fails if two objects define the same symbol. Libraries are searched in order.
+    /// Fails if two objects that are no members define the same symbol. Libraries are searched in
+    /// order.
     pub fn new(
         isa: &'static Isa,
         objects: Vec<Arc<Object>>,
         libraries: Vec<Arc<Library>>,
     ) -> Result<Self> {
         let mut globals = FxHashMap::<_, Definition>::default();
+        let mut clashes = FxHashMap::default();
         for object in &objects {
             for index in object.exports() {
                 let new = Definition { object: object.clone(), index };
@@ -62,16 +66,20 @@ impl Linker {
                     Entry::Occupied(mut old) if new.rank() > old.get().rank() => {
                         old.insert(new);
                     }
-                    Entry::Occupied(old) if *strength == Strength::Strong => bail!(
-                        "{name} is defined in both {} and {}; leave one of them out",
-                        old.get().object.name,
-                        object.name
-                    ),
+                    Entry::Occupied(old) if *strength == Strength::Strong => {
+                        let old = &old.get().object;
+                        let clash = format!(
+                            "{name} is defined in both {} and {}; leave one of them out",
+                            old.name, object.name
+                        );
+                        ensure!(old.is_member || object.is_member, clash);
+                        clashes.entry(name.clone()).or_insert(clash);
+                    }
                     Entry::Occupied(_) => {}
                 }
             }
         }
-        Ok(Self { id: super::unique_id(), isa, globals, objects, libraries })
+        Ok(Self { id: super::unique_id(), isa, globals, objects, libraries, clashes })
     }
 
     /// Whether one of the objects, as opposed to the libraries, defines `symbol`.
@@ -79,9 +87,12 @@ impl Linker {
         self.globals.contains_key(symbol)
     }
 
-    /// Refuses a function that has several different weak definitions and no strong one. A test
+    /// Refuses a function that has several strong definitions, or else different weak ones. A test
     /// of the one that wins would say nothing about the others.
     pub fn check_unambiguous(&self, symbol: &str) -> Result<()> {
+        if let Some(clash) = self.clashes.get(symbol) {
+            bail!("{clash}");
+        }
         let winner = self.globals.get(symbol).filter(|it| it.symbol().strength == Strength::Weak);
         let Some(winner) = winner else { return Ok(()) };
         let fingerprint = |object: &Object| {
@@ -199,6 +210,9 @@ impl Walk<'_> {
         let is_global = own.symbol().is_global();
         if is_global && (self.is_hole)(name) {
             return Ok(Destination::Hole(self.holes.insert_full(name.as_str().into()).0));
+        }
+        if let Some(clash) = self.linker.clashes.get(name).filter(|_| is_global) {
+            return Err(Fault::new(Kind::UndefinedSymbol, clash.clone()));
         }
         if let Some(global) = self.linker.globals.get(name).filter(|_| is_global) {
             return self.enter(global, part, site);

@@ -18,6 +18,8 @@ pub struct Object {
     pub(super) abi_choices: Vec<AbiChoice>,
     pub(super) extensions: Option<&'static Extensions>,
     pub(super) find_objdump: FindObjdump,
+    /// Whether it is one of a collection that no program takes whole, as an archive is.
+    pub(super) is_member: bool,
     pub(super) comment: Option<String>,
     /// By ELF index, and then one for each common symbol.
     pub(super) sections: Vec<Section>,
@@ -120,6 +122,11 @@ impl Object {
         Self { find_objdump, ..self }
     }
 
+    /// A member may define what another object does, as long as no tested code needs that symbol.
+    pub fn with_membership(self, is_member: bool) -> Self {
+        Self { is_member, ..self }
+    }
+
     /// Refuses an object whose profile or ABI differs from that of `reference`.
     pub fn check_compatible(&self, reference: &Self) -> Result<()> {
         for AbiChoice { subject, choice } in &self.abi_choices {
@@ -155,6 +162,12 @@ impl Object {
     /// The global symbols that it defines in code.
     pub fn functions(&self) -> impl Iterator<Item = &str> {
         let symbols = self.exports().map(|index| &self.symbols[index]);
+        symbols.filter(|symbol| self.code_of(symbol).is_some()).map(|symbol| symbol.name.as_str())
+    }
+
+    /// Those of them that no other object may define.
+    pub fn strong_functions(&self) -> impl Iterator<Item = &str> {
+        let symbols = self.symbols.iter().filter(|it| it.strength == Strength::Strong);
         symbols.filter(|symbol| self.code_of(symbol).is_some()).map(|symbol| symbol.name.as_str())
     }
 

@@ -4,6 +4,7 @@ use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use rustc_hash::FxHashSet;
 
 /// The machine's hooks act on the machine: they empty its package cache and notify its daemons.
 const CONFIGURATION: &str = r#"
@@ -64,26 +65,25 @@ impl Apt {
         Ok(apt)
     }
 
-    /// Those of `packages` that the sources offer.
-    pub fn offered(&self, packages: &[String]) -> Result<Vec<String>> {
-        let names = self.run("apt-cache", &["pkgnames"])?;
-        Ok(packages
-            .iter()
-            .filter(|package| names.lines().any(|name| name == *package))
-            .cloned()
-            .collect())
+    /// The names of the packages that the sources offer.
+    pub fn offered(&self) -> Result<FxHashSet<String>> {
+        Ok(self.run("apt-cache", &["pkgnames"])?.lines().map(Into::into).collect())
     }
 
-    /// Downloads packages with all their dependencies, and returns the archives.
-    pub fn download(&self, packages: &[String]) -> Result<Vec<PathBuf>> {
+    /// The packages and all their dependencies, each as NAME=VERSION.
+    pub fn closure(&self, packages: &[String]) -> Result<Vec<String>> {
         let plan = self.run("apt-get", &arguments(&["install", "--simulate", "--"], packages))?;
         let versioned = |line: &str| {
             let (name, rest) = line.strip_prefix("Inst ")?.split_once(" (")?;
             // The C library only works with its own dynamic loader, which is the machine's.
             (name != "libc6").then_some(format!("{name}={}", rest.split(' ').next()?))
         };
-        let closure: Vec<_> = plan.lines().filter_map(versioned).collect();
-        self.run("apt-get", &arguments(&["download", "--"], &closure))?;
+        Ok(plan.lines().filter_map(versioned).collect())
+    }
+
+    /// Returns the archives.
+    pub fn download(&self, packages: &[String]) -> Result<Vec<PathBuf>> {
+        self.run("apt-get", &arguments(&["download", "--"], packages))?;
         let mut archives = Vec::new();
         for entry in self.folder.read_dir()? {
             archives.push(entry?.path());

@@ -27,6 +27,8 @@ pub struct Catalog {
 pub struct Pair {
     pub target: Arc<Target>,
     pub toolchain: Arc<Toolchain>,
+    /// Whether its tools include a C++ compiler.
+    pub builds_cxx: bool,
 }
 
 impl Pair {
@@ -144,7 +146,8 @@ impl Catalog {
                     toolchain.recipes.keys().join(", ")
                 );
                 if supported {
-                    pairs.push(Pair { target: target.clone(), toolchain: toolchain.clone() });
+                    let (target, toolchain) = (target.clone(), toolchain.clone());
+                    pairs.push(Pair { target, toolchain, builds_cxx: false });
                 }
             }
         }

@@ -4,12 +4,14 @@ use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
+use rayon::prelude::*;
 use rustix::process::Signal;
 
 use super::deadline::{self, Finished, Hung};
 use super::identity::Identity;
-use super::inputs::{Inputs, parse_depfile};
+use super::inputs::{Inputs, View, parse_depfile};
+use super::language::Language;
 use super::program::Program;
 use super::recipe::{BackEnd, Recipe};
 use super::store::Entry;
@@ -31,6 +33,10 @@ const MACHINE_TROUBLE: [&str; 8] = [
     "cannot execute '",
 ];
 
+/// How gcc and clang say that a header is missing.
+const NO_HEADER: [&str; 2] = [": No such file or directory", "' file not found"];
+const HEADER_ADVICE: &str = "If that header is of the C or C++ library, --install fetches it.";
+
 /// One toolchain's compiler for one target.
 #[derive(Clone, Debug)]
 pub struct Compiler {
@@ -38,6 +44,10 @@ pub struct Compiler {
     name: String,
     recipe: Recipe,
     lender: Option<Box<Compiler>>,
+    cxx: Option<Box<Compiler>>,
+    /// They put the headers of the C library last in the search, so a compiler's own come first.
+    header_flags: Vec<String>,
+    lacks_headers: bool,
     identity: Arc<OnceLock<Identity>>,
 }
 
@@ -50,9 +60,25 @@ struct Built {
 }
 
 impl Compiler {
-    pub(super) fn new(name: &str, recipe: &Recipe, program: Program, lender: Option<Self>) -> Self {
-        let (name, recipe, lender) = (name.into(), recipe.clone(), lender.map(Box::new));
-        Self { program, name, recipe, lender, identity: Arc::default() }
+    pub(super) fn new(
+        name: &str,
+        recipe: &Recipe,
+        program: Program,
+        lender: Option<Self>,
+        cxx: Option<Self>,
+    ) -> Result<Self> {
+        let found: Vec<_> = recipe.headers.iter().map(|it| it.find()).collect::<Result<_>>()?;
+        let folders = found.iter().flatten().flatten();
+        Ok(Self {
+            program,
+            name: name.into(),
+            recipe: recipe.clone(),
+            lender: lender.map(Box::new),
+            cxx: cxx.map(Box::new),
+            header_flags: folders.map(|folder| format!("-idirafter{}", folder.display())).collect(),
+            lacks_headers: found.contains(&None),
+            identity: Arc::default(),
+        })
     }
 
     /// The toolchain's name.
@@ -75,10 +101,13 @@ impl Compiler {
     pub fn flags(&self, base: Option<&[String]>, more: &[String]) -> Vec<String> {
         match base {
             Some(base) => [base, more].concat(),
-            None => {
-                followed_by(&self.recipe.default_flags, &[&self.recipe.base_flags, more].concat())
-            }
+            None => self.default_flags(&[&self.recipe.base_flags, more].concat()),
         }
+    }
+
+    /// Our default flags without our base flags, and `then` others.
+    pub fn default_flags(&self, then: &[String]) -> Vec<String> {
+        followed_by(&self.recipe.default_flags, then)
     }
 
     /// What to pass to [`Self::compile`] where nothing is added or replaced.
@@ -101,14 +130,35 @@ impl Compiler {
         }
     }
 
-    /// Turns a `.c`, `.S` or `.s` file into an ELF object. The inner error says that the compiler
+    /// Turns a C, C++ or assembly file into an ELF object. The inner error says that the compiler
     /// refused, crashed or hung; the outer one, that it had no fair chance.
     pub fn compile(&self, source: &Path, flags: &[String]) -> Result<Result<Vec<u8>, Fault>> {
-        let is_c = match source.extension().and_then(|extension| extension.to_str()) {
-            Some("c") => true,
-            Some("S" | "s") => false,
-            _ => bail!("cannot compile {}: the name must end in .c, .S or .s", source.display()),
-        };
+        self.compile_in(&View::default(), source, flags)
+    }
+
+    /// The same for many files at once, each with its flags.
+    pub fn compile_all(&self, jobs: &[(&Path, &[String])]) -> Result<Vec<Result<Vec<u8>, Fault>>> {
+        let view = View::default();
+        jobs.par_iter().map(|(source, flags)| self.compile_in(&view, source, flags)).collect()
+    }
+
+    fn compile_in(
+        &self,
+        view: &View,
+        source: &Path,
+        flags: &[String],
+    ) -> Result<Result<Vec<u8>, Fault>> {
+        let language = Language::of(source, flags).with_context(|| {
+            format!(
+                "cannot compile {}: the name must end in {}",
+                source.display(),
+                Language::ENDINGS
+            )
+        })?;
+        if let (Language::Cxx, Some(cxx)) = (language, &self.cxx) {
+            return cxx.compile_in(view, source, flags);
+        }
+        let is_c = language != Language::Assembly;
         let source = &std::path::absolute(source)?;
         let stage: &[&str] = match self.recipe.back_end {
             None => &["-c", "-pipe"],
@@ -116,8 +166,10 @@ impl Compiler {
             Some(BackEnd::Tricore) => &["-E", "-P", "-x", "assembler-with-cpp"],
         };
         let mut args = followed_by(self.target_flags(), flags);
+        args.retain(|flag| language.takes(flag));
+        args.extend(self.header_flags.iter().cloned());
         args.extend(stage.iter().map(|&flag| flag.to_owned()));
-        let output = self.cached(source, &args)?;
+        let output = self.cached(source, &args, view)?;
         Ok(match self.recipe.back_end {
             None => output,
             Some(BackEnd::Tricore) => output.and_then(|text| finish_tricore(source, is_c, &text)),
@@ -129,25 +181,30 @@ impl Compiler {
         let strict = ["-O2", "-ffreestanding", "-Wall", "-Wextra", "-Werror"].map(String::from);
         let flags = [&strict[..], &target.agent_flags, flags].concat();
         let source = paths::data()?.join("runners").join(name);
-        Ok(self.compile(&source, &followed_by(&self.recipe.default_flags, &flags))??)
+        Ok(self.compile(&source, &self.default_flags(&flags))??)
     }
 
     fn identity(&self) -> Result<&Identity> {
         if let Some(identity) = self.identity.get() {
             return Ok(identity);
         }
-        let identity = Identity::of(&self.program, self.target_flags())?;
+        let identity = Identity::of(&self.program, self.target_flags(), self.recipe.language)?;
         Ok(self.identity.get_or_init(|| identity))
     }
 
-    fn cached(&self, source: &Path, args: &[String]) -> Result<Result<Vec<u8>, Fault>> {
+    fn cached(
+        &self,
+        source: &Path,
+        args: &[String],
+        view: &View,
+    ) -> Result<Result<Vec<u8>, Fault>> {
         let text = std::fs::read(source);
         let text =
             blake3::hash(&text.with_context(|| format!("cannot read {}", source.display()))?);
         let variables = self.program.influential_variables();
         let entry =
             Entry::new("objects", &(&self.identity()?.digest, args, variables, source, text))?;
-        let lookup = || entry.read::<Inputs>().filter(|(inputs, _)| inputs.are_current());
+        let lookup = || entry.read::<Inputs>().filter(|(inputs, _)| inputs.are_current(view));
         if let Some((_, bytes)) = lookup() {
             return Ok(Ok(bytes));
         }
@@ -222,6 +279,9 @@ impl Compiler {
             lines.drain(..first_error.unwrap_or(0).min(lines.len() - MAX_DIAGNOSTIC_LINES));
             lines.truncate(MAX_DIAGNOSTIC_LINES);
             lines.push("(more diagnostics are left out)");
+        }
+        if self.lacks_headers && NO_HEADER.iter().any(|sign| output.text.contains(sign)) {
+            lines.push(HEADER_ADVICE);
         }
         let program = self.program.path.file_name().unwrap_or_default().display();
         let (source, status, lines) = (source.display(), output.status, lines.join("\n"));

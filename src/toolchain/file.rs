@@ -20,6 +20,7 @@ use crate::yaml;
 pub struct File {
     format: Option<yaml::Format>,
     pub runners: IndexMap<String, RunnerEntry>,
+    pub c_libraries: IndexMap<String, LibraryEntry>,
     pub targets: IndexMap<String, TargetEntry>,
     pub toolchains: IndexMap<String, ToolchainEntry>,
     pub emulators: IndexMap<String, EmulatorEntry>,
@@ -34,6 +35,8 @@ pub struct TargetEntry {
     pub convention: Option<String>,
     pub startup: Option<String>,
     pub triple: Option<String>,
+    pub c_library: Option<String>,
+    pub debian_arch: Option<String>,
     pub flags: Option<Words>,
     pub gcc_flags: Option<Words>,
     pub clang_flags: Option<Words>,
@@ -71,6 +74,7 @@ pub struct ToolchainEntry {
     pub description: Option<String>,
     pub program: Option<String>,
     pub package: Option<String>,
+    pub cxx_package: Option<String>,
     pub base_flags: Option<Words>,
     pub flags: Option<Words>,
     pub default_flags: Option<Words>,
@@ -80,6 +84,20 @@ pub struct ToolchainEntry {
     pub targets: Option<Vec<String>>,
     #[serde(default)]
     pub overrides: IndexMap<String, ToolchainEntry>,
+}
+
+#[derive(Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct LibraryEntry {
+    pub c: Option<HeadersEntry>,
+    pub cxx: Option<HeadersEntry>,
+}
+
+#[derive(Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct HeadersEntry {
+    pub packages: Option<Words>,
+    pub folders: Option<Words>,
 }
 
 #[derive(Clone, Deserialize)]
@@ -192,6 +210,7 @@ impl File {
             let entry = inherit("runner", &name, like.as_deref(), &entry, &self.runners)?;
             self.runners.insert(name, entry);
         }
+        self.c_libraries.extend(later.c_libraries);
         for (name, entry) in later.targets {
             self.add_target(name, entry, folder)?;
         }
@@ -256,11 +275,12 @@ impl File {
         if let Some(program) = &entry.program {
             // What was said of the inherited programs does not hold for this one.
             merged.description = entry.description.or(Some(program.clone()));
-            merged.package = entry.package;
+            (merged.package, merged.cxx_package) = (entry.package, entry.cxx_package);
             for (target, special) in &mut merged.overrides {
                 let own = entry.overrides.get(target).cloned().unwrap_or_default();
                 if special.program.is_some() {
                     (special.program, special.package) = (own.program, own.package);
+                    special.cxx_package = own.cxx_package;
                 }
             }
         }

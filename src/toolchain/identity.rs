@@ -7,11 +7,12 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::deadline;
+use super::language::Language;
 use super::program::Program;
 use super::store::{Entry, Stamp, digest};
 
 /// Makes gcc and clang print the commands that they would run, without temporary names.
-const DRY_RUN: [&str; 8] = ["-###", "-pipe", "-c", "-x", "c", "/dev/null", "-o", "dry-run.o"];
+const DRY_RUN: [&str; 6] = ["-###", "-pipe", "-c", "/dev/null", "-o", "dry-run.o"];
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Identity {
@@ -24,9 +25,9 @@ pub struct Identity {
 
 impl Identity {
     /// Starts no process if the compiler is known, unchanged and not behind a wrapper.
-    pub fn of(compiler: &Program, flags: &[String]) -> Result<Self> {
+    pub fn of(compiler: &Program, flags: &[String], language: Language) -> Result<Self> {
         let search = ["PATH", "LD_LIBRARY_PATH"].map(|name| compiler.variable(name));
-        let key = (&compiler.path, flags, search, compiler.influential_variables());
+        let key = (&compiler.path, flags, language, search, compiler.influential_variables());
         let entry = Entry::new("compilers", &key)?;
         if let Some((known, _)) = entry.read::<Self>()
             && known.is_current()
@@ -42,7 +43,8 @@ impl Identity {
             let command = compiler.expression(&compiler.path, args).dir("/");
             deadline::run(&compiler.path, &command).map(|finished| finished.text)
         };
-        let commands = ask(&DRY_RUN)?;
+        let language = if language == Language::Cxx { "-xc++" } else { "-xc" };
+        let commands = ask(&[&[language][..], &DRY_RUN].concat())?;
         let libgcc = PathBuf::from(ask(&["-print-libgcc-file-name"])?.trim());
         let libgcc = (libgcc.is_absolute() && libgcc.is_file()).then_some(libgcc);
 

@@ -6,7 +6,9 @@ use std::fs::Metadata;
 use std::os::unix::ffi::OsStringExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
 
+use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 const SEARCH_FLAGS: [&str; 4] = ["-I", "-iquote", "-isystem", "-idirafter"];
@@ -16,9 +18,48 @@ const SEARCH_FLAGS: [&str; 4] = ["-I", "-iquote", "-isystem", "-idirafter"];
 pub struct Inputs {
     /// The files that were read, with their hashes.
     read: BTreeMap<PathBuf, String>,
-    /// Where the compiler may have looked for a header, and whether one was there. A header that
-    /// appears at such a place may shadow the one that was read.
-    searched: BTreeMap<PathBuf, bool>,
+    /// The compiler may have looked for each of the `names` in each of these. A header that appears
+    /// at such a place may shadow the one that was read.
+    folders: Vec<PathBuf>,
+    names: Vec<String>,
+    /// The places that held a file.
+    found: Vec<PathBuf>,
+}
+
+/// The file system as it was at the first look. The sources of a library share most of their
+/// headers, so one view serves them all.
+#[derive(Default)]
+pub struct View {
+    hashes: Mutex<FxHashMap<PathBuf, Option<String>>>,
+    folders: Mutex<FxHashMap<PathBuf, Arc<Mutex<Presence>>>>,
+}
+
+/// Whether a folder has a file of each name.
+type Presence = FxHashMap<String, bool>;
+
+impl View {
+    fn has_hash(&self, file: &Path, expected: &str) -> bool {
+        let mut hashes = self.hashes.lock().expect("no panic under the lock");
+        let read = || std::fs::read(file).ok().map(|bytes| hash(&bytes));
+        hashes.entry(file.into()).or_insert_with(read).as_deref() == Some(expected)
+    }
+
+    fn search(&self, folders: &[PathBuf], names: &[String]) -> Vec<PathBuf> {
+        let mut found = vec![];
+        for folder in folders {
+            let all = self.folders.lock();
+            let known =
+                all.expect("no panic under the lock").entry(folder.clone()).or_default().clone();
+            let mut known = known.lock().expect("no panic under the lock");
+            for name in names {
+                let is_there = known.get(name).copied().unwrap_or_else(|| {
+                    *known.entry(name.clone()).or_insert(folder.join(name).is_file())
+                });
+                found.extend(is_there.then(|| folder.join(name)));
+            }
+        }
+        found
+    }
 }
 
 impl Inputs {
@@ -30,10 +71,10 @@ impl Inputs {
         }
         let mut folders = search_folders(flags);
         folders.extend(files.iter().filter_map(|file| Some(file.parent()?.to_owned())));
-        let mut names = BTreeSet::new();
+        let mut names = BTreeSet::<String>::new();
         for file in &files {
             let below = folders.iter().filter_map(|folder| file.strip_prefix(folder).ok());
-            names.extend(below.map(Path::to_owned));
+            names.extend(below.map(|name| name.to_string_lossy().into()));
         }
         // Plug-ins, specs and profiles: -fplugin=FILE.
         let values = flags.iter().filter_map(|flag| Some(PathBuf::from(flag.split_once('=')?.1)));
@@ -48,20 +89,16 @@ impl Inputs {
             if any_case.contains(".incbin") || any_case.contains(".include") {
                 return None;
             }
-            names.extend(header_names(&text).map(PathBuf::from));
+            names.extend(header_names(&text).map(Into::into));
             read.insert(file, hash(&bytes));
         }
-        let places = folders.iter().flat_map(|folder| names.iter().map(|name| folder.join(name)));
-        Some(Self {
-            read,
-            searched: places.map(|place| (place.clone(), place.is_file())).collect(),
-        })
+        let (folders, names) = (Vec::from_iter(folders), Vec::from_iter(names));
+        Some(Self { read, found: View::default().search(&folders, &names), folders, names })
     }
 
-    pub fn are_current(&self) -> bool {
-        let same = |path, known: &String| std::fs::read(path).is_ok_and(|now| hash(&now) == *known);
-        self.read.iter().all(|(path, known)| same(path, known))
-            && self.searched.iter().all(|(path, existed)| path.is_file() == *existed)
+    pub fn are_current(&self, view: &View) -> bool {
+        self.read.iter().all(|(path, known)| view.has_hash(path, known))
+            && view.search(&self.folders, &self.names) == self.found
     }
 
     /// Whether every file was last changed before `marker` was. If not, the compiler may have seen
@@ -74,8 +111,7 @@ impl Inputs {
                 nanoseconds => (file.ctime(), nanoseconds) < (marker.ctime(), marker.ctime_nsec()),
             })
         };
-        let found = self.searched.iter().filter(|(_, exists)| **exists).map(|(path, _)| path);
-        let mut files = self.read.keys().chain(found);
+        let mut files = self.read.keys().chain(&self.found);
         files.all(|path| is_older(path.metadata()) && is_older(path.symlink_metadata()))
     }
 }
@@ -98,7 +134,8 @@ fn search_folders(flags: &[String]) -> BTreeSet<PathBuf> {
         let separate = (!word.starts_with('-')).then_some(word);
         joined.or(long).or(forced).or(separate).filter(|folder| !folder.is_empty())
     });
-    let variables = ["CPATH", "C_INCLUDE_PATH"].into_iter().filter_map(std::env::var_os);
+    let variables =
+        ["CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH"].into_iter().filter_map(std::env::var_os);
     let from_variables =
         variables.flat_map(|list| std::env::split_paths(&list).collect::<Vec<_>>());
     from_flags.map(PathBuf::from).chain(from_variables).collect()

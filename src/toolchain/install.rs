@@ -31,10 +31,13 @@ fn numbers(shelf: &Path) -> impl Iterator<Item = u32> {
     children(shelf).filter_map(|name| name.parse().ok()).sorted()
 }
 
-/// The installed prefixes, oldest first.
-pub fn prefixes(release: Option<&str>) -> Result<Vec<PathBuf>> {
+/// The oldest installed prefix that holds what is wanted.
+pub fn prefix_with(
+    release: Option<&str>,
+    holds: impl Fn(&Path) -> bool,
+) -> Result<Option<PathBuf>> {
     let shelf = shelf(release)?;
-    Ok(numbers(&shelf).map(|number| shelf.join(number.to_string())).collect())
+    Ok(numbers(&shelf).map(|number| shelf.join(number.to_string())).find(|prefix| holds(prefix)))
 }
 
 /// The sole right to install from one release.
@@ -57,23 +60,26 @@ impl<'a> Installer<'a> {
         Ok(Self { release, shelf, _lock: lock })
     }
 
-    /// Installs those of `packages` that apt offers.
-    pub fn install(&self, packages: &[String]) -> Result<()> {
-        remark(format_args!("Installing {} into {}", packages.join(", "), self.shelf.display()));
+    /// Installs what apt offers of `packages`, with their dependencies, and of `headers`, without.
+    pub fn install(&self, packages: &[String], headers: &[String]) -> Result<()> {
+        let names = packages.iter().chain(headers).join(", ");
+        remark(format_args!("Installing {names} into {}", self.shelf.display()));
         let staging = tempfile::Builder::new().prefix(STAGING).tempdir_in(&self.shelf)?;
         remark("  reading the package lists");
         let apt = Apt::update(&staging.path().join("apt"), self.release)?;
         let packages = packages.iter().map(|package| native_name(package)).collect_vec();
-        let offered = apt.offered(&packages)?;
-        if offered.len() < packages.len() {
-            let unknown = packages.iter().filter(|package| !offered.contains(package)).join(", ");
+        let offered = apt.offered()?;
+        let unknown = packages.iter().chain(headers).filter(|it| !offered.contains(*it)).join(", ");
+        if !unknown.is_empty() {
             remark(format!("  apt does not offer {unknown}\n{}", apt.complaints).trim_end());
         }
-        if offered.is_empty() {
+        let [packages, headers] = [&packages[..], headers]
+            .map(|names| names.iter().filter(|it| offered.contains(*it)).cloned().collect_vec());
+        if packages.is_empty() && headers.is_empty() {
             return Ok(());
         }
         remark("  downloading");
-        let archives = apt.download(&offered)?;
+        let archives = apt.download(&[apt.closure(&packages)?, headers].concat())?;
         remark(format_args!("  unpacking {} packages", archives.len()));
         let prefix = staging.path().join("prefix");
         std::fs::create_dir(&prefix)?;

@@ -8,9 +8,11 @@ mod catalog;
 mod compiler;
 mod deadline;
 mod file;
+mod headers;
 mod identity;
 mod inputs;
 mod install;
+mod language;
 #[allow(dead_code)]
 mod plugins;
 mod program;
@@ -23,6 +25,7 @@ mod tools;
 
 pub use catalog::{Catalog, Pair};
 pub use compiler::Compiler;
+pub use language::Language;
 pub use program::Program;
 pub use recipe::Unsupported;
 pub use target::Target;

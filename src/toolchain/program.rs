@@ -14,9 +14,10 @@ use super::install;
 use super::store::{Entry, Stamp};
 
 /// The variables that change which programs a compiler runs, or what they read.
-const INFLUENTIAL_VARIABLES: [&str; 6] = [
+const INFLUENTIAL_VARIABLES: [&str; 7] = [
     "CPATH",
     "C_INCLUDE_PATH",
+    "CPLUS_INCLUDE_PATH",
     "COMPILER_PATH",
     "GCC_EXEC_PREFIX",
     "CCC_OVERRIDE_OPTIONS",
@@ -60,13 +61,9 @@ impl Wanted {
         if self.name.contains('/') {
             return Ok(None);
         }
-        for prefix in install::prefixes(self.release.as_deref())? {
-            let path = prefix.join("usr/bin").join(&self.name);
-            if path.is_file() {
-                return Ok(Some(Program { path, environment: relocation(&prefix)? }));
-            }
-        }
-        Ok(None)
+        let path = |prefix: &Path| prefix.join("usr/bin").join(&self.name);
+        let prefix = install::prefix_with(self.release.as_deref(), |it| path(it).is_file())?;
+        prefix.map(|it| Ok(Program { path: path(&it), environment: relocation(&it)? })).transpose()
     }
 }
 
@@ -147,7 +144,7 @@ impl Program {
         own.map(|(_, value)| value.clone()).or_else(|| std::env::var_os(name))
     }
 
-    pub(super) fn influential_variables(&self) -> [Option<OsString>; 6] {
+    pub(super) fn influential_variables(&self) -> [Option<OsString>; INFLUENTIAL_VARIABLES.len()] {
         INFLUENTIAL_VARIABLES.map(|name| self.variable(name))
     }
 

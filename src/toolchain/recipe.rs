@@ -6,7 +6,9 @@ use anyhow::{Context, Result};
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use super::file::{File, TargetEntry, ToolchainEntry, overlay, required, words};
+use super::file::{File, ToolchainEntry, overlay, required, words};
+use super::headers::Headers;
+use super::language::Language;
 use super::program::Wanted;
 use crate::names::named;
 
@@ -20,7 +22,10 @@ pub struct Toolchain {
 #[derive(Clone, Debug)]
 pub struct Recipe {
     pub description: String,
+    pub language: Language,
     pub program: Wanted,
+    /// In the order in which they are searched.
+    pub headers: Vec<Headers>,
     pub base_flags: Vec<String>,
     pub default_flags: Vec<String>,
     pub target_flags: Vec<String>,
@@ -28,6 +33,8 @@ pub struct Recipe {
     pub unsupported: Option<Unsupported>,
     /// The compiler that lends its libgcc to one that has none that fits.
     pub lender: Option<Box<Recipe>>,
+    /// The same for C++.
+    pub cxx: Option<Box<Recipe>>,
 }
 
 /// Which of a target's `gcc_flags` and `clang_flags` apply.
@@ -81,35 +88,49 @@ fn specialise(entry: &ToolchainEntry, target: &String, file: &File) -> Result<To
 impl Recipe {
     fn with_lender(entry: &ToolchainEntry, target: &String, file: &File) -> Result<Self> {
         let entry = specialise(entry, target, file)?;
-        let mut recipe = Self::new(&entry, &file.targets[target])?;
+        let mut recipe = Self::new(&entry, target, file, Language::C)?;
+        recipe.cxx = Some(Self::new(&entry, target, file, Language::Cxx)?.into());
         if let Some(lender) = entry.libgcc.filter(|_| recipe.back_end.is_none()) {
             let lender = specialise(named("toolchain", &lender, &file.toolchains)?, target, file)?;
-            recipe.lender = Some(Self::new(&lender, &file.targets[target])?.into());
+            recipe.lender = Some(Self::new(&lender, target, file, Language::C)?.into());
         }
         Ok(recipe)
     }
 
-    fn new(entry: &ToolchainEntry, target: &TargetEntry) -> Result<Self> {
+    fn new(entry: &ToolchainEntry, target: &str, file: &File, language: Language) -> Result<Self> {
+        let target = &file.targets[target];
         let triple = required(&target.triple, "triple")?;
-        let expand = |text: &String| text.replace("{triple}", &triple);
+        let arch = target.debian_arch.clone().unwrap_or_default();
+        let expand = |text: &String| text.replace("{triple}", &triple).replace("{arch}", &arch);
         let (family_flags, family_defaults) = match required(&entry.family, "family")? {
             Family::Gcc => (&target.gcc_flags, &target.gcc_default_flags),
             Family::Clang => (&target.clang_flags, &target.clang_default_flags),
         };
         let program = expand(&required(&entry.program, "program")?);
+        let is_cxx = language == Language::Cxx;
+        let (name, package) = match entry.cxx_package.as_ref().filter(|it| !it.is_empty()) {
+            Some(package) if is_cxx => (program.replace("gcc", "g++"), Some(package)),
+            _ => (program.clone(), entry.package.as_ref()),
+        };
         // Debian spells x86_64 as x86-64 in the names of packages.
-        let package = entry.package.as_ref().map(|package| expand(package).replace('_', "-"));
+        let package = package.map(|package| expand(package).replace('_', "-"));
+        let library = target.c_library.as_ref().map(|it| named("C library", it, &file.c_libraries));
+        let headers = library.transpose()?.into_iter();
+        let headers = headers.flat_map(|it| it.cxx.iter().filter(|_| is_cxx).chain(&it.c));
         let flags = [&entry.flags, &target.flags, family_flags].map(words).concat();
         let defaults = [&entry.default_flags, &target.default_flags, family_defaults];
         Ok(Self {
-            description: entry.description.as_ref().map_or(program.clone(), expand),
-            program: Wanted::new(program, package),
+            description: entry.description.as_ref().map_or(program, expand),
+            language,
+            program: Wanted::new(name, package),
+            headers: headers.map(|entry| Headers::new(entry, expand)).collect(),
             base_flags: words(&entry.base_flags),
             default_flags: defaults.map(words).concat().iter().map(expand).collect(),
             target_flags: flags.iter().map(expand).collect(),
             back_end: entry.back_end,
             unsupported: entry.unsupported.clone(),
             lender: None,
+            cxx: None,
         })
     }
 }

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use crate::paths;
 
 /// Part of every key, so that versions with different entries can share a cache.
-const FORMAT: u32 = 1;
+const FORMAT: u32 = 2;
 
 /// A file that holds a checksum, a line of JSON and any bytes.
 pub struct Entry {

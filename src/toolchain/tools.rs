@@ -9,6 +9,7 @@ use itertools::Itertools;
 use super::apt;
 use super::catalog::Pair;
 use super::compiler::Compiler;
+use super::headers::Headers;
 use super::install::Installer;
 use super::program::{Program, Wanted};
 use super::recipe::Recipe;
@@ -42,15 +43,16 @@ impl Tools {
 
     /// A toolset for each pair, in order. All that is missing is installed in one go.
     pub fn provide(&self, pairs: &[Pair]) -> Result<Vec<Result<Toolset, Missing>>> {
-        self.install_absent(&pairs.iter().flat_map(needs).unique().collect_vec())?;
+        self.install_absent(&pairs.iter().flat_map(needs).unique().collect_vec(), &headers(pairs))?;
         pairs.iter().map(|pair| self.toolset(pair)).collect()
     }
 
     /// The same for code that is only built.
     pub fn compilers(&self, pairs: &[Pair]) -> Result<Vec<Result<Compiler, Missing>>> {
-        self.install_absent(&pairs.iter().flat_map(needs_to_build).unique().collect_vec())?;
+        let programs = pairs.iter().flat_map(needs_to_build).unique().collect_vec();
+        self.install_absent(&programs, &headers(pairs))?;
         let find = |pair: &Pair| {
-            Ok(match compiler(&pair.toolchain.name, pair.recipe())? {
+            Ok(match compiler(pair, pair.recipe())? {
                 Some(compiler) => Ok(compiler),
                 None => Err(self.missing(absent(needs_to_build(pair))?)),
             })
@@ -61,12 +63,12 @@ impl Tools {
     /// Any other program, and the Debian package that holds it.
     pub fn program(&self, name: &str, package: &str) -> Result<Program> {
         let wanted = Wanted::new(name.into(), Some(package.into()));
-        self.install_absent(&[&wanted])?;
+        self.install_absent(&[&wanted], &[])?;
         Ok(wanted.find()?.ok_or_else(|| self.missing(vec![wanted]))?)
     }
 
     fn toolset(&self, pair: &Pair) -> Result<Result<Toolset, Missing>> {
-        let compiler = compiler(&pair.toolchain.name, pair.recipe())?;
+        let compiler = compiler(pair, pair.recipe())?;
         Ok(match (compiler, pair.target.runner.program.find()?) {
             (Some(compiler), Some(emulator)) => {
                 Ok(Toolset { target: pair.target.clone(), compiler, emulator })
@@ -79,32 +81,56 @@ impl Tools {
         Missing { programs, tried_to_install: self.install }
     }
 
-    fn install_absent(&self, wanted: &[&Wanted]) -> Result<()> {
-        if !self.install {
+    fn install_absent(&self, programs: &[&Wanted], headers: &[&Headers]) -> Result<()> {
+        if !self.install || !has_apt() {
             return Ok(());
         }
-        let installable = absent(wanted.iter().copied().filter(|wanted| wanted.package.is_some()))?;
-        if installable.is_empty() || !has_apt() {
-            return Ok(());
-        }
-        for release in installable.iter().map(|wanted| &wanted.release).unique() {
-            let installer = Installer::lock(release.as_deref())?;
-            // Whoever held the lock may have installed them.
-            let programs = absent(installable.iter().filter(|wanted| wanted.release == *release))?;
-            let packages = programs.iter().filter_map(|wanted| wanted.package.clone());
-            let packages = packages.unique().collect_vec();
-            if !packages.is_empty() {
-                let context = || format!("cannot install {}", names(&programs));
-                installer.install(&packages).with_context(context)?;
+        for release in
+            programs.iter().map(|wanted| wanted.release.as_deref()).chain([None]).unique()
+        {
+            let lacking = || {
+                let programs =
+                    programs.iter().copied().filter(|it| it.release.as_deref() == release);
+                let programs = absent(programs.filter(|it| it.package.is_some()))?;
+                let mut packages = vec![];
+                for headers in headers.iter().filter(|_| release.is_none()) {
+                    if headers.find()?.is_none() {
+                        packages.extend(headers.packages.iter().cloned());
+                    }
+                }
+                anyhow::Ok((programs.len() + packages.len() > 0).then_some((programs, packages)))
+            };
+            if lacking()?.is_none() {
+                continue;
             }
+            let installer = Installer::lock(release)?;
+            // Whoever held the lock may have installed them.
+            let Some((programs, headers)) = lacking()? else { continue };
+            let packages =
+                programs.iter().filter_map(|it| it.package.clone()).unique().collect_vec();
+            installer.install(&packages, &headers).with_context(|| {
+                format!("cannot install {}", packages.iter().chain(&headers).join(", "))
+            })?;
         }
         Ok(())
     }
 }
 
+/// The recipes that a recipe builds on: its lender's, and that for C++ if the pair needs it.
+fn helpers<'a>(pair: &Pair, recipe: &'a Recipe) -> [Option<&'a Recipe>; 2] {
+    [recipe.lender.as_deref(), recipe.cxx.as_deref().filter(|_| pair.builds_cxx)]
+}
+
+fn recipes(pair: &Pair) -> impl Iterator<Item = &Recipe> {
+    [pair.recipe()].into_iter().chain(helpers(pair, pair.recipe()).into_iter().flatten())
+}
+
+fn headers(pairs: &[Pair]) -> Vec<&Headers> {
+    pairs.iter().flat_map(recipes).flat_map(|recipe| &recipe.headers).unique().collect()
+}
+
 fn needs_to_build(pair: &Pair) -> impl Iterator<Item = &Wanted> {
-    let recipe = pair.recipe();
-    [&recipe.program].into_iter().chain(recipe.lender.as_ref().map(|lender| &lender.program))
+    recipes(pair).map(|recipe| &recipe.program).unique()
 }
 
 fn needs(pair: &Pair) -> impl Iterator<Item = &Wanted> {
@@ -121,11 +147,14 @@ fn absent<'a>(wanted: impl Iterator<Item = &'a Wanted>) -> Result<Vec<Wanted>> {
     Ok(absent)
 }
 
-fn compiler(name: &str, recipe: &Recipe) -> Result<Option<Compiler>> {
-    let lender = recipe.lender.as_ref().map(|lender| compiler(name, lender)).transpose()?;
-    Ok(match (recipe.program.find()?, lender) {
-        (None, _) | (_, Some(None)) => None,
-        (Some(program), lender) => Some(Compiler::new(name, recipe, program, lender.flatten())),
+fn compiler(pair: &Pair, recipe: &Recipe) -> Result<Option<Compiler>> {
+    let [lender, cxx] = helpers(pair, recipe).map(|it| it.map(|it| compiler(pair, it)).transpose());
+    Ok(match (recipe.program.find()?, lender?, cxx?) {
+        (None, ..) | (_, Some(None), _) | (.., Some(None)) => None,
+        (Some(program), lender, cxx) => {
+            let name = &pair.toolchain.name;
+            Some(Compiler::new(name, recipe, program, lender.flatten(), cxx.flatten())?)
+        }
     })
 }
 

@@ -16,8 +16,6 @@ use crate::kind::Kind;
 use crate::yaml;
 
 const MAX_TIMES: usize = 1 << 16;
-/// Compiler flags that take a path, either joined to them or as the next flag.
-const PATH_FLAGS: [&str; 6] = ["-I", "-isystem", "-iquote", "-idirafter", "-include", "-imacros"];
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -80,19 +78,14 @@ impl Origin {
     /// With paths that work from anywhere. On another machine, they start where the user stands.
     pub fn resolved(mut self) -> Self {
         let Some(directory) = self.directory.as_ref().filter(|it| it.is_dir()) else { return self };
-        let Code { sources, objects, libraries, cflags } = &mut self.code;
-        let lists = [sources, objects, libraries, &mut self.config].into_iter().flatten();
-        lists.chain(&mut self.suite).for_each(|path| *path = directory.join(&path));
+        self.code = self.code.anchored(directory);
+        self.config
+            .iter_mut()
+            .chain(&mut self.suite)
+            .for_each(|path| *path = directory.join(&path));
         let resolve = |text: &mut String, start: usize| {
             *text = format!("{}{}", &text[..start], directory.join(&text[start..]).display());
         };
-        let mut is_path = false;
-        for flag in cflags {
-            let prefix = PATH_FLAGS.into_iter().find(|prefix| flag.starts_with(prefix));
-            let start = if is_path { Some(0) } else { prefix.map(str::len) };
-            is_path = start == Some(flag.len());
-            start.filter(|_| !is_path).into_iter().for_each(|start| resolve(flag, start));
-        }
         // `--toolchain NAME=PATH` and `--emulator DIR`. Without a slash they name no path.
         for tool in self.toolchain.iter_mut().chain(&mut self.emulator) {
             if let Some((head, _)) = tool.split_once('/') {

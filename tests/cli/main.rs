@@ -7,6 +7,7 @@ mod code;
 mod commands;
 mod exhaustive;
 mod harness;
+mod library;
 mod machine;
 mod objects;
 mod results;

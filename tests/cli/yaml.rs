@@ -66,7 +66,7 @@ fn no_file_of_a_suite_is_dropped_in_silence() {
     folder.write("suite.yaml", "format: 1\nsources: [src]").write("src/a.c", "void upper(void) {}");
     folder.write("cases/MORE.YAML", case("upper")).write("cases/sub/more.yaml", case("below"));
     folder.write("cases/short.Yml", case("brief")).write("cases/notepad.yaml.txt", case("lost"));
-    folder.write("cases.yaml", case("beside")).write("src/b.cpp", "");
+    folder.write("cases.yaml", case("beside")).write("src/b.asm", "");
     for lock in ["cases/.#more.yaml", "src/.#a.c"] {
         std::os::unix::fs::symlink("nowhere", folder.path(lock)).unwrap();
     }
@@ -75,7 +75,7 @@ fn no_file_of_a_suite_is_dropped_in_silence() {
     listed.says("notepad.yaml.txt is left out").says("cases.yaml is left out");
 
     let run = || folder.run("run upper --suite . --target arm64 --cases 9");
-    assert_eq!(run().exits(0).text.matches("b.cpp is left out").count(), 1);
+    assert_eq!(run().exits(0).text.matches("b.asm is left out").count(), 1);
     folder.write("src/B.C", "");
     run().exits(2).says("B.C for C++");
     folder.write("cases/regressions/old/INPUT.YML", "format: 2");

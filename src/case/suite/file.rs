@@ -26,6 +26,10 @@ pub struct SuiteFile {
     #[serde(default)]
     pub sources: Vec<PathBuf>,
     #[serde(default)]
+    pub compile_commands: Option<PathBuf>,
+    #[serde(default)]
+    pub exclude: Vec<Pattern>,
+    #[serde(default)]
     pub objects: Vec<PathBuf>,
     #[serde(default)]
     pub libraries: Vec<PathBuf>,

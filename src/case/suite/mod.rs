@@ -14,6 +14,7 @@ use self::cases::{built_in_cases, check_unique, read_cases};
 use self::file::{BuildRule, Pattern, SuiteFile};
 use super::Case;
 use crate::names::unknown;
+use crate::paths;
 use crate::rules::{Accepted, KnownFailure, OneOrMany};
 
 /// Code to test, how it is built, and its cases.
@@ -23,9 +24,13 @@ pub struct Suite {
     pub root: PathBuf,
     /// What runs when no target is selected. Empty for the core targets.
     pub targets: Vec<String>,
-    /// C files, or folders of them. Here and in the next two, `{target}` is still to be replaced.
+    /// Source files, or folders of them. In all these paths, `{target}` is still to be replaced.
     pub sources: Vec<PathBuf>,
-    /// Prebuilt objects.
+    /// A compile_commands.json, which lists more sources with flags of their own.
+    pub compile_commands: Option<PathBuf>,
+    /// Globs of the sources to leave out.
+    pub exclude: Vec<String>,
+    /// Prebuilt objects, and archives of them.
     pub objects: Vec<PathBuf>,
     /// Objects and archives that supply what is still undefined.
     pub libraries: Vec<PathBuf>,
@@ -78,11 +83,13 @@ impl Suite {
         Ok(Self {
             targets: file.targets,
             sources: inside(file.sources),
+            compile_commands: file.compile_commands.map(|path| root.join(path)),
+            exclude: file.exclude.iter().map(|it| it.0.glob().into()).collect(),
             objects: inside(file.objects),
             libraries: inside(file.libraries),
             cases: cases.into_iter().map(|filed| filed.case).collect(),
             allow: file.allow,
-            strict_flags: file.strict_flags,
+            strict_flags: paths::anchored(&file.strict_flags, &root),
             known_failures: file.known_failures.into_iter().map(|it| it.in_file(&path)).collect(),
             accepted: file.accept,
             build: file.build,
@@ -97,13 +104,17 @@ impl Suite {
         let selects = |patterns: &Option<OneOrMany<Pattern>>, name| {
             patterns.as_ref().is_none_or(|patterns| patterns.iter().any(|it| it.matches(name)))
         };
+        let anchored = |flags: &[String]| {
+            let flags: Vec<_> = flags.iter().map(|it| it.replace("{target}", target)).collect();
+            paths::anchored(&flags, &self.root)
+        };
         let mut flags = BuildFlags::default();
         for rule in &self.build {
             if !selects(&rule.target, target) || !selects(&rule.toolchain, toolchain) {
                 continue;
             }
-            flags.base = rule.base_flags.clone().or(flags.base);
-            flags.extra.extend(rule.flags.iter().cloned());
+            flags.base = rule.base_flags.as_deref().map(anchored).or(flags.base);
+            flags.extra.extend(anchored(&rule.flags));
             flags.extra.extend(rule.includes.iter().map(|folder| {
                 format!("-I{}", self.root.join(folder.replace("{target}", target)).display())
             }));

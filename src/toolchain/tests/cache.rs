@@ -221,7 +221,7 @@ fn only_a_refusal_or_a_crash_is_a_compile_fault() {
         assert_mentions(compile(full, "a.c").unwrap_err(), &["No space"]);
         assert_mentions(compile("kill -KILL $$", "a.c").unwrap_err(), &["SIGKILL"]);
         assert_mentions(compile("", "absent.c").unwrap_err(), &["cannot read", "absent.c"]);
-        assert_mentions(compile("", "a.cpp").unwrap_err(), &["must end in .c"]);
+        assert_mentions(compile("", "a.f90").unwrap_err(), &["must end in .c"]);
     });
 }
 

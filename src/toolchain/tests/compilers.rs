@@ -55,7 +55,7 @@ fn every_target_builds_plain_code_without_a_c_library() {
 fn only_the_choice_of_cpu_and_abi_survives_a_suites_base_flags() {
     let cpu = "--target= -march= -mcpu= -mfpu= -msse2 -marm -mthumb";
     let abi = "-mabi= -mfloat-abi= -mcmodel= -mno-abicalls -G0";
-    let without_effect_on_code = "-ffreestanding -fbuiltin -D_LIBC_LIMITS_H_ -fintegrated-as -nostdlibinc -Qunused-arguments";
+    let without_effect_on_code = "-ffreestanding -fbuiltin -D_LIBC_LIMITS_H_ -fintegrated-as -nostdlibinc -Qunused-arguments --sysroot=";
     let allowed = [cpu, abi, without_effect_on_code].join(" ");
     for pair in Catalog::load(&[]).unwrap().select(&strings(&["all"]), &strings(&["all"])).unwrap()
     {

@@ -1,5 +1,7 @@
 //! Where the per-user cache and the built-in data are, and how files are read and written.
 
+mod flags;
+
 use std::collections::BTreeSet;
 use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
@@ -7,6 +9,7 @@ use std::sync::Mutex;
 
 use anyhow::{Context, Result, bail, ensure};
 
+pub use self::flags::anchored;
 use crate::{environment, exit};
 
 /// The limit for a user's YAML file, source or object.
@@ -56,9 +59,14 @@ pub fn files_in(folder: &Path) -> Result<Vec<PathBuf>> {
 
 /// Says once that a file is not read, though its owner may expect it to be.
 pub fn warn_left_out(path: &Path, why: &str) {
-    static WARNED: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());
-    if WARNED.lock().expect("no panic under the lock").insert(path.into()) {
-        exit::remark(format_args!("warning: {} is left out, as {why}", path.display()));
+    remark_once(format!("warning: {} is left out, as {why}", path.display()));
+}
+
+/// For what holds for every target alike.
+pub fn remark_once(text: String) {
+    static SAID: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
+    if SAID.lock().expect("no panic under the lock").insert(text.clone()) {
+        exit::remark(text);
     }
 }
 
@@ -101,8 +109,8 @@ pub fn data() -> Result<PathBuf> {
     }
 
     let mut files: Vec<(PathBuf, &[u8])> = vec![
-        ("toolchains.yaml".into(), include_bytes!("../toolchains.yaml")),
-        ("suite.yaml".into(), include_bytes!("../suite.yaml")),
+        ("toolchains.yaml".into(), include_bytes!("../../toolchains.yaml")),
+        ("suite.yaml".into(), include_bytes!("../../suite.yaml")),
     ];
     for (folder, dir) in [
         ("cases", include_dir!("$CARGO_MANIFEST_DIR/cases")),

@@ -1,5 +1,6 @@
 //! The command-line front.
 
+mod cache;
 mod compare;
 mod doctor;
 mod init;
@@ -67,6 +68,11 @@ enum Command {
         #[arg(value_name = "DIR")]
         folder: PathBuf,
     },
+    /// Show the size of the cache, or clear it
+    Cache {
+        #[command(subcommand)]
+        action: Option<cache::Action>,
+    },
     /// Print a shell's completion script
     Completions { shell: clap_complete::Shell },
 }
@@ -103,6 +109,7 @@ impl Command {
             Self::Summary { folder } => print(&Report::read(&folder)?.summary().markdown())?,
             Self::Matrix(selection) => list::matrix(&selection)?,
             Self::Init { folder } => init::run(&folder)?,
+            Self::Cache { action } => cache::run(action)?,
             Self::Completions { shell } => {
                 let mut script = vec![];
                 clap_complete::generate(shell, &mut Self::command(), "stencilcheck", &mut script);

@@ -13,7 +13,7 @@ use crate::environment::{is_on, variable};
 const PREFIX: &str = "STENCILCHECK_";
 const NEXTEST_RUN: &str = "NEXTEST_RUN_ID";
 /// The variables that are no option of `run`.
-const OTHERS: [&str; 3] = ["CACHE", "REPLAY", "GDB"];
+const OTHERS: [&str; 4] = ["CACHE", "CACHE_LIMIT", "REPLAY", "GDB"];
 
 /// Those that are set and not empty, by the name after the prefix.
 pub struct Variables {

@@ -1,6 +1,8 @@
 //! Where the per-user cache and the built-in data are, and how files are read and written.
 
 mod flags;
+pub mod shelves;
+mod usage;
 
 use std::collections::BTreeSet;
 use std::io::{Read, Write};
@@ -10,13 +12,20 @@ use std::sync::Mutex;
 use anyhow::{Context, Result, bail, ensure};
 
 pub use self::flags::anchored;
+pub use self::usage::{hold, touch};
 use crate::{environment, exit};
 
 /// The limit for a user's YAML file, source or object.
 pub const MAX_FILE_BYTES: u64 = 256 << 20;
 
-/// The folder of installed tools and compiled objects.
+/// The folder of installed tools and compiled objects. From now on, what this process writes or
+/// holds there is safe from removal.
 pub fn cache() -> Result<PathBuf> {
+    cache_location().inspect(|cache| usage::join(cache))
+}
+
+/// The same for one who only looks at it, or clears it.
+pub fn cache_location() -> Result<PathBuf> {
     match environment::variable("STENCILCHECK_CACHE") {
         Some(path) => Ok(std::path::absolute(path)?),
         None => dirs::cache_dir()
@@ -73,10 +82,13 @@ pub fn remark_once(text: String) {
 /// Writes a file so that readers see all of it or none, creating its folder.
 pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
     use std::os::unix::fs::PermissionsExt;
-    let write = || -> std::io::Result<()> {
+    let write = || -> Result<()> {
         let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
         let folder = folder.unwrap_or(Path::new("."));
         std::fs::create_dir_all(folder)?;
+        if let Some(cache) = cache_location().ok().filter(|cache| path.starts_with(cache)) {
+            shelves::make_room(&cache, bytes.len() as u64)?;
+        }
         let mut file = tempfile::Builder::new()
             .permissions(std::fs::Permissions::from_mode(0o666))
             .tempfile_in(folder)?;
@@ -124,6 +136,7 @@ pub fn data() -> Result<PathBuf> {
         hasher.update(path.as_os_str().as_encoded_bytes()).update(bytes);
     }
     let root = cache()?.join("data").join(&hasher.finalize().to_hex()[..16]);
+    hold(&root)?;
     for (path, bytes) in files {
         if !root.join(&path).exists() {
             write_atomically(&root.join(path), bytes)?;

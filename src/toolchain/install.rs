@@ -31,13 +31,18 @@ fn numbers(shelf: &Path) -> impl Iterator<Item = u32> {
     children(shelf).filter_map(|name| name.parse().ok()).sorted()
 }
 
-/// The oldest installed prefix that holds what is wanted.
+/// The oldest installed prefix that holds what is wanted. It stays until this process ends.
 pub fn prefix_with(
     release: Option<&str>,
     holds: impl Fn(&Path) -> bool,
 ) -> Result<Option<PathBuf>> {
     let shelf = shelf(release)?;
-    Ok(numbers(&shelf).map(|number| shelf.join(number.to_string())).find(|prefix| holds(prefix)))
+    for prefix in numbers(&shelf).map(|number| shelf.join(number.to_string())) {
+        if holds(&prefix) && paths::hold(&prefix)? {
+            return Ok(Some(prefix));
+        }
+    }
+    Ok(None)
 }
 
 /// The sole right to install from one release.
@@ -65,6 +70,7 @@ impl<'a> Installer<'a> {
         let names = packages.iter().chain(headers).join(", ");
         remark(format_args!("Installing {names} into {}", self.shelf.display()));
         let staging = tempfile::Builder::new().prefix(STAGING).tempdir_in(&self.shelf)?;
+        paths::hold(staging.path())?;
         remark("  reading the package lists");
         let apt = Apt::update(&staging.path().join("apt"), self.release)?;
         let packages = packages.iter().map(|package| native_name(package)).collect_vec();
@@ -86,6 +92,8 @@ impl<'a> Installer<'a> {
         unpack(archives, &prefix)?;
         let number = numbers(&self.shelf).last().unwrap_or(0) + 1;
         confine_links(&prefix)?;
+        // Unpacking has set its time back.
+        paths::touch(&prefix);
         Ok(std::fs::rename(prefix, self.shelf.join(number.to_string()))?)
     }
 }

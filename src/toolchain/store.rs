@@ -34,6 +34,7 @@ impl Entry {
         if blake3::hash(body) != *checksum {
             return None;
         }
+        paths::touch(&self.path);
         let newline = body.iter().position(|&byte| byte == b'\n')?;
         Some((serde_json::from_slice(&body[..newline]).ok()?, body[newline + 1..].to_vec()))
     }

@@ -8,9 +8,19 @@ use common::{measure, stencilcheck};
 
 /// One of each runner: qemu-user, the three Cortex-M boards and the TriCore simulator.
 const TARGETS: [&str; 5] = ["arm64", "armv7mthumb", "armv7mthumb_fpv5", "armv81mthumb", "tricore"];
+/// What stencilcheck was not tuned on: each target has one family of its own.
+const UNTUNED: [(&str, Family); 2] = [
+    (
+        "riscv64",
+        family("matvec", &["aux_arr_matvec_float_float", "matvec_floatarr_floatarr"], &[4, 64]),
+    ),
+    ("x86_64", family("int_max", &["aux_arr_max_int", "max_intarr"], &[16, 1024])),
+];
 const BASELINE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/benches/baseline");
 /// A measurement is repeated with more inputs until it takes this many CPU seconds.
 const LEAST_SECONDS: f64 = 0.5;
+/// A trial checks so many inputs call by call, before its long runs begin.
+const FIRST_INPUTS: u64 = 1024;
 
 struct Family {
     name: &'static str,
@@ -32,7 +42,7 @@ const fn family(
 }
 
 const DOT: &[&str] = &["aux_arr_dot_float_float", "dot_floatarr_floatarr"];
-const FAMILIES: [Family; 9] = [
+const FAMILIES: [Family; 11] = [
     Family {
         options: &["--class", "ordinary"],
         harness: "ordinary_dot",
@@ -47,6 +57,8 @@ const FAMILIES: [Family; 9] = [
     family("lerp", &["aux_arr_lerp_floatarr", "lerp_floatarr_floatarr"], &[8, 1024]),
     Family { options: &["--suite", BASELINE], ..family("conv2d", &["aux_arr_conv2d"], &[5, 32]) },
     Family { inputs_per_call: 1024.0, ..family("add", &["add_float_float"], &[3]) },
+    family("int_dot", &["aux_arr_dot_int_int", "dot_intarr_intarr"], &[8, 4096]),
+    Family { inputs_per_call: 1024.0, ..family("int_mul", &["mul_int_int"], &[3]) },
 ];
 
 fn main() {
@@ -56,23 +68,33 @@ fn main() {
         "{:18}{:14}{:>6}{:>12}  stencilcheck (times the harness)",
         "target", "family", "size", "harness"
     );
-    for (target, family) in itertools::iproduct!(TARGETS, &FAMILIES) {
+    let untuned = UNTUNED.iter().map(|(target, family)| (*target, family));
+    for (target, family) in itertools::iproduct!(TARGETS, &FAMILIES).chain(untuned) {
         if !format!("{target} {}", family.name).contains(&filter) {
             continue;
         }
         for size in family.sizes {
-            let common =
-                ["--target", target, "--size", &size.to_string(), "--jobs", "1", "--timeout", "60"];
-            let rate = |symbol: &str, options: &[&str]| {
-                rate(&[&[&*format!("::{symbol}")], &common[..], options].concat())
+            let common = [
+                "--target",
+                target,
+                "--size",
+                &size.to_string(),
+                "--jobs",
+                "1",
+                "--timeout",
+                "60",
+                "--no-trace",
+            ];
+            let rate = |symbol: &str, options: &[&str], first| {
+                rate(&[&[&*format!("::{symbol}")], &common[..], options].concat(), first)
             };
             let harness = format!("harness_{}", family.harness);
-            let baseline = rate(&harness, &["--suite", BASELINE]) * family.inputs_per_call;
+            let baseline = rate(&harness, &["--suite", BASELINE], 1) * family.inputs_per_call;
             print!("{target:18}{:14}{size:6}{baseline:12.0}", family.name);
             for symbol in family.symbols {
                 let (role, rate) = (
                     if symbol.starts_with("aux_") { "routine" } else { "stencil" },
-                    rate(symbol, family.options),
+                    rate(symbol, family.options, FIRST_INPUTS),
                 );
                 print!("  {role} {rate:8.0} ({:.2})", rate / baseline);
             }
@@ -81,15 +103,15 @@ fn main() {
     }
 }
 
-/// Inputs per CPU second, less the time of a run with one input: building and starting up.
-fn rate(arguments: &[&str]) -> f64 {
-    cpu_seconds(arguments, 1);
-    let start_up = cpu_seconds(arguments, 1);
-    let mut inputs = 16;
+/// Inputs per CPU second, less the time of a run with only the `first` inputs.
+fn rate(arguments: &[&str], first: u64) -> f64 {
+    cpu_seconds(arguments, first + 64);
+    let start_up = cpu_seconds(arguments, first);
+    let mut inputs = 4 * first.max(4);
     loop {
-        let seconds = cpu_seconds(arguments, inputs) - start_up;
+        let seconds = cpu_seconds(arguments, first + inputs) - start_up;
         if seconds >= LEAST_SECONDS {
-            return (inputs - 1) as f64 / seconds;
+            return inputs as f64 / seconds;
         }
         inputs = (inputs as f64 * (1.3 * LEAST_SECONDS / seconds.max(0.02))) as u64;
     }

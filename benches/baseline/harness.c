@@ -206,3 +206,60 @@ HARNESS(add, SCALAR_INPUTS, CLASSES) {
     float sum = (float)((wide)w[0] + (wide)w[1]);
     return sum == sum && (passed[0] != sum || passed[1] != w[1]);
 }
+
+typedef int __attribute__((may_alias)) any_int;
+
+/* Small, ordinary or of any size. */
+static void fill_ints(any_int *a, int n, enum class class, unsigned *state) {
+    const int shift = class == EXACT ? 27 : class == WIDE || class == EXTREMES ? 0 : 21;
+    for (int i = 0; i < n; i++)
+        a[i] = (int)next(state) >> shift;
+}
+
+HARNESS(int_dot, INPUTS, CLASSES) {
+    any_int *a = (any_int *)w, *b = a + n;
+    unsigned sum = 0;
+    fill_ints(a, n, class, state);
+    fill_ints(b, n, class, state);
+    for (int i = 0; i < n; i++)
+        sum += (unsigned)a[i] * (unsigned)b[i];
+    return (unsigned)aux_arr_dot_int_int(a, b, n) != sum;
+}
+
+HARNESS(int_max, INPUTS, CLASSES) {
+    any_int *a = (any_int *)w;
+    fill_ints(a, n, class, state);
+    int best = a[0];
+    for (int i = 1; i < n; i++)
+        best = a[i] > best ? a[i] : best;
+    return aux_arr_max_int(a, n) != best;
+}
+
+static volatile int passed_ints[2];
+
+void result_int_int(int value, int b) {
+    passed_ints[0] = value;
+    passed_ints[1] = b;
+}
+
+void mul_int_int(int a, int b);
+
+HARNESS(int_mul, SCALAR_INPUTS, CLASSES) {
+    any_int *a = (any_int *)w;
+    (void)n;
+    fill_ints(a, 1, class, state);
+    fill_ints(a + 1, 1, class, state);
+    mul_int_int(a[0], a[1]);
+    return (unsigned)passed_ints[0] != (unsigned)a[0] * (unsigned)a[1] || passed_ints[1] != a[1];
+}
+
+HARNESS(matvec, INPUTS, CLASSES) {
+    float *a = w, *b = a + n * n, *out = b + n;
+    int wrong = 0;
+    fill(a, n * n, class, state);
+    fill(b, n, class, state);
+    aux_arr_matvec_float_float(a, b, out, n, n);
+    for (int row = 0; row < n; row++)
+        wrong |= is_wrong_dot(out[row], a + row * n, b, n, 1);
+    return wrong;
+}

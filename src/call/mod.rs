@@ -40,6 +40,7 @@ pub struct Run<'a> {
     rows: &'a RowPlan,
     /// How much the tracer records of it, if it watches at all.
     tracing: Option<Detail>,
+    has_tracer: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -63,7 +64,8 @@ impl<'a> Run<'a> {
         let is_fixed = placement.buffers != Side::Misaligned || plan.symbol.is_stencil();
         let rows = plan.rows(platform, input.calls(), is_fixed)?;
         let steps = Either::Left([PlannedStep { plan, input, undefined: 0 }]);
-        Ok(Self { steps, placement, rows, tracing: None }.on(platform))
+        Ok(Self { steps, placement, rows, tracing: None, has_tracer: platform.is_traced() }
+            .on(platform))
     }
 
     /// One call of these steps, for which `rows` was made.
@@ -73,13 +75,20 @@ impl<'a> Run<'a> {
         placement: Placement,
         rows: &'a RowPlan,
     ) -> Self {
-        Self { steps: Either::Right(steps), placement, rows, tracing: None }.on(platform)
+        Self {
+            steps: Either::Right(steps),
+            placement,
+            rows,
+            tracing: None,
+            has_tracer: platform.is_traced(),
+        }
+        .on(platform)
     }
 
     /// Has the tracer watch a run of one call, where the platform has a tracer.
     pub fn traced(self, detail: Detail) -> Self {
         assert_eq!(self.calls(), 1, "only a call by itself can be traced");
-        Self { tracing: Some(detail), ..self }
+        Self { tracing: self.has_tracer.then_some(detail), ..self }
     }
 
     /// Gives up guards that cannot be had. A chain has more buffers than there are guards.

@@ -115,8 +115,9 @@ impl Configuration {
                     compiler: compiler.clone(),
                     emulator,
                 };
-                let platform =
-                    emulator.map(|it| Platform::new(toolset(it), &conventions)).transpose()?;
+                let platform = emulator
+                    .map(|it| Platform::new(toolset(it), &conventions, !options.no_trace))
+                    .transpose()?;
                 let code = BuiltCode::new(
                     &target,
                     &compiler,

@@ -79,6 +79,9 @@ pub struct Options {
     /// Write report.json, junit.xml, index.html and the failing inputs here
     #[arg(long, value_name = "DIR")]
     pub out: Option<PathBuf>,
+    /// Leave out the tracer and all its checks, which cost most on huge inputs
+    #[arg(long)]
+    pub no_trace: bool,
     /// Skip the trials whose tools are missing, instead of stopping
     #[arg(long)]
     pub skip_missing: bool,

@@ -74,7 +74,7 @@ impl Machine {
         let gdb_args = runner.gdb_args.iter().filter(|_| debugger.is_some());
         let mut command = toolset.emulator.command();
         let hooks = Hooks { begins: &[], ends: &[agent.trapped], stack_bias: 0 };
-        let rules = platform.rules.as_ref().filter(|_| debugger.is_none());
+        let rules = platform.plugin.as_ref().filter(|_| debugger.is_none());
         let mut tracer = rules.map(|rules| Tracer::new(rules, &hooks)).transpose()?;
         if let Some(tracer) = &mut tracer {
             command.args(tracer.arguments());

@@ -19,8 +19,10 @@ pub struct Platform {
     pub convention: Arc<Convention>,
     pub agent: Agent,
     pub poison: Poison,
-    /// What the tracer knows of the instruction set. Absent where the emulator loads no plugins.
+    /// What the tracer knows of the instruction set. Absent where nothing is traced.
     pub rules: Option<Arc<Rules>>,
+    /// The same wherever the emulator can load the plugin, which is also the doorbell of a board.
+    pub(super) plugin: Option<Arc<Rules>>,
     callers: Mutex<Callers>,
     idle: Mutex<Vec<Machine>>,
     lent: AtomicUsize,
@@ -41,7 +43,7 @@ pub(super) struct CallerCode {
 }
 
 impl Platform {
-    pub fn new(toolset: Toolset, conventions: &Conventions) -> Result<Self> {
+    pub fn new(toolset: Toolset, conventions: &Conventions, may_trace: bool) -> Result<Self> {
         let layout = Layout::new(&toolset.target);
         let agent = Agent::build(&toolset, &layout).with_context(|| {
             format!(
@@ -54,12 +56,11 @@ impl Platform {
         let image = Image::new(toolset.target.isa, layout.callers.clone(), layout.data.clone());
         static RULES: OnceLock<Result<RuleFile>> = OnceLock::new();
         let file = RULES.get_or_init(RuleFile::load).as_ref().map_err(|it| anyhow!("{it:#}"))?;
+        let plugin = toolset.emulator.loads_plugins()?.then(|| file.rules(&toolset.target));
+        let plugin = plugin.transpose()?;
         Ok(Self {
-            rules: toolset
-                .emulator
-                .loads_plugins()?
-                .then(|| file.rules(&toolset.target))
-                .transpose()?,
+            rules: plugin.clone().filter(|_| may_trace),
+            plugin,
             poison: Poison::new(Encoding::of(toolset.target.isa)),
             callers: Mutex::new(Callers { image, built: FxHashMap::default() }),
             idle: Mutex::default(),

@@ -11,6 +11,10 @@ cases:
       - {OP: lerp, ROOM: 3 * n}
       - {OP: conv2d, ROOM: 4 * n * n + 38}
       - {OP: add, ROOM: "2"}
+      - {OP: int_dot, ROOM: 2 * n}
+      - {OP: int_max, ROOM: n}
+      - {OP: int_mul, ROOM: "2"}
+      - {OP: matvec, ROOM: n * n + 2 * n}
     reference: copy
     sizes: {n: 3..8}
     inputs: {a: int = 0, seed: u32}

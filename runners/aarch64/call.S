@@ -83,5 +83,15 @@ function agent_landing
     mov x17, sp
     stp x17, x30, [x16, ROW_CONTINUED_STACK]
     STORE_PASSED
+#ifdef REPEATS
+    add x16, x16, ROW_BYTES
+    address x8, agent_run
+    ldr x17, [x8, RUN_END]
+    cmp x16, x17
+    b.eq 1f
+    str x16, [x8, RUN_ROW]
+    LOAD_ARGUMENTS
+    b agent_again
+#endif
 1:  ret
     .size agent_landing, . - agent_landing

@@ -100,6 +100,16 @@ function agent_landing
     str lr, [ip, #ROW_CONTINUED_RETURN]
     ldr r0, [ip, #ROW_ENTRY]
     STORE_PASSED
+#ifdef REPEATS
+    add ip, ip, #ROW_BYTES
+    ldr r0, =agent_run
+    ldr r1, [r0, #RUN_END]
+    cmp ip, r1
+    beq 1f
+    str ip, [r0, #RUN_ROW]
+    LOAD_ARGUMENTS
+    b agent_again
+#endif
 1:  bx lr
     .ltorg
     .size agent_landing, . - agent_landing

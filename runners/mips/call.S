@@ -72,5 +72,14 @@ function agent_landing
     sw $sp, ROW_CONTINUED_STACK($t0)
     sw $ra, ROW_CONTINUED_RETURN($t0)
     STORE_PASSED
+#ifdef REPEATS
+    addiu $t0, $t0, ROW_BYTES
+    lw $t1, agent_run + RUN_END
+    beq $t0, $t1, 1f
+    sw $t0, agent_run + RUN_ROW
+    LOAD_ARGUMENTS
+    lw $t9, ROW_ENTRY($t0)
+    j agent_again
+#endif
 1:  jr $ra
     .size agent_landing, . - agent_landing

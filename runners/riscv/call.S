@@ -82,5 +82,14 @@ function agent_landing
     STORE sp, ROW_CONTINUED_STACK(t0)
     STORE ra, ROW_CONTINUED_RETURN(t0)
     STORE_PASSED
+#ifdef REPEATS
+    addi t0, t0, ROW_BYTES
+    address t1, agent_run
+    LOAD t2, RUN_END(t1)
+    beq t0, t2, 1f
+    STORE t0, RUN_ROW(t1)
+    LOAD_ARGUMENTS
+    j agent_again
+#endif
 1:  ret
     .size agent_landing, . - agent_landing

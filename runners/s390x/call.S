@@ -72,6 +72,16 @@ function agent_landing
     stg %r15, ROW_CONTINUED_STACK(%r1)
     stg %r14, ROW_CONTINUED_RETURN(%r1)
     STORE_PASSED
+#ifdef REPEATS
+    la %r1, ROW_BYTES(%r1)
+    larl %r2, 1f
+    llgf %r2, 0(%r2)
+    cg %r1, RUN_END(%r2)
+    ber %r14
+    stg %r1, RUN_ROW(%r2)
+    LOAD_ARGUMENTS
+    jg agent_again
+#endif
     br %r14
 1:  .4byte agent_run, agent_tag
     .size agent_landing, . - agent_landing

@@ -95,6 +95,18 @@ function agent_landing
     stx %sp, [%g1 + ROW_CONTINUED_STACK]
     stx %o7, [%g1 + ROW_CONTINUED_RETURN]
     STORE_PASSED
+#ifdef REPEATS
+    add %g1, ROW_BYTES, %g1
+    set agent_run, %g4
+    ldx [%g4 + RUN_END], %g5
+    cmp %g1, %g5
+    be %xcc, 1f
+     nop
+    stx %g1, [%g4 + RUN_ROW]
+    LOAD_ARGUMENTS
+    ba agent_again
+     nop
+#endif
 1:  retl
      nop
     .size agent_landing, . - agent_landing

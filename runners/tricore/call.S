@@ -82,13 +82,24 @@ FUNCTION(agent_landing)
 .Lrounds_to_nearest:
     LOAD_address(a3, RUN_ROW)
     LOAD_data(d0, ROW_TAG)
-    jne %d0, 0, .Lalready_continued
+    jne %d0, 0, .Lreturn
     movh %d0, hi:agent_tag
     addi %d0, %d0, lo:agent_tag
     STORE_data(d0, ROW_TAG)
     STORE_address(a10, ROW_CONTINUED_STACK)
     STORE_address(a11, ROW_CONTINUED_RETURN)
     STORE_PASSED
-.Lalready_continued:
+#ifdef REPEATS
+    ADDRESS(%a3, agent_run)
+    LOAD_data(d0, RUN_ROW)
+    LOAD_data(d1, RUN_END)
+    addi %d0, %d0, ROW_BYTES
+    jeq %d0, %d1, .Lreturn
+    STORE_data(d0, RUN_ROW)
+    mov.a %a3, %d0
+    LOAD_ARGUMENTS
+    j agent_again
+#endif
+.Lreturn:
     ret
     .size agent_landing, .-agent_landing

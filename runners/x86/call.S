@@ -97,5 +97,13 @@ function agent_landing
     mov SP, ROW_CONTINUED_STACK(BASE)
     STORE_stack(0, ROW_CONTINUED_RETURN)
     STORE_PASSED
+#ifdef REPEATS
+    add $(ROW_BYTES), BASE
+    cmp agent_run + RUN_END, BASE
+    je 1f
+    mov BASE, agent_run + RUN_ROW
+    LOAD_ARGUMENTS
+    jmp agent_again
+#endif
 1:  ret
     .size agent_landing, . - agent_landing

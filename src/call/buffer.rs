@@ -89,7 +89,11 @@ impl PlacedBuffer {
         let window = layout.windows.get(index).filter(|_| request.may_use_window)?;
         // Copying a long buffer is dear, and only a guard or a hole is worth that.
         let is_worth_it = request.is_patched_in || is_swapped || calls == 1 && bytes <= layout.page;
-        let inside = window.start.next_multiple_of(0x1_0000) + Placement::carry(placement.stage);
+        // At a carry, all windows fall into one entry of QEMU's address cache.
+        let inside = match Placement::straddles(placement.stage) {
+            true => window.start.next_multiple_of(0x1_0000) + Placement::carry(placement.stage),
+            false => window.start + 2 * BORDER,
+        };
         let (near, border) = match placement.buffers {
             _ if bytes + OVERHEAD > window.end - window.start => return None,
             Side::GuardAfter => ((window.end - bytes) & !(alignment - 1), BORDER / 2),
@@ -225,7 +229,9 @@ fn copy_border(border: &mut [u8], poison: &[u8]) {
 #[inline(always)]
 pub fn is_intact(border: &[u8], poison: &[u8]) -> bool {
     match (<&[u8; BORDER as usize]>::try_from(border), poison.first_chunk()) {
-        (Ok(border), Some(poison)) => border == poison,
+        (Ok(border), Some::<&[u8; BORDER as usize]>(poison)) => {
+            border.iter().zip(poison).fold(0, |changed, (now, was)| changed | now ^ was) == 0
+        }
         _ => border.is_empty() || border == poison,
     }
 }

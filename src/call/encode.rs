@@ -10,7 +10,7 @@ use super::placement::Side;
 use super::{Placement, PlannedStep, Run, stack};
 use crate::case::{Argument, Type};
 use crate::generate::Rng;
-use crate::guest::{Platform, RowWord, RunRecord, Script};
+use crate::guest::{Platform, RunRecord, Script};
 use crate::kind::Fault;
 
 /// The most bytes in a buffer that counts as short for [`Encoder::credit`].
@@ -219,9 +219,10 @@ impl Encoder<'_, '_> {
         rows[..row_bytes].copy_from_slice(&garbage[..row_bytes]);
 
         let entry = self.patcher.copies[encoded.copy].steps[0].entry;
-        for (word, value) in [(RowWord::Entry, entry), (RowWord::Tag, 0)] {
-            word.cell(encoding).fill(rows, row_bytes, encoding, std::iter::repeat(value));
-        }
+        // No continuation is reached yet.
+        let mut header = [0; 16];
+        encoding.encode(&mut header[..encoding.word], entry);
+        rows.chunks_exact_mut(row_bytes).for_each(|row| row[..16].copy_from_slice(&header));
 
         let garbage = Rng::new(placement.noise.into()).bits();
         for value in &run.rows.arguments {
@@ -237,9 +238,15 @@ impl Encoder<'_, '_> {
                         true => value.widening.without_garbage(),
                         false => value.widening,
                     };
-                    let column = input.bytes(operand).chunks_exact(value.element.size());
-                    let values = column.map(|it| widening.apply(value.element.read(it), garbage));
-                    value.cell.fill(rows, row_bytes, encoding, values);
+                    value.with_constants(
+                        encoding,
+                        #[inline(always)]
+                        |cell, encoding, element| {
+                            let column = input.bytes(operand).chunks_exact(element.size());
+                            let values = column.map(|it| widening.apply(element.read(it), garbage));
+                            cell.fill(rows, row_bytes, encoding, values);
+                        },
+                    );
                 }
             }
         }

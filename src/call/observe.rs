@@ -25,6 +25,8 @@ pub struct Observation<'a> {
     /// What ended the script during this run.
     pub stop: Option<&'a Stop>,
     pub trace: Option<Trace<'a>>,
+    /// Whether all calls reached one continuation, with one stack pointer and return address.
+    pub is_uniform: bool,
 }
 
 /// One buffer of a run.
@@ -45,16 +47,29 @@ impl<'a> Observation<'a> {
         self.memory.bytes(self.encoded.rows, self.run.calls() * row_bytes).chunks_exact(row_bytes)
     }
 
-    /// The rows that may differ in how their calls ended. Mostly that is the first alone.
+    /// Fills in what is worked out only once.
+    #[inline]
+    pub fn compared(self) -> Self {
+        #[inline(always)]
+        fn are_equal<const WORD: usize>(mut rows: ChunksExact<u8>) -> bool {
+            let ends = |row: &[u8]| -> [[u8; WORD]; 3] {
+                *row.as_chunks().0[1..].first_chunk().expect("a row has a header")
+            };
+            let first = rows.next().map(ends);
+            rows.all(|row| Some(ends(row)) == first)
+        }
+        let is_uniform = match self.memory.encoding.word {
+            _ if self.run.rows.exits.is_empty() => true,
+            4 => are_equal::<4>(self.rows()),
+            _ => are_equal::<8>(self.rows()),
+        };
+        Self { is_uniform, ..self }
+    }
+
+    /// The rows that may differ in how their calls were continued.
     #[inline]
     pub fn distinct_rows(&self) -> impl Iterator<Item = &'a [u8]> + use<'a> {
-        let (mut rows, word) = (self.rows(), self.memory.encoding.word);
-        let first = rows.next().expect("a run has a call");
-        let differs = move |row: &&[u8]| match word {
-            4 => row[4..20] != first[4..20],
-            _ => row[8..40] != first[8..40],
-        };
-        std::iter::once(first).chain(rows.filter(differs))
+        self.rows().take(if self.is_uniform { 1 } else { usize::MAX })
     }
 
     #[inline(always)]
@@ -157,10 +172,18 @@ impl<'a> Observation<'a> {
         for (value, exit) in self.given() {
             let Argument::Value(operand) = value.argument else { continue };
             if plan.case.operands[operand].role.is_output() {
-                let column = output.bytes_mut(operand).chunks_exact_mut(value.element.size());
-                for (row, bytes) in self.rows().zip(column).filter(|it| self.took(it.0, exit)) {
-                    value.element.write(bytes, self.cell(row, value.cell));
-                }
+                value.with_constants(
+                    self.memory.encoding,
+                    #[inline(always)]
+                    |cell, encoding, element| {
+                        let column = output.bytes_mut(operand).chunks_exact_mut(element.size());
+                        for (row, bytes) in self.rows().zip(column) {
+                            if self.took(row, exit) {
+                                element.write(bytes, cell.get(row, encoding));
+                            }
+                        }
+                    },
+                );
             }
         }
         if let Some(operand) = plan.symbol.branch {

@@ -55,7 +55,8 @@ impl<'a> Patcher<'a> {
         let Platform { toolset, layout, .. } = platform;
         let view = if plans.iter().all(|plan| plan.may_lie_far) { layout.far } else { 0 };
         let [code, data] = [&layout.code, &layout.data].map(|it| it.start + view..it.end + view);
-        let start = code.start + Placement::carry(stage);
+        let start =
+            code.start + if Placement::straddles(stage) { Placement::carry(stage) } else { 0 };
         let mut image = Image::new(toolset.target.isa, code, data);
         image.seek(start);
         plans.iter().try_for_each(|plan| image.link(&plan.unit))?;
@@ -87,7 +88,7 @@ impl<'a> Patcher<'a> {
 
     pub fn has_room(&self, run: &Run) -> bool {
         let units =
-            run.steps().iter().map(|step| &*step.plan.unit).chain([&run.rows.caller.landing]);
+            run.steps().iter().map(|step| &*step.plan.unit).chain([&run.rows.caller.final_landing]);
         let size: u64 = units.map(|unit| unit.total_size() + 16 * unit.alignment() + GAP).sum();
         let needed = 2 * size + 4 * CODE_PERIOD;
         self.copies.is_empty() || self.image.remaining() >= needed
@@ -144,7 +145,7 @@ impl<'a> Patcher<'a> {
             .map(|(step, bind)| Piece { unit: &step.plan.unit, bind })
             .collect_vec();
         let bind = falls_into.map(|(_, tag)| Caller::bind_landing(layout, tag));
-        pieces.extend(bind.iter().map(|bind| Piece { unit: &caller.landing, bind }));
+        pieces.extend(bind.iter().map(|bind| Piece { unit: &caller.final_landing, bind }));
 
         let mut steps = self.place(&pieces)?;
         steps.truncate(run.steps().len());
@@ -192,12 +193,16 @@ impl<'a> Patcher<'a> {
         let (free, alignment) = (self.first_free(), run.steps()[0].plan.unit.alignment());
         let position = run.placement.code.unwrap_or_else(|| {
             let odd_multiple = (2 * self.rng.below(8) as u64 + 1) * alignment;
-            let offset = match (self.copies.is_empty(), self.stage % 4) {
+            let offset = match (
+                self.copies.is_empty() && Placement::straddles(self.stage),
+                self.stage % 4,
+            ) {
                 (true, 1) => CODE_PERIOD.wrapping_sub(alignment),
                 (true, 3) => (CODE_PERIOD / 2).wrapping_sub(odd_multiple),
                 _ => free.next_multiple_of(2 * alignment) + odd_multiple,
             };
-            let keeps_jump = (self.copies.len() + self.stage as usize) % 3 == 2;
+            let turn = self.copies.len() + self.stage as usize;
+            let keeps_jump = turn % 3 == 2 && Placement::straddles(self.stage);
             Position { offset: (offset % CODE_PERIOD) as u16, keeps_jump }
         });
         self.image.seek(free + u64::from(position.offset).wrapping_sub(free) % CODE_PERIOD);

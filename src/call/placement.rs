@@ -48,6 +48,8 @@ pub struct Position {
 impl Placement {
     /// The code moves between stages. Moving costs a translation, so only the first ones are short.
     const SHORT_STAGE: u64 = 256;
+    /// The stages of long runs are numbered from here.
+    const FIRST_LONG_STAGE: u32 = 1 << 16;
     /// Of so many runs, one ends at guards. Half as many start at them.
     const GUARDED_RUNS: u64 = 8;
 
@@ -81,8 +83,8 @@ impl Placement {
             1 => Side::GuardBefore,
             _ => Side::Misaligned,
         };
-        let stage = SINGLE_INPUTS / Self::SHORT_STAGE + number / Self::stage_length(run_length);
-        Self { stage: stage as u32, buffers, ..alone }
+        let stage = Self::FIRST_LONG_STAGE + (number / Self::stage_length(run_length)) as u32;
+        Self { stage, buffers, ..alone }
     }
 
     /// The same with the code further on.
@@ -92,6 +94,12 @@ impl Placement {
             ..it
         };
         Self { code: self.code.map(shift), ..self }
+    }
+
+    /// Whether a stage lays code and holes across the edge of a page. That slows QEMU down, so few
+    /// stages of a long run do.
+    pub(super) fn straddles(stage: u32) -> bool {
+        stage < Self::FIRST_LONG_STAGE || stage.is_multiple_of(17)
     }
 
     /// Just below a carry, so that what is placed there straddles it.

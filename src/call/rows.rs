@@ -9,7 +9,9 @@ use itertools::Itertools;
 use super::Plan;
 use super::plan::{passed, type_of};
 use crate::case::{Argument, Type};
-use crate::guest::{Caller, Cell, Cells, Place, Platform, RegisterSet, Transfers, Widening};
+use crate::guest::{
+    Caller, Cell, Cells, Encoding, Place, Platform, RegisterSet, Transfers, Widening,
+};
 
 pub struct RowPlan {
     pub(super) caller: Arc<Caller>,
@@ -35,6 +37,25 @@ pub(super) struct Value {
     pub widening: Widening,
     /// Whether the code, where it gives this value, must widen it as a caller would.
     pub requires_extension: bool,
+}
+
+impl Value {
+    /// Calls `work` with the cell, the encoding and an integer type as wide as the element. With
+    /// those as constants, the loops over rows are several times quicker for the commonest ones.
+    #[inline(always)]
+    pub fn with_constants<T>(
+        &self,
+        encoding: Encoding,
+        work: impl FnOnce(Cell, Encoding, Type) -> T,
+    ) -> T {
+        let plain = |size| Cell { size, high_half: None, ..self.cell };
+        let is_plain = encoding.is_native() && self.cell.high_half.is_none();
+        match (is_plain, self.cell.size, self.element.size()) {
+            (true, 4, 4) => work(plain(4), Encoding::HOST, Type::U32),
+            (true, 8, 4) => work(plain(8), Encoding::HOST, Type::U32),
+            _ => work(self.cell, encoding, self.element),
+        }
+    }
 }
 
 impl RowPlan {

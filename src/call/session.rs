@@ -208,7 +208,9 @@ impl<'a> Session<'a> {
                 patcher,
                 run,
                 encoded,
-            };
+                is_uniform: false,
+            }
+            .compared();
             let outcome = next_outcome(&mut self.outcomes, &mut self.finished);
             (outcome.placement, outcome.trace) =
                 (encoded.placement, observation.trace.map(|_| index));

@@ -24,7 +24,10 @@ pub fn announce(
         patcher.resend();
     }
     if is_traced && patcher.has_unsent_code() {
-        tracer.load(&patcher.image, &patcher.callers.iter().map(|it| &it.landing).collect_vec())?;
+        tracer.load(
+            &patcher.image,
+            &patcher.callers.iter().flat_map(|it| [&it.landing, &it.final_landing]).collect_vec(),
+        )?;
     }
     tracer.begin_script();
     let mut operands = vec![];

@@ -17,21 +17,20 @@ use super::{Agent, Convention, Encoding, Layout, PIECE, Place, RegisterSet};
 use crate::link::{Binding, Image, Linker, Unit};
 use crate::toolchain::Toolset;
 
-/// The words at the start of every row.
+/// The words at the start of every row, after the address to call.
 #[derive(Clone, Copy)]
 pub enum RowWord {
-    Entry,
-    /// The stack pointer after the return.
-    ReturnedStack,
     /// Tells which continuation was reached first; zero for none.
-    Tag,
+    Tag = 1,
     ContinuedStack,
     ContinuedReturn,
+    /// The stack pointer after the return, which of a stencil's calls only the last is sure to make.
+    ReturnedStack,
 }
 
 impl RowWord {
     const NAMES: [&str; 5] =
-        ["ENTRY", "RETURNED_STACK", "TAG", "CONTINUED_STACK", "CONTINUED_RETURN"];
+        ["ENTRY", "TAG", "CONTINUED_STACK", "CONTINUED_RETURN", "RETURNED_STACK"];
 
     #[inline(always)]
     pub fn cell(self, encoding: Encoding) -> Cell {
@@ -90,6 +89,10 @@ pub struct Caller {
     pub passed: Cells,
     /// A stencil that stands in for a continuation.
     pub landing: Unit,
+    /// The same for a place right behind a stencil. Where nothing needs doing between two calls, it
+    /// goes straight on to the next: QEMU must look up where a return or an indirect call leads,
+    /// which takes longer than a small stencil does.
+    pub final_landing: Unit,
 }
 
 impl Cell {
@@ -196,10 +199,18 @@ impl Caller {
         }
         flags.extend(transfers.swaps.then(|| "-DSWAPS".into()));
 
-        let object = Agent::compile(toolset, &architecture.caller, flags)?;
-        let linker = Linker::new(toolset.target.isa, vec![object], vec![])?;
-        let unit = |name| linker.unit(name, &|name| ["agent_run", "agent_tag"].contains(&name));
-        let call = unit("agent_call")?;
+        let unit =
+            |name, flags| {
+                let object = Agent::compile(toolset, &architecture.caller, flags)?;
+                let linker = Linker::new(toolset.target.isa, vec![object], vec![])?;
+                anyhow::Ok(linker.unit(name, &|name| {
+                    ["agent_run", "agent_tag", "agent_again"].contains(&name)
+                })?)
+            };
+        let call = unit("agent_call", flags.clone())?;
+        let landing = unit("agent_landing", flags.clone())?;
+        let is_bare = transfers.results == 0 && transfers.slots.is_empty() && !transfers.swaps;
+        flags.extend((is_bare && !transfers.is_hooked).then(|| "-DREPEATS".into()));
         let entry = image.load(&call, &|_| layout.run).context("too many different signatures")?;
         // By itself, it is the only caller to have that label.
         let mut alone = Image::new(toolset.target.isa, layout.callers.clone(), layout.data.clone());
@@ -209,7 +220,8 @@ impl Caller {
         Ok(Arc::new(Self {
             return_address: returned - stack.return_offset,
             returned,
-            landing: unit("agent_landing")?,
+            final_landing: unit("agent_landing", flags)?,
+            landing,
             id,
             entry,
             row_bytes,
@@ -219,9 +231,13 @@ impl Caller {
         }))
     }
 
-    /// How a copy of the landing pad binds its holes.
+    /// How a copy of a landing pad binds its holes. The stencil is the first piece of that copy.
     pub fn bind_landing(layout: &Layout, tag: u64) -> impl Fn(&str) -> Binding + use<> {
         let run = layout.run;
-        move |name| Binding::Value(if name == "agent_tag" { tag } else { run })
+        move |name| match name {
+            "agent_tag" => Binding::Value(tag),
+            "agent_again" => Binding::Piece(0),
+            _ => Binding::Value(run),
+        }
     }
 }

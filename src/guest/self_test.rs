@@ -55,7 +55,7 @@ impl Machine {
         script.load(layout.code.start, image.code());
         let row = script.allocate(caller.row_bytes as u64);
         let after = script.allocate(architecture.size() as u64);
-        script.memory.set_words(row, [entry, 0, 0]);
+        script.memory.set_words(row, [entry, 0]);
         script.run(&RunRecord {
             caller: &caller,
             rows: row..row + caller.row_bytes as u64,

@@ -10,7 +10,6 @@ const GOLDEN: u64 = 0x9e37_79b9_7f4a_7c15;
 
 impl Input {
     /// Changes with the shape and with any bit of any operand.
-    #[allow(dead_code)]
     pub(crate) fn digest(&self) -> u64 {
         let shape = xxh3_64_with_seed(bytemuck::cast_slice(self.dims()), self.calls as u64);
         self.held().fold(shape, |hash, operand| xxh3_64_with_seed(self.bytes(operand), hash))
@@ -20,7 +19,6 @@ impl Input {
 impl Output {
     /// Changes with any bit of any result, but for the payload and sign of a NaN. The digest of a
     /// run is the wrapping sum of those of its calls, which are numbered from `first_number`.
-    #[allow(dead_code)]
     pub(crate) fn digest(&self, first_number: u64) -> u64 {
         let column = |operand| {
             let len = self.len(operand) as u64;

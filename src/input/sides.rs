@@ -85,7 +85,6 @@ impl Input {
     }
 
     /// The run without these calls, which are in order.
-    #[allow(dead_code)]
     pub(crate) fn without(&self, calls: &[usize]) -> Self {
         Self(self.select((0..self.calls).filter(|call| calls.binary_search(call).is_err())))
     }

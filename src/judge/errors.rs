@@ -19,7 +19,6 @@ pub struct Errors {
     pub histogram: Histogram,
 }
 
-#[allow(dead_code)]
 impl Errors {
     /// Counts one call.
     #[inline]

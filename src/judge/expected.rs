@@ -1,5 +1,4 @@
 //! What a whole run of calls must give.
-#![allow(dead_code)]
 
 use anyhow::Result;
 use itertools::Itertools;

@@ -19,7 +19,6 @@ use smallvec::SmallVec;
 
 pub use allowed::Allowed;
 pub use errors::{Errors, Histogram};
-#[allow(unused_imports)]
 pub use expected::Expected;
 pub use format::Format;
 pub use reference::Reference;

@@ -41,12 +41,18 @@ pub fn are_extended(observation: &Observation) -> Result<(), Fault> {
         if step.undefined >> operand & 1 == 1 || !observation.has_results() {
             continue;
         }
-        let rows = observation.rows().filter(|row| observation.took(row, exit));
-        let is_extended = |found: u64| {
-            (value.widening.apply(found & element.mask(), 0) ^ found) << (64 - bits) == 0
-        };
-        let mut found = rows.map(|row| observation.cell(row, value.cell));
-        if let Some(found) = found.find(|&found| !is_extended(found)) {
+        let unextended = value.with_constants(
+            observation.memory.encoding,
+            #[inline(always)]
+            |cell, encoding, of| {
+                let is_wrong = |found: u64| {
+                    (value.widening.apply(found & of.mask(), 0) ^ found) << (64 - bits) != 0
+                };
+                let mut found = observation.rows().map(|row| (row, cell.get(row, encoding)));
+                found.find(|&(row, found)| is_wrong(found) && observation.took(row, exit))
+            },
+        );
+        if let Some((_, found)) = unextended {
             let name = observation.name(step, operand);
             let message = format!(
                 "does not extend the {element} {name} to {bits} bits: its register holds {found:#x}"

@@ -9,8 +9,10 @@ pub fn pointer(observation: &Observation) -> Result<(), Fault> {
     if observation.registers().is_none() {
         return Ok(());
     }
-    let after =
-        observation.distinct_rows().map(|row| observation.word(row, RowWord::ReturnedStack));
+    // What a stencil does to it shows at the continuation.
+    let run = observation.run;
+    let rows = observation.rows().skip(if run.rows.exits.is_empty() { 0 } else { run.calls() - 1 });
+    let after = rows.map(|row| observation.word(row, RowWord::ReturnedStack));
     let mut moves = after.map(|after| after.wrapping_sub(observation.encoded.stack_pointer) as i64);
     let Some(moved) = moves.find(|&moved| moved != 0) else { return Ok(()) };
     let message = format!("the stack pointer is off by {moved:+} bytes after the return");

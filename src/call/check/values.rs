@@ -13,24 +13,33 @@ pub fn are_passed_on(observation: &Observation) -> Result<(), Fault> {
     let (step, placed) = observation.steps().last().expect("a run has a step");
     for (value, exit) in observation.given() {
         let (operand, element) = (value.argument.operand(), value.element);
-        let rows = observation.rows().enumerate().filter(|(_, row)| observation.took(row, exit));
-        let mut found = rows.map(|(call, row)| (call, observation.cell(row, value.cell)));
         let difference = match value.argument {
-            Argument::Address(_) => found.find_map(|(call, found)| {
-                let address = address_of(operand, step, placed, call);
-                (address != found)
+            Argument::Address(_) => observation.rows().enumerate().find_map(|(call, row)| {
+                let (address, found) =
+                    (address_of(operand, step, placed, call), observation.cell(row, value.cell));
+                (address != found && observation.took(row, exit))
                     .then(|| [format!("the address {address:#x}"), format!("{found:#x}")])
             }),
             Argument::Value(_) if step.plan.case.operands[operand].role.is_output() => None,
             Argument::Value(_) if step.undefined >> operand & 1 == 1 => None,
-            Argument::Value(_) => {
-                let (column, size, mask) =
-                    (step.input.bytes(operand), element.size(), element.mask());
-                let pairs =
-                    found.map(|(call, it)| [element.read(&column[call * size..]), it & mask]);
-                let mut changed = pairs.filter(|&[given, found]| !is_same(element, given, found));
-                changed.next().map(|pair| pair.map(|bits| show_bits(element, bits)))
-            }
+            Argument::Value(_) => value.with_constants(
+                observation.memory.encoding,
+                #[inline(always)]
+                |cell, encoding, bits| {
+                    let column = step.input.bytes(operand).chunks_exact(bits.size());
+                    for (row, given) in observation.rows().zip(column) {
+                        let (given, found) =
+                            (bits.read(given), cell.get(row, encoding) & bits.mask());
+                        if given != found
+                            && observation.took(row, exit)
+                            && !are_nans(element, given, found)
+                        {
+                            return Some([given, found].map(|bits| show_bits(element, bits)));
+                        }
+                    }
+                    None
+                },
+            ),
         };
         if let Some([expected, found]) = difference {
             let name = observation.name(step, operand);
@@ -45,9 +54,9 @@ pub fn are_passed_on(observation: &Observation) -> Result<(), Fault> {
 }
 
 /// Moving a NaN through an x87 register may change its bits.
-#[inline]
-fn is_same(element: Type, left: u64, right: u64) -> bool {
-    left == right || element.number(left).is_nan() && element.number(right).is_nan()
+#[cold]
+fn are_nans(element: Type, left: u64, right: u64) -> bool {
+    element.number(left).is_nan() && element.number(right).is_nan()
 }
 
 fn show_bits(element: Type, bits: u64) -> String {

@@ -90,7 +90,7 @@ impl PlacedBuffer {
         // Copying a long buffer is dear, and only a guard or a hole is worth that.
         let is_worth_it = request.is_patched_in || is_swapped || calls == 1 && bytes <= layout.page;
         // At a carry, all windows fall into one entry of QEMU's address cache.
-        let inside = match Placement::straddles(placement.stage) {
+        let inside = match request.is_patched_in && Placement::straddles(placement.stage) {
             true => window.start.next_multiple_of(0x1_0000) + Placement::carry(placement.stage),
             false => window.start + 2 * BORDER,
         };

@@ -11,6 +11,7 @@ mod harness;
 mod library;
 mod machine;
 mod objects;
+mod plugin;
 mod results;
 mod selection;
 mod support;

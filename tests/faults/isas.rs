@@ -161,10 +161,8 @@ fn every_target_catches_wrong_values_stray_accesses_hangs_and_byte_order() {
             ("aux_arr_sumaxis_int", _) => {
                 verdict.must_be("memory", "writes past the end of `out` (index 1, length 1)")
             }
-            ("aux_arr_max_int", "tricore") => verdict.must_be("pass", ""),
             ("aux_arr_max_int", _) => verdict
-                .must_be("memory", "past the end of `a` (index 1, length 1), at aux_arr_max_int+")
-                .must_be("memory", "disagree  tricore"),
+                .must_be("memory", "past the end of `a` (index 1, length 1), at aux_arr_max_int+"),
             ("aux_arr_min_int", _) => verdict.must_be("timeout", "no end after"),
             (_, "sparc64" | "mips" | "s390x") => verdict.must_be("value", "disagree  arm64, armv6"),
             _ => verdict.must_be("pass", ""),

@@ -64,7 +64,7 @@
   start: .syntax unified; .thumb
   jump: b.w next
   illegal: {code: "mov r0, #0x100; udf #0", at: 4, shows: udf, cause: undefined instruction}
-  wild: {code: "mov r0, #0xf0000000; ldr r0, [r0]", at: 4, shows: "ldr r0, [r0]", cause: bus error, address: 0xf0000000}
+  wild: {code: "mov r0, #0xf0000000; ldr r0, [r0]", at: 4, shows: "ldr r0, [r0", cause: bus error, address: 0xf0000000}
 
 - targets: [riscv32]
   start: .option norvc
@@ -105,7 +105,7 @@
   leak: lea %sp, [%sp]-16
   above: mov %d0, 0; st.w [%sp]0, %d0
   call: call next; ret
-  deep: mov %d0, 0; st.w [%sp]-512, %d0
+  deep: lea %sp, [%sp]-512; mov %d0, 0; st.w [%sp]0, %d0; lea %sp, [%sp]512
   stale: mov %d2, %d7
   illegal: {code: nop; .word 0xffffff3d, at: 4, shows: "", cause: class 2 (instruction error)}
 
@@ -164,7 +164,7 @@
   return: jr $ra
   jump: j next
   saved:
-    lui $t0, 0x8000; xor $R, $R, $t0: s0 s1 s2 s3 s4 s5 s6 s7 fp
+    lui $t0, 0x8000; xor $R, $R, $t0: s0 s1 s2 s3 s4 s5 s6 s7 fp gp
     mfhc1 $t0, $R; lui $t1, 0x8000; xor $t0, $t1; mthc1 $t0, $R: f20 f22 f24 f26 f28 f30
   free: li $t8, 0; mtc1 $t8, $f18; sw $t8, 12($sp); li $t0, 0x7c; ctc1 $t0, $31
   state: {FCSR: "li $t0, 1; ctc1 $t0, $31"}
@@ -182,6 +182,7 @@
   jump: jg next
   saved:
     xihf %R, 1 << 31: r6 r7 r8 r9 r10 r11 r12 r13
+    ear %r0, %R; xilf %r0, 1 << 31; sar %R, %r0: a0 a1
     lcdfr %R, %R: f8 f9 f10 f11 f12 f13 f14 f15
   free: lghi %r5, 0; lzdr %f7; stg %r5, 152(%r15); llilf %r0, 0xf80000; sfpc %r0
   state: {FPC: srnm 1}

@@ -5,8 +5,10 @@ mod common;
 
 mod catalogue;
 mod chains;
+mod entry;
 mod inputs;
 mod isas;
+mod long_runs;
 mod replay;
 mod run;
 mod shrinking;

@@ -102,7 +102,7 @@ pub fn read_only(image: &Image, address: u64) -> Fault {
     let what = if image.is_constant(address) { "its constant" } else { "its code at" };
     let message = match image.locate(address) {
         Some(place) => format!("writes to {what} {place}, which is read-only"),
-        None => "writes beside its code and constants, which are read-only".into(),
+        None => "writes among its code and constants, which are read-only".into(),
     };
     Fault::new(Kind::Memory, message)
 }

@@ -55,7 +55,10 @@ fn an_access_that_only_qemu_allows_fails() {
 
 #[test]
 fn every_target_shows_faults_of_addresses_variables_and_constants() {
-    let verdicts = broken(&format!("--source {} --target all", fixture("surroundings.c")));
+    let verdicts = broken(&format!(
+        "--source {} --target all --size 1..48 --cases 300",
+        fixture("surroundings.c")
+    ));
     for verdict @ Verdict { target, symbol, .. } in &verdicts {
         let is_wide = ["arm64", "riscv64", "x86_64", "sparc64", "s390x"].contains(&target.as_str());
         // The code models of the other two keep holes below 4 GiB.

@@ -34,6 +34,13 @@ pub enum Kind {
     Timing,
 }
 
+impl Kind {
+    /// Whether some failures of this kind show only to the tracer.
+    pub fn may_need_tracer(self) -> bool {
+        matches!(self, Self::Memory | Self::Abi | Self::Trap | Self::Coverage | Self::Timing)
+    }
+}
+
 impl fmt::Display for Kind {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         self.serialize(formatter)

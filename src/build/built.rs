@@ -7,11 +7,12 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::Code;
+use super::lines::Lines;
 use super::load::{Loaded, Loader, Refused};
 use super::unexported::{MANGLED, Unexported};
 use crate::case::{Case, Suite, Symbol};
 use crate::kind::{Fault, Kind};
-use crate::link::{Linker, Unit};
+use crate::link::{Linker, Object, Unit};
 use crate::report::{Build, Tool};
 use crate::toolchain::{Compiler, Target};
 
@@ -24,6 +25,7 @@ pub struct BuiltCode {
     pub suite: Arc<Suite>,
     compiler: Compiler,
     linker: Linker,
+    lines: Lines,
     unexported: Unexported,
     slots: FxHashMap<String, Slot>,
 }
@@ -94,6 +96,7 @@ impl BuiltCode {
             suite: suite.clone(),
             compiler: compiler.clone(),
             linker,
+            lines: Lines::new(target.isa, &jobs),
             unexported: Unexported::new(all_objects, jobs),
             slots,
         };
@@ -118,6 +121,11 @@ impl BuiltCode {
     /// The source that most likely would define the symbol, had it compiled.
     pub fn lost_with(&self, symbol: &str) -> Option<&Refused> {
         self.refused.iter().find(|source| !self.linker.defines(symbol) && source.mentions(symbol))
+    }
+
+    /// The objects that a unit reaches, built again with line information.
+    pub fn with_lines(&self, unit: &Unit) -> Vec<Arc<Object>> {
+        self.lines.objects(unit, &self.compiler)
     }
 
     /// A symbol of the suite.

@@ -64,6 +64,7 @@ pub struct Source {
 }
 
 /// A source with all that is passed to its compiler.
+#[derive(Clone)]
 pub struct Job {
     pub path: PathBuf,
     pub flags: Vec<String>,

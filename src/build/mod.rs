@@ -3,6 +3,7 @@
 mod built;
 mod code;
 mod commands;
+mod lines;
 mod load;
 mod unexported;
 

@@ -12,6 +12,8 @@ use crate::exit::print;
 use crate::paths;
 use crate::toolchain::{Missing, Target, Toolset};
 
+const NO_PLUGINS: &str = "this emulator cannot load plugins; --emulator chooses another";
+
 pub fn run(selection: &Selection) -> Result<()> {
     let pairs = selection.pairs(&selection.catalog()?)?;
     let toolsets = selection.toolsets(&pairs)?;
@@ -25,7 +27,8 @@ pub fn run(selection: &Selection) -> Result<()> {
                 "  missing   its compiler or its emulator; see the error at the end"
             )?,
         }
-        describe_checks(&pair.target, &mut text)?;
+        let is_traced = toolset.as_ref().map_or(Ok(true), |it| it.emulator.loads_plugins())?;
+        describe_checks(&pair.target, is_traced, &mut text)?;
     }
     writeln!(text, "\nWhat each check finds")?;
     for check in Check::ALL {
@@ -44,12 +47,20 @@ fn describe_tools(Toolset { compiler, emulator, .. }: &Toolset, text: &mut Strin
     Ok(describe("emulator", emulator.version()?, &emulator.path)?)
 }
 
-fn describe_checks(target: &Target, text: &mut String) -> std::fmt::Result {
+fn describe_checks(target: &Target, is_traced: bool, text: &mut String) -> std::fmt::Result {
     let (has, lacks): (Vec<&Check>, Vec<_>) =
-        Check::ALL.iter().partition(|it| it.covers(target, true));
+        Check::ALL.iter().partition(|it| it.covers(target, is_traced));
     writeln!(text, "  checks    {}", has.iter().map(|check| check.name).join(", "))?;
-    for Check { name, .. } in lacks {
-        writeln!(text, "  lacks     {name}: a stray read shows only if it changes the result")?;
+    let (untraced, unguarded): (Vec<&Check>, Vec<_>) =
+        lacks.into_iter().partition(|it| it.covers(target, true));
+    let stray_read = match is_traced {
+        true => "only the tracer sees a stray read that leaves the result alone",
+        false => "a stray read shows only if it changes the result",
+    };
+    for (checks, why) in [(unguarded, stray_read), (untraced, NO_PLUGINS)] {
+        if !checks.is_empty() {
+            writeln!(text, "  lacks     {}: {why}", checks.iter().map(|it| it.name).join(", "))?;
+        }
     }
     if target.flushes_subnormals {
         writeln!(text, "  floats    subnormals may be flushed to zero")?;

@@ -75,6 +75,7 @@ impl Schedule {
         let used = configurations.iter_mut().enumerate().filter(|(index, _)| is_used(*index));
         let used = used.map(|(_, configuration)| configuration).collect_vec();
         workers.install(|| Configuration::build(used.into_iter(), options, &workload.suite))?;
+        self.check_tracers()?;
 
         let run =
             Execution { schedule: self, replay, verdicts: Mutex::default(), observer, regressions };
@@ -237,7 +238,7 @@ pub(super) fn count(numbers: Range<u64>) -> u64 {
 }
 
 impl Running<'_> {
-    fn plan(&self) -> &Plan {
+    pub fn plan(&self) -> &Plan {
         self.plan.expect("a case's trial has a plan")
     }
 

@@ -1,6 +1,7 @@
 //! Turns options into a list of trials, and runs them. Both fronts are thin layers over it.
 
 mod configuration;
+mod coverage;
 mod execution;
 mod failure;
 mod options;

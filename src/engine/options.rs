@@ -52,6 +52,9 @@ pub struct Options {
     /// Rules for failures that are expected
     #[arg(long, value_name = "FILE")]
     pub known_failures: Vec<PathBuf>,
+    /// Fail a trial whose inputs take less than this share of its branch directions
+    #[arg(long, value_name = "PERCENT", value_parser = share)]
+    pub min_coverage: Option<f64>,
     /// Inputs per trial
     #[arg(long, value_name = "N", default_value_t = 1000, value_parser = cases)]
     pub cases: u64,
@@ -180,6 +183,11 @@ fn size(text: &str) -> Result<RangeInclusive<usize>> {
     ensure!(low <= high, "the range is empty; put its lower end first");
     ensure!(high <= MAX_SIZE, "the limit for a size is {MAX_SIZE}");
     Ok(low..=high)
+}
+
+fn share(text: &str) -> Result<f64> {
+    let percent = text.trim_end_matches('%').parse().ok();
+    percent.filter(|it| (0.0..=100.0).contains(it)).context("expected from 0 to 100, such as 95")
 }
 
 fn timeout(text: &str) -> Result<Duration> {

@@ -6,12 +6,12 @@ use itertools::Itertools;
 use super::configuration::Configuration;
 use super::execution::{Execution, Running, count};
 use super::schedule::{Schedule, Scheduled, Task};
-use crate::call::Plan;
+use crate::call::{Check, Plan};
 use crate::judge::Errors;
-use crate::kind::Fault;
+use crate::kind::{Fault, Kind};
 use crate::link;
 use crate::report::{self, Build, Report, Settings, Status, Trial};
-use crate::trial::{Source, short_hash};
+use crate::trial::{Source, Testbed, short_hash};
 
 impl Schedule {
     pub(super) fn report(&self, trials: Vec<Trial>) -> Report {
@@ -26,6 +26,7 @@ impl Schedule {
         let configurations = self.trials.iter().map(|trial| trial.configuration).unique();
         let builds = configurations.map(|index| self.configurations[index].report()).collect();
         Report {
+            min_coverage: options.min_coverage,
             shard: self.shard.clone(),
             accepted: self.workload.suite.accepted.clone(),
             ..Report::new(settings, builds, trials)
@@ -35,10 +36,13 @@ impl Schedule {
 
 impl Configuration {
     fn report(&self) -> Build {
-        let (target, toolchain) = (self.pair.target.name.clone(), self.toolchain.clone());
-        self.testbed
-            .as_ref()
-            .map_or(Build { target, toolchain, ..Build::default() }, |it| it.build.clone())
+        let Some(Testbed { build, .. }) = &self.testbed else {
+            let (target, toolchain) = (self.pair.target.name.clone(), self.toolchain.clone());
+            return Build { target, toolchain, ..Build::default() };
+        };
+        let possible = Check::ALL.iter().filter(|check| check.covers(&self.pair.target, true));
+        let missing = possible.map(|it| it.name.to_owned()).filter(|it| !build.checks.contains(it));
+        Build { missing_checks: missing.collect(), ..build.clone() }
     }
 }
 
@@ -51,6 +55,7 @@ impl<'a> Execution<'a> {
             code: running.plan.map(|plan| self.code(plan)),
             seconds: tally.time.as_secs_f32(),
             inputs: tally.inputs,
+            searched: tally.searched,
             saved_inputs: std::mem::take(&mut tally.saved_inputs),
             ..self.blank(scheduled)?
         };
@@ -59,6 +64,7 @@ impl<'a> Execution<'a> {
             let generated = count(numbers.start..number + 1);
             trial.inputs = trial.inputs.min(trial.saved_inputs.len() as u64 + generated);
         }
+        let instructions = tally.mean_instructions();
         let Errors { judged, unjudged, worst, histogram } = tally.errors;
         if let Some(caught) = tally.caught.or(tally.known) {
             trial.failure = Some(self.failure(&running, caught, peers)?);
@@ -75,6 +81,12 @@ impl<'a> Execution<'a> {
                 enumerated.outside_contract = count(numbers) - running.generated();
             }
             trial.conclude()?;
+            trial.instructions = instructions;
+            trial.coverage = tally.coverage.map(|it| self.schedule.coverage(&running, &it));
+            let demand = trial.coverage.as_ref().zip(self.schedule.options.min_coverage);
+            if let Some(failure) = demand.and_then(|(coverage, least)| coverage.shortfall(least)) {
+                (trial.status, trial.failure) = (Status::Fail, Some(failure));
+            }
         }
         Ok(self.publish(scheduled, trial))
     }
@@ -131,7 +143,11 @@ impl<'a> Execution<'a> {
 
     pub(super) fn publish(&self, scheduled: &Scheduled, mut trial: Trial) -> Trial {
         if let Some(testbed) = &self.schedule.configurations[scheduled.configuration].testbed {
-            trial.apply(&self.schedule.rules, &testbed.build);
+            let finds = |kind: Kind| match kind {
+                Kind::Coverage => self.schedule.options.min_coverage.is_some(),
+                _ => testbed.platform.is_traced() || !kind.may_need_tracer(),
+            };
+            trial.apply(&self.schedule.rules, &testbed.build, finds);
         }
         self.observer.finished(&trial);
         trial

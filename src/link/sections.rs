@@ -100,6 +100,10 @@ impl ObjectSection {
         (self.object.id, self.index)
     }
 
+    pub fn object_name(&self) -> &str {
+        self.object.name()
+    }
+
     /// The section of the same name and the same bytes, in another build of its object.
     pub fn same_in(&self, builds: &[Arc<Object>]) -> Option<Self> {
         let builds = builds.iter().filter(|build| build.name == self.object.name);

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::trial::Expectation;
 use super::{Status, Trial};
+use crate::kind::Kind;
 
 /// Which of all the inputs of its case a trial was to get.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -57,13 +58,17 @@ pub(super) fn join<T>(mut parts: Vec<(T, Trial)>) -> Result<(T, Trial)> {
     );
 
     // A known failure does not end a trial, and any other does.
-    let with = |status| parts.iter().position(|(_, part)| part.status == status);
+    let on_input = |part: &Trial| part.failure.as_ref().is_some_and(|it| it.kind != Kind::Coverage);
+    let with = |status| parts.iter().position(|(_, part)| part.status == status && on_input(part));
     let last = with(Status::Fail).unwrap_or(parts.len() - 1);
     let failed = with(Status::Fail).or(with(Status::Xfail));
     let ran = || parts[..=last].iter().map(|(_, part)| part);
     let sum = |of: fn(&Trial) -> u64| ran().map(of).fold(0, u64::saturating_add);
+    // The search belongs to the first part, but follows all the listed inputs.
+    let searched = if with(Status::Fail) > Some(0) { 0 } else { parts[0].1.searched };
     let mut whole = Trial {
-        inputs: sum(|part| part.inputs),
+        inputs: sum(|part| part.inputs.saturating_sub(part.searched)).saturating_add(searched),
+        searched,
         seconds: ran().map(|part| part.seconds).sum(),
         saved_inputs: parts[0].1.saved_inputs.clone(),
         enumerated: Some(Enumerated::all(total)),
@@ -80,7 +85,9 @@ pub(super) fn join<T>(mut parts: Vec<(T, Trial)>) -> Result<(T, Trial)> {
         let outside_contract = ranges().map(|it| it.outside_contract).fold(0, u64::saturating_add);
         whole.enumerated = Some(Enumerated { outside_contract, ..Enumerated::all(total) });
         whole.conclude()?;
-        if let Some(expectation) = ranges().find_map(|it| it.expectation) {
+        if let Some(expectation) = ranges().find_map(|it| it.expectation)
+            && whole.status == Status::Pass
+        {
             whole.disappoint(expectation);
         }
     }

@@ -6,8 +6,8 @@ use anyhow::{Context, Result, bail, ensure};
 use itertools::Itertools;
 use serde::Deserialize;
 
-use super::stale::{HTML, JSON, JUNIT};
-use super::{FORMAT, Report, Status, Trial, html, junit};
+use super::stale::{HTML, JSON, JUNIT, LCOV};
+use super::{FORMAT, Report, Status, Trial, html, junit, lcov};
 use crate::paths::{self, write_atomically};
 
 const MAX_FILE_BYTES: u64 = 1 << 30;
@@ -22,10 +22,13 @@ impl Report {
         prepare().with_context(|| format!("cannot write to the folder {}", folder.display()))
     }
 
-    /// Writes junit.xml, index.html and, last, report.json. Each appears whole or not at all.
+    /// Writes all its files, and report.json last. Each appears whole or not at all.
     pub fn write(&self, folder: &Path) -> Result<()> {
         write_atomically(&folder.join(JUNIT.name), junit::render(self)?.as_bytes())?;
         write_atomically(&folder.join(HTML.name), html::report(self)?.as_bytes())?;
+        if let Some(text) = Some(lcov::render(self)).filter(|text| !text.is_empty()) {
+            write_atomically(&folder.join(LCOV.name), text.as_bytes())?;
+        }
         write_atomically(&folder.join(JSON.name), &serde_json::to_vec(self)?)
     }
 

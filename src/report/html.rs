@@ -5,7 +5,7 @@ use indexmap::IndexSet;
 use minijinja::{Environment, Value, context};
 use serde::Serialize;
 
-use super::{Build, Code, Document, Enumerated, Histogram, Report, Status, Trial};
+use super::{Build, Code, Direction, Document, Enumerated, Histogram, Report, Status, Trial};
 
 pub(super) fn document(document: &Document) -> Result<String> {
     page("stencilcheck", include_str!("templates/document.js"), document, &())
@@ -81,9 +81,19 @@ struct Row<'a> {
     error: Option<f32>,
     errors: Histogram,
     stack: Option<u64>,
+    instructions: Option<f64>,
+    branches: Option<Branches>,
     seconds: f32,
     #[serde(flatten)]
     code: Option<CodeRow<'a>>,
+}
+
+#[derive(Serialize)]
+struct Branches {
+    reached: u64,
+    total: u64,
+    /// An index into [`Listings::unreached`].
+    unreached: usize,
 }
 
 #[derive(Serialize)]
@@ -114,6 +124,12 @@ impl<'a> Row<'a> {
             error: trial.conformed().then_some(trial.worst_error),
             errors: trial.errors,
             stack: trial.peak_stack,
+            instructions: trial.instructions,
+            branches: trial.coverage.as_ref().map(|coverage| Branches {
+                reached: coverage.reached,
+                total: coverage.total,
+                unreached: listings.unreached.insert_full(&coverage.unreached).0,
+            }),
             seconds: trial.seconds,
             code: trial.code.as_ref().map(|code| CodeRow {
                 size: code.size,
@@ -132,6 +148,7 @@ impl<'a> Row<'a> {
 struct Listings<'a> {
     instructions: IndexSet<Instruction<'a>>,
     listings: IndexSet<Listing>,
+    unreached: IndexSet<&'a [Direction]>,
 }
 
 #[derive(PartialEq, Eq, Hash, Serialize)]

@@ -17,6 +17,9 @@ pub(super) fn render(report: &Report) -> Result<String> {
         suite.add_property(("settings", report.settings.to_string().as_str()));
         if let Some(build) = report.build(target, toolchain) {
             suite.add_property(("compiler", build.maker().as_str()));
+            if !build.missing_checks.is_empty() {
+                suite.add_property(("missing checks", build.missing_checks.join(", ").as_str()));
+            }
             if let Some(emulator) = &build.emulator {
                 suite.add_property(("emulator", emulator.to_string().as_str()));
             }

@@ -46,16 +46,19 @@ pub fn join(parts: Vec<Part>) -> Result<(Report, Vec<SavedInput>)> {
     check_shards(&parts)?;
     check_trials(&parts)?;
     let builds = join_builds(&parts)?;
-    let Report { stencilcheck, settings, accepted, .. } = &first.report;
-    let (stencilcheck, settings, accepted) =
-        (stencilcheck.clone(), settings.clone(), accepted.clone());
+    let Report { stencilcheck, settings, accepted, min_coverage, .. } = &first.report;
+    let (stencilcheck, settings, accepted, min_coverage) =
+        (stencilcheck.clone(), settings.clone(), accepted.clone(), *min_coverage);
     let (trials, mut saved) = (join_trials(parts)?, vec![]);
     for (origin, trial) in &trials {
         let name = trial.failure.as_ref().and_then(|failure| failure.replay.clone());
         saved.extend(name.map(|name| SavedInput { origin: origin.clone(), name }));
     }
     let trials = trials.into_iter().map(|(_, trial)| trial).collect();
-    Ok((Report { stencilcheck, accepted, ..Report::new(settings, builds, trials) }, saved))
+    Ok((
+        Report { stencilcheck, accepted, min_coverage, ..Report::new(settings, builds, trials) },
+        saved,
+    ))
 }
 
 /// Each trial, with the path of the report that its verdict comes from.
@@ -83,6 +86,7 @@ fn check_same_run(
     Part { report: other, .. }: &Part,
 ) -> Result<()> {
     same("settings", &one.settings.to_string(), &other.settings.to_string())?;
+    ensure!(one.min_coverage == other.min_coverage, "they have not the same --min-coverage");
     same("versions of stencilcheck", &one.stencilcheck, &other.stencilcheck)?;
     ensure!(one.accepted == other.accepted, "their suites accept different changes");
     Ok(())
@@ -180,6 +184,7 @@ fn join_builds(parts: &[Part]) -> Result<Vec<Build>> {
 fn check_same_build(one: &Build, other: &Build) -> Result<()> {
     same("compiler versions", one.compiler_version(), other.compiler_version())?;
     same("emulator versions", one.emulator_version(), other.emulator_version())?;
+    same("checks", &one.checks.join(", "), &other.checks.join(", "))?;
     ensure!(one.has_same_code(other), "they tested different code: their objects' hashes differ");
     Ok(())
 }

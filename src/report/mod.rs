@@ -1,11 +1,13 @@
 //! What a run found, and everything that is made from it.
 
 mod compare;
+mod coverage;
 mod document;
 mod enumerated;
 mod files;
 mod html;
 mod junit;
+mod lcov;
 mod merge;
 mod run;
 mod stale;
@@ -16,9 +18,10 @@ mod trial;
 
 pub use crate::judge::Histogram;
 pub use compare::{Thresholds, compare};
+pub use coverage::{Coverage, Direction};
 pub use document::{Document, some_of, wrap};
 pub use enumerated::Enumerated;
 pub use merge::merge;
 pub use run::{Build, FORMAT, ObjectFile, Report, Settings, Shard, Tool};
 pub use stale::{COMPARISON_HTML, COMPARISON_MARKDOWN, remove_comparison, remove_report};
-pub use trial::{Code, Failure, Line, Status, Trial};
+pub use trial::{COUNTED_INPUTS, Code, Failure, Line, Status, Trial};

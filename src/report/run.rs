@@ -23,6 +23,9 @@ pub struct Report {
     pub stencilcheck: String,
     #[serde(flatten)]
     pub settings: Settings,
+    /// `--min-coverage`, in percent.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub min_coverage: Option<f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub shard: Option<Shard>,
     /// The suite's accepted changes, kept here so that `compare` needs only two reports.
@@ -53,6 +56,7 @@ impl Report {
             format: FORMAT,
             stencilcheck,
             settings,
+            min_coverage: None,
             shard: None,
             accepted: vec![],
             builds,
@@ -161,6 +165,8 @@ pub struct Build {
     pub objects: Vec<ObjectFile>,
     /// The names of the checks that this target gets.
     pub checks: Vec<String>,
+    /// Those that it would get too, with the tracer.
+    pub missing_checks: Vec<String>,
     /// Symbols that have a case, but that the code under test does not define.
     pub not_defined: Vec<String>,
     /// Functions that the code under test defines, but that have no case.
@@ -202,6 +208,11 @@ impl Build {
 
     pub(super) fn emulator_version(&self) -> &str {
         self.emulator.as_ref().map_or("none", |tool| &tool.version)
+    }
+
+    /// The checks that it gets, and the other does not.
+    pub(super) fn checks_beyond(&self, other: &Self) -> Vec<&str> {
+        self.checks.iter().filter(|check| !other.checks.contains(check)).map(|it| &**it).collect()
     }
 
     pub(super) fn has_same_code(&self, other: &Self) -> bool {

@@ -22,8 +22,11 @@ pub(super) const JSON: Output = Output { name: "report.json", marks: &["\"stenci
 pub(super) const JUNIT: Output =
     Output { name: "junit.xml", marks: &["<testsuites name=\"stencilcheck\""] };
 pub(super) const HTML: Output = Output { name: "index.html", marks: PAGE };
-pub const COMPARISON_MARKDOWN: Output =
-    Output { name: "comparison.md", marks: &["## ✅ Safe: ", "## ❌ Not safe: "] };
+pub(super) const LCOV: Output = Output { name: "coverage.lcov", marks: &["TN:stencilcheck\n"] };
+pub const COMPARISON_MARKDOWN: Output = Output {
+    name: "comparison.md",
+    marks: &["## ✅ Safe: ", "## 🟡 Safe ", "## ❌ Not safe: "],
+};
 pub const COMPARISON_HTML: Output = Output { name: "comparison.html", marks: PAGE };
 
 /// Saved inputs stay, and so does a report that is among the `inputs` of the command.
@@ -34,7 +37,7 @@ pub fn remove_report(folder: &Path, inputs: &[PathBuf]) -> Result<()> {
     if inputs.any(|input| Some(input) == own) {
         return Ok(());
     }
-    [JSON, JUNIT, HTML].iter().try_for_each(|output| output.remove(folder))
+    [JSON, JUNIT, HTML, LCOV].iter().try_for_each(|output| output.remove(folder))
 }
 
 pub fn remove_comparison(folder: &Path) -> Result<()> {

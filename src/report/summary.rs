@@ -29,6 +29,7 @@ impl Report {
             Item::keyed(format!("Built by {}", build.maker()), build.target.clone())
         };
         document.facts(self.builds.iter().filter(|build| build.emulator.is_some()).map(maker));
+        document.section("Least covered", None, self.least_covered());
         for (title, status) in [
             ("Skipped", Status::Skip),
             ("Known failures", Status::Xfail),
@@ -94,6 +95,15 @@ impl Report {
             shard.format("")
         )];
         lines.extend(self.exhaustion());
+        lines.extend(self.coverage().map(|coverage| format!("Coverage: {coverage}.")));
+        let untraced = self.builds.iter().filter(|build| !build.missing_checks.is_empty());
+        let untraced = untraced.map(|build| (build.missing_checks.join(", "), self.label(build)));
+        for (checks, builds) in BTreeMap::from_iter(untraced.into_group_map()) {
+            let builds = builds.join(", ");
+            lines.push(format!(
+                "Missing checks on {builds}, which ran without the tracer: {checks}."
+            ));
+        }
         if unjudged > 0 {
             let share = 100.0 * unjudged as f64 / (judged + unjudged) as f64;
             let share = if share < 0.01 { "Under 0.01".into() } else { format!("{share:.2}") };

@@ -6,10 +6,12 @@ use anyhow::{Result, ensure};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::{Build, Enumerated, Histogram};
+use super::{Build, Coverage, Enumerated, Histogram};
 use crate::kind::Kind;
 use crate::rules::KnownFailure;
 
+/// Instructions are counted for the inputs below this number.
+pub const COUNTED_INPUTS: u64 = 1000;
 /// Fewer inputs than this may all go unjudged by chance.
 const ENOUGH_TO_JUDGE: u64 = 50;
 
@@ -47,6 +49,9 @@ pub struct Trial {
     /// Hashes of those among them that came from the suite's cases/regressions/.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub saved_inputs: Vec<String>,
+    /// How many of them the search for unreached branches added.
+    #[serde(default)]
+    pub searched: u64,
     /// Whether every input of its case conformed, or is outside the contract.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub exhaustive: bool,
@@ -76,6 +81,12 @@ pub struct Trial {
     /// In bytes.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub peak_stack: Option<u64>,
+    /// Executed for one of the first generated inputs, on average. Like `coverage`, it is absent
+    /// for chains, without a tracer, and where an input failed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub instructions: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub coverage: Option<Coverage>,
     /// Absent when the symbol could not be built or linked.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub code: Option<Code>,
@@ -184,7 +195,8 @@ impl Trial {
     }
 
     /// Turns a failure that a rule expects into `xfail`, and a pass that one denies into `fail`.
-    pub fn apply(&mut self, rules: &[KnownFailure], build: &Build) {
+    /// A pass says nothing of a rule with a kind that this run cannot always find.
+    pub fn apply(&mut self, rules: &[KnownFailure], build: &Build, finds: impl Fn(Kind) -> bool) {
         let mut rules = build.rules_for(rules, &self.symbol).into_iter();
         match (self.status, &self.failure) {
             (Status::Fail, Some(failure)) if !self.conformed() => {
@@ -194,7 +206,7 @@ impl Trial {
                 }
             }
             (Status::Pass, _) => {
-                if let Some(rule) = rules.next() {
+                if let Some(rule) = rules.find(|rule| rule.kind.iter().copied().all(&finds)) {
                     let (kind, reason) = (rule.kind[0], rule.reason.to_string());
                     self.disappoint(Expectation { kind, rule: rule.to_string(), reason });
                 }

@@ -18,7 +18,6 @@
 mod constants;
 mod coverage;
 mod decode;
-mod lcov;
 mod pattern;
 mod reach;
 mod record;
@@ -32,7 +31,6 @@ mod tests;
 mod tracer;
 
 pub use coverage::{Coverage, Description, Direction};
-pub use lcov::lcov;
 pub use record::{Parting, Trace};
 pub use rules::{RuleFile, Rules};
 pub use table::{Detail, Event, Reason, Refusal};

@@ -15,14 +15,12 @@ use crate::call::{Placement, Plan, Run, Session};
 use crate::generate::{Inputs, SINGLE_INPUTS};
 use crate::judge::Expected;
 use crate::kind::{Fault, Kind};
+use crate::report::COUNTED_INPUTS;
 use crate::trace::{Coverage, Detail};
 use crate::trial::Testbed;
 
 /// Each hang costs an emulator, so an attempt ends after so many that a rule expects.
 const KNOWN_HANGS: usize = 32;
-
-/// Instructions are counted for the inputs below this number.
-const COUNTED_INPUTS: u64 = 1000;
 
 pub struct Attempt<'a> {
     oracle: &'a Oracle,

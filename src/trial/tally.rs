@@ -68,7 +68,6 @@ impl Tally {
         if known.contains(&kind) { &mut self.known } else { &mut self.caught }
     }
 
-    #[allow(dead_code)]
     pub fn mean_instructions(&self) -> Option<f64> {
         (self.counted > 0).then(|| self.instructions as f64 / self.counted as f64)
     }

@@ -6,6 +6,7 @@ mod common;
 mod cache;
 mod code;
 mod commands;
+mod coverage;
 mod exhaustive;
 mod harness;
 mod library;

@@ -43,14 +43,21 @@ impl Comparison<'_> {
         let failing = count(|finding| finding.topic == Topic::StillFailing);
         let unconfirmed = count(|finding| finding.topic == Topic::Unconfirmed);
         let other_inputs = self.pairs_with_other_inputs();
+        let missing = self.pairings.iter().flat_map(|it| &it.missing_checks).unique().join(", ");
+        let (status, safe) = match missing.is_empty() {
+            true => (Status::Pass, "Safe: no regressions"),
+            false => (Status::Xfail, "Safe as far as checked: no regressions"),
+        };
         let (status, mut text) = match (regressed, changed) {
-            (0, 0) if other_inputs > 0 => (Status::Pass, "Safe: no regressions".into()),
-            (0, 0) => (Status::Pass, "Safe: no regressions and no changes".into()),
-            (0, n) => {
-                (Status::Pass, format!("Safe: no regressions, changes in {}", counted(n, "trial")))
-            }
+            (0, 0) if other_inputs + self.pairs_without_counts() > 0 => (status, safe.into()),
+            (0, 0) => (status, format!("{safe} and no changes")),
+            (0, n) => (status, format!("{safe}, changes in {}", counted(n, "trial"))),
             (n, _) => (Status::Fail, format!("Not safe: regressions in {}", counted(n, "trial"))),
         };
+        text.extend(self.worst_slowdown());
+        if !missing.is_empty() {
+            text += &format!("; the new run lacks the checks {missing}");
+        }
         for (count, remark) in [
             (failing, "failing in both runs"),
             (unconfirmed, "not known to be fixed"),
@@ -63,6 +70,17 @@ impl Comparison<'_> {
         let unseen = self.unseen().iter().unique_by(|unseen| unseen.symbol).count();
         text += &format!("; {} not looked at", counted(unseen, "function"));
         Block::Verdict { text, status }
+    }
+
+    fn worst_slowdown(&self) -> Option<String> {
+        let counts = self.findings.iter().filter(|finding| finding.topic == Topic::Instructions);
+        let growths = counts.filter_map(|it| Some((it.growth.filter(|&it| it > 0.0)?, it.trial)));
+        let (growth, trial) = growths.min_by(|a, b| b.0.total_cmp(&a.0))?;
+        let amount = match growth {
+            ..100.0 => format!("{growth:+.1}%"),
+            _ => format!("{:.1}× the", 1.0 + growth / 100.0),
+        };
+        Some(format!("; worst slowdown: {amount} instructions in {}", trial.name()))
     }
 
     fn describe_inputs(&self, document: &mut Document) {
@@ -91,6 +109,10 @@ impl Comparison<'_> {
                 self.why_inputs_differ()
             )
         });
+        if let lacking @ 1.. = self.pairs_without_counts() {
+            let (trials, why) = (counted(lacking, "passing trial"), self.why_counts_lack());
+            document.paragraph(format!("Instructions are not compared in {trials}. {why}"));
+        }
     }
 
     fn tool_changes(&self, pairing: &Pairing) -> Vec<String> {
@@ -105,7 +127,7 @@ impl Comparison<'_> {
             .then(|| format!("other code from the same compiler, {}", new.maker()));
         let arguments = argument_changes("emulator arguments", &old.emulator, &new.emulator);
         let emulator = change("emulator", old.emulator_version(), new.emulator_version());
-        let lost = old.checks.iter().filter(|check| !new.checks.contains(check)).join(", ");
+        let lost = old.checks_beyond(new).join(", ");
         let checks = (!lost.is_empty()).then(|| format!("no longer checked: {lost}"));
         [compiler, flags, code, emulator, arguments, checks].into_iter().flatten().collect()
     }
@@ -134,13 +156,14 @@ fn title(alike: &[&Finding]) -> String {
         Topic::RelocationType => "relocation types that the old toolchain never needed",
         Topic::SupportSymbol => "support symbols that the old toolchain never needed",
         Topic::StillFailing => "failing in both runs",
-        Topic::Unconfirmed => "passing, but the input that failed did not run again",
+        Topic::Unconfirmed => "passing, but the input or the check that failed did not run again",
         Topic::Fixed => "fixed",
         Topic::NewlyRuns => "only in the new run",
         Topic::FinalJump => "final jump",
         Topic::Bits => "result bits",
         Topic::Error => "worst error",
         Topic::MeanError => "mean error",
+        Topic::Instructions => "instructions executed",
         Topic::Size => "code size",
         Topic::Stack => "stack use",
     };

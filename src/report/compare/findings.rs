@@ -25,6 +25,7 @@ pub(super) fn find<'a>(
         // A trial that failed stopped early, so what it measured while running is partial.
         if let Some((old, new)) = pair.conforming() {
             findings.extend(stack(old, new, thresholds));
+            findings.extend(instructions(pair, new, thresholds));
             if pair.same_inputs {
                 findings.extend(bits(old, new, thresholds));
                 findings.extend(error(old, new, thresholds));
@@ -176,6 +177,16 @@ fn error_change(before: f64, after: f64) -> Option<Change> {
     });
     let text = format!("{from} → {to} of the bound{}", in_percent(before, after));
     (before != after).then(|| Change { growth: growth(before, after), text })
+}
+
+fn instructions<'a>(pair: &Pair, new: &'a Trial, thresholds: &Thresholds) -> Option<Finding<'a>> {
+    let (before, after) = pair.instructions?;
+    // One instruction in all the inputs shows at this precision, and JSON's rounding does not.
+    let [from, to] = [before, after].map(|mean| (1000.0 * mean).round() / 1000.0);
+    let text = format!("{from} → {to} for an input{}", in_percent(before, after));
+    let change = Change { growth: growth(before, after), text };
+    let limit = thresholds.max_instruction_growth;
+    (from != to).then(|| Finding::measure(Topic::Instructions, new, change, limit))
 }
 
 fn size<'a>(old: &Trial, new: &'a Trial, thresholds: &Thresholds) -> Option<Finding<'a>> {

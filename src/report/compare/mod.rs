@@ -22,6 +22,9 @@ pub struct Thresholds {
     /// Fail when a symbol's peak stack use grows by more than this
     #[arg(long, value_name = "PERCENT", value_parser = percent)]
     pub max_stack_growth: Option<f64>,
+    /// Fail when the instructions that a symbol executes for an input grow by more than this
+    #[arg(long, value_name = "PERCENT", value_parser = percent)]
+    pub max_instruction_growth: Option<f64>,
     /// Fail when the bits of a result differ, even within its bound
     #[arg(long)]
     pub fail_on_bits: bool,
@@ -45,7 +48,7 @@ pub enum Topic {
     RelocationType,
     SupportSymbol,
     StillFailing,
-    /// It passes now, but not on the input that failed.
+    /// It passes now, but without the input or the check that failed.
     Unconfirmed,
     Fixed,
     NewlyRuns,
@@ -53,6 +56,7 @@ pub enum Topic {
     Bits,
     Error,
     MeanError,
+    Instructions,
     Size,
     Stack,
 }
@@ -105,6 +109,14 @@ pub fn compare<'a>(
         "--fail-on-bits and --max-error-growth need the same inputs in both runs. {}",
         comparison.why_inputs_differ()
     );
+    if thresholds.max_instruction_growth.is_some() {
+        let has_counts = comparison.pairs().any(|pair| pair.instructions.is_some());
+        ensure!(
+            has_counts && comparison.pairs_without_counts() == 0,
+            "--max-instruction-growth needs counts of the same inputs in both runs. {}",
+            comparison.why_counts_lack()
+        );
+    }
     Ok(comparison)
 }
 
@@ -119,6 +131,30 @@ impl<'a> Comparison<'a> {
 
     fn pairs_with_other_inputs(&self) -> usize {
         self.pairs().filter(|pair| pair.conforming().is_some() && !pair.same_inputs).count()
+    }
+
+    /// Those that passed in both runs, and whose instructions should be compared, but cannot.
+    fn pairs_without_counts(&self) -> usize {
+        let lacking = self.pairings.iter().flat_map(|pairing| {
+            let is_wanted = |(old, new): (&Trial, &Trial)| {
+                old.instructions.or(new.instructions).is_some()
+                    || new.code.is_some() && !pairing.missing_checks.is_empty()
+            };
+            let pairs = pairing.pairs.iter().filter(|pair| pair.instructions.is_none());
+            pairs.filter(move |pair| pair.conforming().is_some_and(is_wanted))
+        });
+        lacking.count()
+    }
+
+    fn why_counts_lack(&self) -> String {
+        let mut passing = self
+            .pairs()
+            .filter(|pair| pair.instructions.is_none())
+            .filter_map(|it| it.conforming());
+        match passing.any(|(old, new)| old.instructions.and(new.instructions).is_some()) {
+            true => self.why_inputs_differ(),
+            false => "Only the tracer counts instructions, and it did not watch both runs.".into(),
+        }
     }
 
     fn why_inputs_differ(&self) -> String {

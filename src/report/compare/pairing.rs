@@ -5,13 +5,16 @@ use std::ops::Range;
 
 use itertools::Itertools;
 
-use crate::report::{Enumerated, Report, Settings, Trial};
+use crate::kind::Kind;
+use crate::report::{COUNTED_INPUTS, Enumerated, Report, Settings, Trial};
 
 /// One target, with one toolchain from each run. A run may have none to offer.
 pub(super) struct Pairing<'a> {
     pub target: &'a str,
     pub old_toolchain: Option<&'a str>,
     pub new_toolchain: Option<&'a str>,
+    /// The checks that the new run lacks, and that the old one or the tracer has.
+    pub missing_checks: Vec<&'a str>,
     pub pairs: Vec<Pair<'a>>,
 }
 
@@ -20,7 +23,9 @@ pub(super) struct Pair<'a> {
     pub old: Option<&'a Trial>,
     pub new: Option<&'a Trial>,
     pub same_inputs: bool,
-    /// Whether the new trial was given what the old one failed on.
+    /// The old and the new count, if they are of the same inputs.
+    pub instructions: Option<(f64, f64)>,
+    /// Whether the new trial was given what the old one failed on, and would have shown it.
     pub retried: bool,
 }
 
@@ -37,7 +42,7 @@ type ByToolchain<'a> = BTreeMap<&'a str, BySymbol<'a>>;
 /// On each target, toolchains of the same name are paired. Each one that left is then paired with
 /// each one that came.
 pub(super) fn pair<'a>(old: &'a Report, new: &'a Report) -> Vec<Pairing<'a>> {
-    let settings = [&old.settings, &new.settings];
+    let (reports, settings) = ([old, new], [&old.settings, &new.settings]);
     let (old, new) = (by_target(old), by_target(new));
     let nothing = ByToolchain::new();
     let mut pairings = vec![];
@@ -49,6 +54,13 @@ pub(super) fn pair<'a>(old: &'a Report, new: &'a Report) -> Vec<Pairing<'a>> {
         for (old_toolchain, new_toolchain) in
             kept.chain(replaced).filter(|&pair| pair != (None, None))
         {
+            let build = |run: usize, name: Option<&str>| reports[run].build(target, name?);
+            let (before, after) = (build(0, old_toolchain), build(1, new_toolchain));
+            let lost = before.zip(after).map_or(vec![], |(old, new)| old.checks_beyond(new));
+            let would_show = |kind: Kind| match kind {
+                Kind::Coverage => reports[1].min_coverage >= reports[0].min_coverage,
+                _ => lost.is_empty() || !kind.may_need_tracer(),
+            };
             let nothing = BySymbol::new();
             let old = old_toolchain.map_or(&nothing, |name| &old[name]);
             let new = new_toolchain.map_or(&nothing, |name| &new[name]);
@@ -57,9 +69,20 @@ pub(super) fn pair<'a>(old: &'a Report, new: &'a Report) -> Vec<Pairing<'a>> {
                 let holds = |test: fn(&Trial, &Trial, [&Settings; 2]) -> bool| {
                     old.zip(new).is_some_and(|(old, new)| test(old, new, settings))
                 };
-                Pair { old, new, same_inputs: holds(same_inputs), retried: holds(retried) }
+                let count = |trial: Option<&Trial>| trial?.instructions;
+                let failure = old.and_then(|old| old.failure.as_ref());
+                Pair {
+                    old,
+                    new,
+                    same_inputs: holds(same_inputs),
+                    instructions: count(old).zip(count(new)).filter(|_| holds(same_counted_inputs)),
+                    retried: holds(retried) && failure.is_some_and(|it| would_show(it.kind)),
+                }
             });
-            pairings.push(Pairing { target, old_toolchain, new_toolchain, pairs: pairs.collect() });
+            let pairs = pairs.collect();
+            let untraced = after.iter().flat_map(|it| &it.missing_checks).map(String::as_str);
+            let missing_checks = lost.into_iter().chain(untraced).unique().collect();
+            pairings.push(Pairing { target, old_toolchain, new_toolchain, missing_checks, pairs });
         }
     }
     pairings
@@ -81,13 +104,24 @@ fn numbers(trial: &Trial, settings: &Settings) -> Range<u64> {
 fn same_inputs(old: &Trial, new: &Trial, settings: [&Settings; 2]) -> bool {
     same_sequence(old, new, settings)
         && numbers(old, settings[0]) == numbers(new, settings[1])
-        && (old.inputs, &old.saved_inputs) == (new.inputs, &new.saved_inputs)
+        && (given(old), &old.saved_inputs) == (given(new), &new.saved_inputs)
+}
+
+/// What the search adds depends on the code.
+fn given(trial: &Trial) -> u64 {
+    trial.inputs.saturating_sub(trial.searched)
+}
+
+fn same_counted_inputs(old: &Trial, new: &Trial, settings: [&Settings; 2]) -> bool {
+    let counted = |trial, settings| numbers(trial, settings).end.min(COUNTED_INPUTS);
+    same_sequence(old, new, settings) && counted(old, settings[0]) == counted(new, settings[1])
 }
 
 fn retried(old: &Trial, new: &Trial, settings: [&Settings; 2]) -> bool {
     let Some(failure) = &old.failure else { return false };
     let is_reached = match failure.input {
         Some(number) => numbers(new, settings[1]).contains(&number),
+        None if failure.kind == Kind::Coverage => return true,
         // Where a report gives no number, the trial ended with the input that failed.
         None => !failure.message.contains("cases/regressions/") && old.inputs <= new.inputs,
     };

@@ -140,7 +140,7 @@ struct Abridged {
     detail: Vec<String>,
 }
 
-fn more(total: usize, shown: usize) -> Option<String> {
+pub(super) fn more(total: usize, shown: usize) -> Option<String> {
     (total > shown).then(|| format!("and {} more", total - shown))
 }
 

@@ -6,6 +6,9 @@ const TICKS = ["exact", "", "2⁻¹⁰", "", "2⁻⁸", "", "2⁻⁶", "", "2⁻
 
 const ratio = (value) => (value ? Number(value.toPrecision(2)).toString() : "0");
 
+// Rounded down, so that 100% means all.
+const percent = (share) => `${Math.floor(1000 * share + 1e-9) / 10}%`;
+
 // Where a ratio lies along the axis, from 0 to 1.
 const position = (value) => (value ? Math.max(1.5, BUCKETS + Math.log2(value)) : 0.5) / BUCKETS;
 

@@ -6,6 +6,7 @@ for (const trial of trials) {
   trial.build = `${trial.target}::${trial.toolchain}`;
   trial.name = `${trial.build}::${trial.symbol}`;
   trial.severity = -Object.keys(STATUSES).indexOf(trial.status);
+  trial.coverage = trial.branches?.total ? trial.branches.reached / trial.branches.total : null;
 }
 const distinct = (items, field) => [...new Set(items.map((item) => item[field]))].sort();
 const withStatus = (items, status) => items.filter((trial) => trial.status === status);
@@ -28,8 +29,24 @@ function filterBy(values) {
   update();
 }
 
-const MEASURES = { error: "worst error", size: "largest code, in bytes", stack: "deepest stack, in bytes" };
-const shade = select("Colour", Object.entries({ status: "status", ...MEASURES }), update);
+const whole = (value) => number(Math.round(value));
+const relative = (value, most) => Math.sqrt(value / (most || 1));
+
+function covered(cell) {
+  const sum = (field) => cell.reduce((sum, trial) => sum + (trial.branches?.[field] ?? 0), 0);
+  return sum("reached") / sum("total");
+}
+
+// How each measure sums up a cell, is written, and is shaded. Darker is worse.
+const MEASURES = {
+  error: { label: "worst error", format: ratio, heat: (value) => value },
+  coverage: { label: "branch coverage", of: covered, format: percent, heat: (value) => Math.sqrt(1 - value) },
+  instructions: { label: "most instructions for an input", format: whole, heat: relative },
+  size: { label: "largest code, in bytes", format: whole, heat: relative },
+  stack: { label: "deepest stack, in bytes", format: whole, heat: relative },
+};
+const shades = Object.entries(MEASURES).map(([field, { label }]) => [field, label]);
+const shade = select("Colour", [["status", "status"], ...shades], update);
 
 function matrixCell(cell, most) {
   if (!cell) return el("td");
@@ -45,11 +62,10 @@ function matrixCell(cell, most) {
     return el("td", {}, el(`button.${status}`, properties, count));
   }
   if (cell.every((trial) => trial[shade.value] == null)) return el("td", {}, el(`button.${status}`, properties, "–"));
-  const value = largest(cell, shade.value);
-  const heat = shade.value === "error" ? value : Math.sqrt(value / (most || 1));
-  const text = shade.value === "error" ? ratio(value) : number(value);
-  const style = `--heat:${65 * Math.min(1, heat)}%`;
-  return el("td", {}, el(status === "fail" ? "button.fail" : "button.heat", { ...properties, style }, text));
+  const { of = largest, format, heat } = MEASURES[shade.value];
+  const value = of(cell, shade.value);
+  const style = `--heat:${65 * Math.min(1, heat(value, most))}%`;
+  return el("td", {}, el(status === "fail" ? "button.fail" : "button.heat", { ...properties, style }, format(value)));
 }
 
 function matrix(shown) {
@@ -92,6 +108,7 @@ function errors(shown) {
 
 const COLUMNS = {
   name: "Trial", severity: "Status", inputs: "Inputs", error: "Error / bound",
+  coverage: "Coverage", instructions: "Instructions",
   size: "Code bytes", total: "With all it reaches", stack: "Stack bytes",
 };
 let order = "severity";
@@ -105,7 +122,8 @@ function table(shown) {
     return ({ [field]: value }) =>
       el("td.measure", { style: `--share:${(100 * (value ?? 0)) / most}%` }, value != null && format(value));
   };
-  const measures = [measure("error", ratio), ...["size", "total", "stack"].map((field) => measure(field, number))];
+  const measures = ["error", "coverage", "instructions", "size", "total", "stack"]
+    .map((field) => measure(field, MEASURES[field]?.format ?? whole));
   const body = el("tbody");
   const more = paged(body, sorted, 25, (trial) => el("tr", {},
     el("td", {}, link(trial)), el("td", {}, badge(trial.status)), el("td", {}, number(trial.inputs)),
@@ -124,6 +142,7 @@ function tools(shown) {
       Flags: build.compiler?.arguments.join(" "),
       "Emulator arguments": build.emulator?.arguments.join(" "),
       Checks: build.checks.join(", "),
+      "Missing checks": build.missing_checks.join(", "),
       Objects: build.objects.map(({ name, hash, comment }) => `${name} ${hash} ${comment ?? ""}`).join("\n"),
       "Cases not defined": build.not_defined.join(", "),
       "Symbols without a case": build.without_case.join(", "),

@@ -21,16 +21,26 @@ function showFailure({ failure: { message, replay }, reason, status }) {
 }
 
 let code;
+const deferred = () => (code ??= embedded("deferred"));
+const unreachedOf = ({ branches }) => (branches ? deferred().unreached[branches.unreached] : []);
+const never = ({ jumps }) => (jumps ? "never jumps" : "never falls through");
 
-function showListing(index) {
-  code ??= embedded("deferred");
-  const { offsets, instructions } = code.listings[index];
+function showUnreached(trial) {
+  const lines = unreachedOf(trial).map((it) => `${it.place}${it.source ? ` (${it.source})` : ""} ${never(it)}`);
+  return lines.length > 0 && [el("h3", {}, "Unreached directions"), el("pre", {}, lines.join("\n"))];
+}
+
+function showListing(trial) {
+  const { offsets, instructions } = deferred().listings[trial.listing];
+  const unreached = groupBy(unreachedOf(trial), ({ place }) => place);
   const lines = instructions.map((instruction, line) => {
     const { text, relocation, hole } = code.instructions[instruction];
-    return el(hole ? "tr.hole" : "tr", {},
+    const missed = unreached.get(`${trial.symbol}+0x${(offsets[line] - offsets[0]).toString(16)}`);
+    return el(missed ? "tr.unreached" : hole ? "tr.hole" : "tr", {},
       el("td.muted", {}, offsets[line].toString(16)),
       el("td", {}, text),
-      el("td.relocation", {}, hole && "hole: ", relocation));
+      el("td.relocation", {}, hole && "hole: ", relocation),
+      el("td.xfail", {}, missed && (missed.length > 1 ? "never runs" : never(missed[0]))));
   });
   return lines.length > 0 && [el("h3", {}, "Disassembly"), el("div.scroll", {}, el("table.listing", {}, lines))];
 }
@@ -53,6 +63,9 @@ function showTrial(trial) {
       Exhaustive: trial.enumerated && exhaustion(trial),
       Outputs: trial.error != null && `${number(trial.judged)} judged, ${number(trial.unjudged)} unjudged`,
       "Worst error": trial.error && `${ratio(trial.error)} of the bound`,
+      Instructions: trial.instructions != null && `${number(trial.instructions)} for an input, on average`,
+      Coverage: trial.coverage != null
+        && `${trial.branches.reached} of ${trial.branches.total} branch directions (${percent(trial.coverage)})`,
       "Code size": bytes(trial.size),
       "With all it reaches": bytes(trial.total),
       "Peak stack": bytes(trial.stack),
@@ -61,7 +74,8 @@ function showTrial(trial) {
       "Support symbols": trial.support?.join(", "),
     }),
     trial.error > 0 && [el("h3", {}, "Error against bound"), errorPlot([trial]), axis()],
-    trial.listing != null && showListing(trial.listing)));
+    showUnreached(trial),
+    trial.listing != null && showListing(trial)));
   document.body.append(dialog);
   dialog.showModal();
 }

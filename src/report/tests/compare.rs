@@ -40,6 +40,7 @@ fn strict() -> Thresholds {
         max_error_growth: Some(10.0),
         max_size_growth: Some(10.0),
         max_stack_growth: Some(10.0),
+        max_instruction_growth: None,
         fail_on_bits: true,
         fail_on_lost_jump: true,
     }

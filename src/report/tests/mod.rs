@@ -6,3 +6,4 @@ mod merge;
 mod rules;
 mod samples;
 mod text;
+mod tracer;

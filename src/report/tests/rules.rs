@@ -24,7 +24,7 @@ fn applied(mut trial: Trial, compiler: &str, emulator: &str) -> Trial {
     let (compiler, emulator) = (tool("clang", compiler), tool("qemu", emulator));
     let (target, toolchain) = (trial.target.clone(), trial.toolchain.clone());
     let build = Build { target, toolchain, compiler, emulator, ..Build::default() };
-    trial.apply(&read(RULES).unwrap(), &build);
+    trial.apply(&read(RULES).unwrap(), &build, |_| true);
     trial
 }
 

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::support::Bench;
-use crate::trace::{Coverage, lcov};
+use crate::trace::Coverage;
 
 const TARGETS: [&str; 11] = [
     "arm64",
@@ -105,24 +105,6 @@ fn unreached_directions_have_lines_and_other_functions_do_not_count() {
         let wanted = [("f", 7, false), ("f", 7, true), ("inner", 3, false), ("inner", 3, true)];
         assert_eq!(places.sorted().collect_vec(), wanted, "{target} {toolchain}");
     }
-}
-
-#[test]
-fn lcov_lists_each_branch_of_a_build_once() {
-    let bench = Bench::new("arm64");
-    let [one, other] =
-        [77, 77].map(|n| bench.run_c(TWO_BRANCHES, "-O1 -g1", &[n]).coverage().describe(&[]));
-    let text = lcov(one.iter().chain(&other).map(|it| ("arm64", it)));
-    let lines = text.lines().filter(|line| !line.starts_with("SF:")).join(" ");
-    let jumps = one.iter().find(|it| it.is_reached).unwrap().jumps;
-    let (falls, jumps) = (u8::from(!jumps), u8::from(jumps));
-    assert_eq!(
-        lines,
-        format!(
-            "TN: BRDA:3,0,0,- BRDA:3,0,1,- DA:3,0 BRDA:7,0,0,{falls} BRDA:7,0,1,{jumps} DA:7,1 \
-             BRF:4 BRH:1 LF:2 LH:1 end_of_record"
-        )
-    );
 }
 
 #[test]

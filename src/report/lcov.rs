@@ -3,22 +3,25 @@
 use std::collections::BTreeMap;
 use std::fmt::Write;
 
-use super::Description;
+use super::Report;
 
-/// Takes what [`super::Coverage::describe`] gives, with the name of each build. A branch that
-/// several symbols of one build reach is listed once. Only lines that hold a branch appear.
-pub fn lcov<'a>(directions: impl IntoIterator<Item = (&'a str, &'a Description)>) -> String {
+/// A branch that several symbols of one build reach is listed once. Only lines that hold a branch
+/// appear, so it may be empty.
+pub(super) fn render(report: &Report) -> String {
     let mut files = BTreeMap::<_, BTreeMap<_, BTreeMap<_, [bool; 2]>>>::new();
-    for (build, Description { place, jumps, is_reached, source }) in directions {
-        if let Some(source) = source {
-            let branches = files.entry(&source.file).or_default().entry(source.line).or_default();
-            branches.entry((build, place)).or_default()[usize::from(*jumps)] |= is_reached;
+    for trial in &report.trials {
+        for (direction, is_reached) in trial.coverage.iter().flat_map(|it| it.directions()) {
+            if let Some((file, line)) = direction.file_and_line() {
+                let branches = files.entry(file).or_default().entry(line).or_default();
+                let branch = branches.entry((&trial.target, &trial.toolchain, &direction.place));
+                branch.or_default()[usize::from(direction.jumps)] |= is_reached;
+            }
         }
     }
     let mut text = String::new();
     let mut line = |line: std::fmt::Arguments| writeln!(text, "{line}").expect("it is in memory");
     for (file, lines) in files {
-        line(format_args!("TN:\nSF:{}", file.display()));
+        line(format_args!("TN:stencilcheck\nSF:{}", file.replace(char::is_control, " ")));
         let (mut total, mut reached, mut lines_reached) = (0, 0, 0);
         for (number, branches) in &lines {
             for (block, directions) in branches.values().enumerate() {

@@ -30,11 +30,13 @@ isas:
     accesses:
       - {text: '\[sp', align_stack: 16}
     constants:
+      - {text: '^(ls[lr]|asr|ror|[su]?bf\w*|tbn?z|ext|ld\w*|st\w*) '}
       - {text: '^movk [wx](?<from>(?<to>\d+)), #(?<value>{n})(, lsl #(?<shift>\d+))?', replaces: 16}
       - {text: '^movz? [wx](?<to>\d+), #(?<value>{n})(, lsl #(?<shift>\d+))?'}
-      - {text: '^(add|sub)s? [wx](?<to>\d+), [wx](?<from>\d+), #(?<value>{n})(, lsl #(?<shift>\d+))?'}
+      - {text: '^(add|sub)s? [wx](?<to>\d+), [wx](?<from>\d+), #(?<value>{n})(, lsl #(?<shift>\d+))?', may_step: true}
       - {text: '^cm[pn] [wx](?<from>\d+), #(?<value>{n})(, lsl #(?<shift>\d+))?'}
       - {text: '#(?<float>{float})'}
+      - {text: '^[^#]*(ls[lr]|asr|xt.) #'}
       - {text: '^[^\[#]*#(?<value>{n})(, lsl #(?<shift>\d+))?'}
 
   arm: &arm
@@ -69,12 +71,14 @@ isas:
       - {text: '^(v?(ldm|stm|push|pop)|ldrd|strd|vldr|vstr)', align_each: 4}
       - {targets: ["armv6m*"], align_each: 4}
     constants:
+      - {text: '^[^#]*(ls[lr]|asr|ror|[su]?bf[xic])|^adr|, pc, #'}
       - {text: '^movt\S* (?<from>(?<to>\w+)), #(?<value>{n})', shift: 16, replaces: 16}
       - {text: '^mov\S* (?<to>\w+), #(?<value>{n})$'}
       - {text: '^mvn\S* (?<to>\w+), #(?<value>{n})$', inverts: true}
-      - {text: '^(add|sub|orr)\S* (?<to>\w+), (?<from>\w+), #(?<value>{n})$'}
+      - {text: '^(add|sub|orr)\S* (?<to>\w+), (?<from>\w+), #(?<value>{n})$', may_step: true}
+      - {text: '^(add|sub)\S* (?<from>(?<to>\w+)), #(?<value>{n})$', may_step: true}
       - {text: '^cm[pn]\S* (?<from>\w+), #(?<value>{n})$'}
-      - {text: '^v?ldr.*\[pc, #(?<literal>{n})\]'}
+      - {text: '^(?:(?<long>vldr\S* d|ldrd)|v?ldr).*\[pc, #(?<literal>{n})\]'}
       - {text: '#(?<float>{float})'}
       - {text: '^[^\[#]*#(?<value>{n})'}
   thumb: *arm
@@ -95,9 +99,10 @@ isas:
     accesses:
       - {align_each: 8}
     constants:
+      - {text: '^(c\.)?s[lr][la]iw? '}
       - {text: '^(c\.)?lui (?<to>\w+), (?<value>{n})$', shift: 12}
-      - {text: '^c\.addiw? (?<from>(?<to>\w+)), (?<value>{n})$'}
-      - {text: '^(addiw?|xori|ori) (?<to>\w+), (?<from>\w+), (?<value>{n})$'}
+      - {text: '^c\.addiw? (?<from>(?<to>\w+)), (?<value>{n})$', may_step: true}
+      - {text: '^(addiw?|xori|ori) (?<to>\w+), (?<from>\w+), (?<value>{n})$', may_step: true}
       - {text: '^(c\.)?li (?<to>\w+), (?<value>{n})$'}
       - {text: ', (?<value>{n})$'}
   riscv64: *riscv
@@ -132,7 +137,9 @@ isas:
       - {text: '^vmov(ap|dqa|nt).*ymmword', align_first: 32}
       - {text: '^([^v]|vmov(ap|dqa|nt)).*xmmword', align_first: 16}
     constants:
-      - {text: '^lea .*\[\w+ (?<value>{n})\]$'}
+      - {text: '^(s[ah][lr]|ro[lr]|v?p?shuf|v?ps[lr][la])'}
+      - {text: '^lea .*\[\w+ (?<value>{n})\]$', may_step: true}
+      - {text: '^(add|sub) .*, (?<value>{n})$', may_step: true}
       - {text: '(, |^push )(?<value>{n})$'}
     errata:
       - text: '^vfn?m(add|sub)\d+s[sd] .*\['
@@ -161,9 +168,10 @@ isas:
       - {text: '^((ld|st)\.d?a|swap|ldmst|cmpswap)', align_each: 4}
       - {align_each: 2}
     constants:
+      - {text: '^(sha?|extr|dextr|insert|add\.a|addsc\.a)\b'}
       - {text: '^movh (?<to>\w+), #(?<value>{n})$', shift: 16}
       - {text: '^addih (?<to>\w+), (?<from>\w+), #(?<value>{n})$', shift: 16}
-      - {text: '^(addi?|or) (?<to>\w+), (?<from>\w+), #(?<value>{n})$'}
+      - {text: '^(addi?|or) (?<to>\w+), (?<from>\w+), #(?<value>{n})$', may_step: true}
       - {text: '^mov(\.u)? (?<to>\w+), #(?<value>{n})$'}
       - {text: '^[^\[#]*#(?<value>{n})'}
     errata:
@@ -214,8 +222,9 @@ isas:
     jumps:
       - {text: '^(f?b\S*|call) (.*, )?(?<to>{n})$'}
     constants:
+      - {text: '^(s[lr][la]x?|return|rett) '}
       - {text: '^sethi (?<value>{n}), (?<to>\S+)$', shift: 10}
-      - {text: '^(or|add|xor) (?<from>\S+), (?<value>{n}), (?<to>\S+)$'}
+      - {text: '^(or|add|xor) (?<from>\S+), (?<value>{n}), (?<to>\S+)$', may_step: true}
       - {text: '^[^\[]* (?<value>{n})(,|$)'}
 
   mips:
@@ -233,8 +242,9 @@ isas:
       # QEMU reads the byte that is addressed, and then the whole word around it.
       - {text: '^lw[lr] ', real_bytes: 1}
     constants:
+      - {text: '^(s[lr][la]|rotr|ext|ins) '}
       - {text: '^lui (?<to>\S+), (?<value>{n})$', shift: 16}
-      - {text: '^(addiu|ori) (?<to>\S+), (?<from>\S+), (?<value>{n})$'}
+      - {text: '^(addiu|ori) (?<to>\S+), (?<from>\S+), (?<value>{n})$', may_step: true}
       - {text: ', (?<value>{n})$'}
 
   s390x:
@@ -257,6 +267,8 @@ isas:
       # QEMU translates the target of `ex` as if it stood at the same address.
       - {text: '^ex(rl)? ', repeats: true}
     constants:
+      - {text: '^(s[lr][la]\w*|r[inox]sbg\w*) '}
+      - {text: '^ag?[hf]ik? .*, (?<value>{n})$', may_step: true}
       - {text: '^(llihf|iihf) (?<to>\S+), (?<value>{n})$', shift: 32}
       - {text: '^llilh (?<to>\S+), (?<value>{n})$', shift: 16}
       - {text: '^(oilf|iilf|oill) (?<from>(?<to>\S+)), (?<value>{n})$'}

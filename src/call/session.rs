@@ -143,6 +143,14 @@ impl<'a> Session<'a> {
         self.machine.as_ref().map_or(0, depth).max(self.peak_stack)
     }
 
+    /// Where an instruction of the last call is, and on a second line what it is.
+    pub fn describe(&self, pc: u64) -> String {
+        let image = self.patcher.as_ref().map(|patcher| &patcher.image);
+        let place = image.and_then(|it| it.locate(pc)).unwrap_or(format!("{pc:#x}"));
+        let text = image.and_then(|it| it.instruction_at(pc));
+        place + &text.map(|text| format!("\n  executing {text}")).unwrap_or_default()
+    }
+
     /// The code as the last call found it, as an ELF file with symbols, and its entry.
     pub fn last_code(&self) -> Option<(Vec<u8>, u64)> {
         let (patcher, encoded) = (self.patcher.as_ref()?, self.batch.runs.last()?);

@@ -36,6 +36,7 @@ pub(super) struct CaseEntry {
     pub generator: Option<String>,
     pub ulps: Option<String>,
     pub optional: bool,
+    pub constant_time: Option<Vec<String>>,
     pub classes: Option<Vec<String>>,
     pub sizes: Table,
     pub parameters: Table,

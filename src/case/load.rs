@@ -4,12 +4,14 @@ use std::ops::RangeInclusive;
 use std::path::Path;
 use std::sync::Arc;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
+use itertools::Itertools;
 
 use super::file::{CaseEntry, CaseFile, Variant};
 use super::operand::Operands;
 use super::{Case, Class, Dim, DimKind, Expr, Operand, Symbol, Type, check_name};
 use super::{MAX_DIMS, MAX_OPERANDS, MAX_SIZE};
+use crate::names::unknown;
 use crate::yaml;
 
 /// The cases in the text of a case file, with their variants expanded.
@@ -78,6 +80,7 @@ fn build(name: &str, family: &str, entry: &CaseEntry, variant: &Variant) -> Resu
         reference: variant.expand_optional(&entry.reference)?,
         generator: variant.expand_optional(&entry.generator)?,
         ulps: variant.expand_optional(&entry.ulps)?.as_deref().map(ulps).transpose()?,
+        constant_time: secrets(entry, variant, &operands, &dims).context("`constant_time`")?,
         optional: entry.optional,
         dims,
         operands,
@@ -105,6 +108,39 @@ fn dims(entry: &CaseEntry, variant: &Variant) -> Result<Vec<Dim>> {
         }
     }
     Ok(dims)
+}
+
+fn secrets(
+    entry: &CaseEntry,
+    variant: &Variant,
+    operands: &[Operand],
+    dims: &[Dim],
+) -> Result<Vec<usize>> {
+    let Some(names) = &entry.constant_time else { return Ok(vec![]) };
+    ensure!(!names.is_empty(), "it is empty; name an operand or remove the key");
+    let find = |name: &String| {
+        let name = variant.expand(name)?;
+        ensure!(
+            dims.iter().all(|dim| dim.name != name),
+            "`{name}` is a dimension, which is never secret; make it an input with a `range`"
+        );
+        let index = operands.iter().position(|operand| operand.name == name);
+        let index =
+            index.with_context(|| unknown("operand", &name, operands.iter().map(|it| &it.name)))?;
+        match &operands[index] {
+            operand if operand.is_random() => Ok(index),
+            Operand { role, .. } if !role.is_input() => {
+                bail!("`{name}` has no value on entry; name the inputs that it is made from")
+            }
+            Operand { element: Type::Pointer, .. } => {
+                bail!("`{name}` is a table of pointers; name the inputs that it points to")
+            }
+            _ => bail!(
+                "`{name}` is computed from the dimensions, so it cannot vary alone; give it a `range` instead"
+            ),
+        }
+    };
+    names.iter().map(find).process_results(|indices| indices.unique().collect())
 }
 
 fn dim_range(text: &str) -> Result<RangeInclusive<usize>> {

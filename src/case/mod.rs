@@ -59,6 +59,8 @@ pub struct Case {
     pub generator: Option<String>,
     /// A tolerance in units in the last place, for references that take one.
     pub ulps: Option<f64>,
+    /// The operands on which neither the path taken nor the addresses touched may depend.
+    pub constant_time: Vec<usize>,
     /// The suite's sources need not define the symbols.
     pub optional: bool,
     /// The stencil, the routine, or both in that order.

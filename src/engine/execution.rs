@@ -17,7 +17,7 @@ use crate::generate::Inputs;
 use crate::kind::Kind;
 use crate::report::{Report, Trial};
 use crate::trial::Testbed;
-use crate::trial::{Chains, Oracle, Regressions, Stretch, Tally, stretches};
+use crate::trial::{Chains, Oracle, Regressions, Search, Stretch, Tally, stretches};
 
 /// Hears of a run's progress, from any thread.
 pub trait Observer: Sync {
@@ -149,6 +149,7 @@ impl<'a> Execution<'a> {
             running.iter().partition(|it| it.plan().unit.has_writable_data());
         self.run_together(group, &others, false)?;
         stateful.par_iter().try_for_each(|&trial| self.run_together(group, &[trial], true))?;
+        running.par_iter().try_for_each(|trial| self.search(group, trial))?;
         let peers = running.iter().map(|trial| trial.scheduled).collect_vec();
         done.extend(
             running.into_par_iter().map(|it| self.end(it, &peers)).collect::<Result<Vec<_>>>()?,
@@ -173,6 +174,15 @@ impl<'a> Execution<'a> {
             }
             Ok(())
         })
+    }
+
+    fn search(&self, Group { oracle, inputs, .. }: &Group, trial: &Running) -> Result<()> {
+        let (workload, Running { testbed, known, .. }) = (&self.schedule.workload, trial);
+        let search = Search { workload, oracle, inputs, testbed, plan: trial.plan(), known };
+        let mut tally = trial.tally.lock().expect("no panic under the lock");
+        let found = search.run(&tally).with_context(|| trial.scheduled.name.clone())?;
+        tally.merge(found);
+        Ok(())
     }
 
     /// Works on the stretches in parallel, as long as any of the trials wants more.

@@ -24,6 +24,10 @@ impl Execution<'_> {
             &Source::Generated(number) => {
                 (format!("input {number} of seed {}", workload.options.seed), Some(number), vec![])
             }
+            Source::Searched(number) => {
+                let seed = workload.options.seed;
+                (format!("by the search, as its input {number} of seed {seed}"), None, vec![])
+            }
         };
         let finding = caught.investigate(workload, trial.testbed)?;
         let Finding { fault, scenario, .. } = &finding;
@@ -35,7 +39,8 @@ impl Execution<'_> {
         };
         for peer in peers.iter().filter(is_other) {
             let testbed = self.testbed(peer);
-            if scenario.symbols().all(|symbol| testbed.code.offers(symbol)) {
+            let can_tell = testbed.platform.is_traced() || !scenario.needs_tracer();
+            if can_tell && scenario.symbols().all(|symbol| testbed.code.offers(symbol)) {
                 let key = (peer.name.clone(), hash.clone());
                 let known =
                     self.verdicts.lock().expect("no panic under the lock").get(&key).copied();
@@ -117,7 +122,10 @@ pub(super) fn describe(Finding { fault, scenario, remark }: &Finding, is_chain: 
         lines.push(labelled("earlier", &only.input.to_string()));
     }
     match &scenario.call.steps[..] {
-        [only] if !is_chain => lines.push(labelled("input", &only.input.to_string())),
+        [only] if !is_chain => {
+            lines.push(labelled("input", &only.input.to_string()));
+            lines.extend(only.other.iter().map(|other| labelled("other", &other.to_string())));
+        }
         steps => lines.extend(steps.iter().zip(1..).map(|(step, number)| {
             labelled(&format!("step {number}"), &format!("{}\n{}", step.symbol, step.input))
         })),

@@ -1,6 +1,6 @@
 //! What the report says of each trial, and of the run.
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use itertools::Itertools;
 
 use super::configuration::Configuration;
@@ -12,6 +12,9 @@ use crate::kind::{Fault, Kind};
 use crate::link;
 use crate::report::{self, Build, Report, Settings, Status, Trial};
 use crate::trial::{Source, Testbed, short_hash};
+
+/// Fewer inputs than this may all lack one with other secrets by chance.
+const ENOUGH_FOR_A_PAIR: u64 = 50;
 
 impl Schedule {
     pub(super) fn report(&self, trials: Vec<Trial>) -> Report {
@@ -66,12 +69,21 @@ impl<'a> Execution<'a> {
         }
         let instructions = tally.mean_instructions();
         let Errors { judged, unjudged, worst, histogram } = tally.errors;
+        let has_secrets = running.plan.is_some_and(|plan| !plan.case.constant_time.is_empty());
         if let Some(caught) = tally.caught.or(tally.known) {
             trial.failure = Some(self.failure(&running, caught, peers)?);
             trial.status = Status::Fail;
         } else if tally.inputs == 0 && running.plan.is_none() {
             trial.reason = Some("every stencil fails its own trial".into());
+        } else if has_secrets && !running.testbed.platform.is_traced() {
+            trial.reason = Some("`constant_time` needs an emulator that loads plugins".into());
         } else {
+            ensure!(
+                !has_secrets || tally.pairs > 0 || running.generated() < ENOUGH_FOR_A_PAIR,
+                "{}: `constant_time` has nothing to compare, as no two inputs within the contract \
+                 differ only in its operands; widen their ranges",
+                scheduled.name
+            );
             trial.status = Status::Pass;
             (trial.judged, trial.unjudged) = (judged, unjudged);
             (trial.worst_error, trial.errors) = (worst as f32, histogram);

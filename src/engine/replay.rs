@@ -112,6 +112,10 @@ impl Replay {
                 scenario.is_judged(workload, configuration.pair.target.flushes_subnormals)?,
                 "{name}: the input is outside the contract where subnormals may be flushed"
             );
+            ensure!(
+                configuration.built().platform.is_traced() || !scenario.needs_tracer(),
+                "{name}: `constant_time` needs an emulator that loads plugins; choose one with --emulator"
+            );
             // Another failure of the same call, such as a known one, must not hide the saved one.
             let saved = scenario
                 .failure(workload, configuration.built(), |kind| Some(kind) == self.kind)?;

@@ -11,7 +11,7 @@ use crate::case::{Case, Fill, Operand, Type};
 use crate::input::Input;
 
 /// Ordinary integers have this many bits: their products are exact as floats.
-const ORDINARY_BITS: u32 = 11;
+pub const ORDINARY_BITS: u32 = 11;
 
 /// What a shape asks of the values, where the case has the class for it.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -86,7 +86,7 @@ pub fn class_of(operand: &Operand, class: Class) -> Class {
 }
 
 /// The width of integers whose products can all be summed below 2²⁴, in any order.
-fn exact_bits(terms: usize) -> u32 {
+pub fn exact_bits(terms: usize) -> u32 {
     let spare = f32::MANTISSA_DIGITS.saturating_sub((terms + 1).next_power_of_two().ilog2());
     (spare / 2 + 1).min(5)
 }

@@ -1,15 +1,18 @@
 //! Makes the inputs of a case, and shrinks one that fails.
 
+mod domain;
 mod edges;
 mod elements;
 mod exhaustive;
 mod fill;
+mod mutate;
 #[cfg(test)]
 mod reach;
 mod related;
 mod rng;
 mod roles;
 mod schedule;
+mod secrets;
 mod shapes;
 mod shrink;
 mod steps;
@@ -25,6 +28,7 @@ use anyhow::{Context, Result};
 use xxhash_rust::xxh3;
 
 pub use elements::sort;
+pub use mutate::{Mutator, Palette};
 pub use rng::Rng;
 pub use shrink::{Budget, shrink};
 pub use tree::InputTree;
@@ -188,20 +192,25 @@ impl Inputs {
 
     fn fill_at_random(&self, run: &mut Input, contents: Contents, rng: &mut Rng) {
         let length = (run.calls() / PARTS).clamp(1, PART);
-        let mut single = None;
         for start in (0..run.calls()).step_by(length) {
             let (calls, class) = (start..start + length, contents.class(&self.classes, rng));
             fill::fill(&self.case, run, calls.clone(), class, contents, rng);
-            match &self.refine {
-                None => {}
-                Some(Generator::Part(refine)) => refine(run, calls, class, rng),
-                Some(Generator::EachCall(refine)) => {
-                    let single = single.get_or_insert_with(|| run.call(0));
-                    for call in calls {
-                        single.copy_call(0, run, call);
-                        refine(single, class, rng);
-                        run.copy_call(call, single, 0);
-                    }
+            self.refine(run, calls, class, rng);
+        }
+    }
+
+    /// Gives some calls to the case's generator.
+    #[inline]
+    fn refine(&self, run: &mut Input, calls: Range<usize>, class: Class, rng: &mut Rng) {
+        match &self.refine {
+            None => {}
+            Some(Generator::Part(refine)) => refine(run, calls, class, rng),
+            Some(Generator::EachCall(refine)) => {
+                let mut single = run.call(0);
+                for call in calls {
+                    single.copy_call(0, run, call);
+                    refine(&mut single, class, rng);
+                    run.copy_call(call, &single, 0);
                 }
             }
         }
@@ -260,6 +269,8 @@ enum Purpose {
     /// The shape for the rest of the inputs of a dear shape's turn.
     Filler = 0x7111_0000,
     Values = 0x5eed_0000,
+    Search = 0x5ea2_0000,
+    Secrets = 0x5ec2_0000,
 }
 
 /// Whether a single input has the shape of the one before, with new contents. Only where an

@@ -161,6 +161,38 @@ impl Shapes {
         self.grant(Wish::default(), rng)
     }
 
+    /// A valid shape like another, in which dimensions take some of these values. Without any that
+    /// fits, one moves a little.
+    pub fn near(&self, other: &[usize], values: &[usize], rng: &mut Rng) -> Dims {
+        let (mut pins, mut free) = (Pins::new(), self.free.clone());
+        rng.shuffle(&mut free);
+        // Code compares with a value once, however many dimensions must have it.
+        let repeats = if rng.one_in(4) { rng.below(3) } else { 0 };
+        let again = (0..repeats.min(values.len() * 2)).map(|_| rng.pick(values)).collect_vec();
+        for &value in values.iter().chain(&again) {
+            let fitting = free.iter().position(|dim| (dim.low..=dim.high).contains(&value));
+            pins.extend(fitting.map(|at| (free.remove(at), value)));
+        }
+        if let Some(&dim) = free.first().filter(|_| pins.is_empty() || rng.one_in(4)) {
+            let (old, small) = (other[dim.index], dim.low + rng.below(4));
+            let value = rng.pick(&[old + 1, old.saturating_sub(1), 2 * old, old + 8, small]);
+            pins.push((dim, value.clamp(dim.low, dim.high)));
+        }
+        let mut dims = Dims::from_slice(other);
+        pins.iter().for_each(|&(dim, value)| dims[dim.index] = value);
+        if self.case.derive(&mut dims).is_ok() && self.within_limits(&dims, self.max_work) {
+            return dims;
+        }
+        self.grant(Wish { pins, allowance: Some(ALLOWANCE), ..Wish::default() }, rng).dims
+    }
+
+    /// A case that does not state its work may well nest a loop for each dimension.
+    pub fn worst_work(&self, dims: &[usize]) -> usize {
+        let nested = self.free.iter().filter(|dim| !dim.is_setting() && self.case.work.is_none());
+        let nested = nested.map(|dim| dims[dim.index].max(1)).fold(1, usize::saturating_mul);
+        nested.max(self.case.work(dims))
+    }
+
     fn grant(&self, wish: Wish, rng: &mut Rng) -> Shape {
         let mut dims = self.least.clone();
         let mut attempts = 0..REDRAWS + NUDGES + ROUNDINGS + HALVINGS;

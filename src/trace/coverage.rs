@@ -1,16 +1,17 @@
 //! Which directions of a symbol's conditional branches have been taken.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
+use super::constants::{Constant, Constants};
 use super::reach::{Code, Reach};
 use super::{Rules, Trace};
 use crate::link::{Object, SourceLine, Unit};
 
-/// The bits that stand for "not taken".
-const EVEN_BITS: u64 = u64::MAX / 3;
+/// The code that computes a condition takes about so many bytes.
+const GUARD_BYTES: u64 = 32;
 
 /// Of one symbol in one build, wherever its copies were placed. A clone is cheap.
 #[derive(Clone)]
@@ -23,8 +24,6 @@ pub struct Coverage {
 struct Symbol {
     rules: Arc<Rules>,
     reach: Reach,
-    /// For each section of code, with their offsets.
-    constants: OnceLock<Vec<Vec<(u64, u64)>>>,
 }
 
 /// One way to leave one conditional branch. It means something only to clones of one [`Coverage`].
@@ -50,7 +49,7 @@ impl Coverage {
     pub fn new(rules: &Arc<Rules>, unit: &Unit) -> Self {
         let reach = Reach::new(rules, unit);
         let taken = reach.code.iter().map(|code| vec![0; code.decoded.words()]).collect();
-        let symbol = Symbol { rules: rules.clone(), reach, constants: OnceLock::new() };
+        let symbol = Symbol { rules: rules.clone(), reach };
         Self { symbol: Arc::new(symbol), taken }
     }
 
@@ -61,11 +60,6 @@ impl Coverage {
             .fold(false, |any, (code, old)| unite(old, trace.directions(code.section.id())) | any)
     }
 
-    /// Whether [`Self::add`] would find something new.
-    pub fn is_new(&self, trace: &Trace) -> bool {
-        self.words(trace).any(|(_, old, new)| new & !old != 0)
-    }
-
     /// `other` is of the same unit.
     pub fn merge(&mut self, other: &Self) {
         for (own, other) in self.taken.iter_mut().zip(&other.taken) {
@@ -73,18 +67,25 @@ impl Coverage {
         }
     }
 
-    /// The unreached directions of the branches that the call executed.
-    pub fn near_misses(&self, trace: &Trace) -> impl Iterator<Item = Direction> {
-        let misses = self.words(trace).flat_map(|(first, old, new)| {
-            let opposite = (new & EVEN_BITS) << 1 | new >> 1 & EVEN_BITS;
-            let mut bits = opposite & !(old | new);
-            std::iter::from_fn(move || {
-                let bit = first.bit + (bits != 0).then(|| bits.trailing_zeros() as usize)?;
-                bits &= bits - 1;
-                Some(Direction { bit, ..first })
+    /// The directions that a call took.
+    pub fn taken_by(&self, trace: &Trace) -> impl Iterator<Item = Direction> {
+        self.symbol.reach.code.iter().enumerate().flat_map(|(section, code)| {
+            let words = trace.directions(code.section.id()).iter().enumerate();
+            words.flat_map(move |(at, &(mut word))| {
+                std::iter::from_fn(move || {
+                    let bit = 64 * at + (word != 0).then(|| word.trailing_zeros() as usize)?;
+                    word &= word - 1;
+                    Some(Direction { section, bit })
+                })
             })
-        });
-        misses.filter(|it| !self.code(*it).decoded.branches[it.bit / 2].is_idle)
+        })
+    }
+
+    /// The other direction of the same branch, if no call has taken it.
+    pub fn missed_by(&self, taken: Direction) -> Option<Direction> {
+        let other = Direction { bit: taken.bit ^ 1, ..taken };
+        let is_idle = self.code(other).decoded.branches[other.bit / 2].is_idle;
+        (!is_idle && !self.is_reached(other)).then_some(other)
     }
 
     pub fn total(&self) -> usize {
@@ -128,26 +129,40 @@ impl Coverage {
         self.directions().map(describe).collect()
     }
 
-    /// The bits of the numbers that the code compares with or builds, each once: those in the
-    /// instructions that lead up to `near`, the nearest first; then those of all other code; then
-    /// those in tables. A type is not known, nor whether the code wants one less or its negative.
-    pub fn constants(&self, near: Option<Direction>) -> Vec<u64> {
-        let Symbol { rules, reach, constants } = &*self.symbol;
-        let constants = constants.get_or_init(|| {
-            reach.code.iter().map(|code| rules.constants_in_code(&code.section)).collect()
-        });
-        let in_code = constants.iter().enumerate().flat_map(|(section, constants)| {
-            let (code, is_entered) = (&reach.code[section], self.entered(section));
+    /// The numbers that the code compares with or builds: those in the instructions around `near`,
+    /// the nearest first; then those of all other code; then those in tables.
+    pub fn constants(&self, near: Option<Direction>) -> Constants {
+        let Symbol { rules, reach } = &*self.symbol;
+        let in_code = reach.code.iter().enumerate().flat_map(|(section, code)| {
+            let is_entered = self.entered(section);
             let counts =
-                move |it: &&(u64, u64)| code.function_at(it.0).is_some_and(|it| is_entered[it]);
-            constants.iter().filter(counts).map(move |&(offset, value)| (section, offset, value))
+                move |it: &&Constant| code.function_at(it.offset).is_some_and(|it| is_entered[it]);
+            self.constants_in(code).iter().filter(counts).map(move |&it| (section, it))
         });
-        // Unsigned, so what follows the branch comes after all that precedes it.
-        let by_distance = in_code.sorted_by_key(|&(section, offset, _)| {
-            near.map(|near| (section != near.section, self.offset(near).wrapping_sub(offset)))
+        let by_distance = in_code.sorted_by_key(|&(section, Constant { offset, .. })| {
+            let (near, branch) = near.map(|near| (near, self.offset(near)))?;
+            // What follows a branch has no say in it, but may in the select behind it.
+            let distance =
+                branch.checked_sub(offset).unwrap_or_else(|| GUARD_BYTES + offset - branch);
+            Some((section != near.section, distance))
         });
         let in_tables = reach.constants.iter().flat_map(|it| rules.numbers_in(it.bytes()));
-        by_distance.map(|(.., value)| value).chain(in_tables).unique().collect()
+        let in_tables = in_tables.map(|bits| Constant::new(0, bits, true));
+        let all = by_distance.map(|it| it.1).chain(in_tables).collect_vec();
+        Constants {
+            telling: all.iter().filter(|it| it.is_telling).map(|it| it.bits).unique().collect(),
+            all: all.iter().map(|it| it.bits).unique().collect(),
+        }
+    }
+
+    /// Whether a telling constant is used just before the branch.
+    pub fn is_guarded(&self, direction: Direction) -> bool {
+        let is_near = |it: &Constant| self.offset(direction).wrapping_sub(it.offset) < GUARD_BYTES;
+        self.constants_in(self.code(direction)).iter().any(|it| it.is_telling && is_near(it))
+    }
+
+    fn constants_in<'a>(&self, code: &'a Code) -> &'a [Constant] {
+        code.decoded.constants.get_or_init(|| self.symbol.rules.constants_in_code(&code.section))
     }
 
     fn directions(&self) -> impl Iterator<Item = Direction> {
@@ -174,16 +189,6 @@ impl Coverage {
                 true;
         }
         is_entered
-    }
-
-    /// For each word: its first direction, what was reached before, and what the call took.
-    fn words(&self, trace: &Trace) -> impl Iterator<Item = (Direction, u64, u64)> {
-        self.symbol.reach.code.iter().enumerate().flat_map(|(section, code)| {
-            let words = self.taken[section].iter().zip(trace.directions(code.section.id()));
-            words
-                .enumerate()
-                .map(move |(at, (&old, &new))| (Direction { section, bit: 64 * at }, old, new))
-        })
     }
 
     fn code(&self, direction: Direction) -> &Code {

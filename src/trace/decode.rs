@@ -1,18 +1,24 @@
 //! Applies the rules to each instruction of a section.
 
+use std::sync::OnceLock;
+
 use super::Rules;
+use super::constants::Constant;
 use super::pattern::Instruction;
 use super::rules::Change;
 use super::table::{Note, StackChange};
 use crate::link::ObjectSection;
 
 /// A section of code, decoded once for all its copies.
+#[derive(Default)]
 pub struct Decoded {
     pub notes: Vec<Note>,
     /// The conditional branches, by their numbers.
     pub branches: Vec<Branch>,
     /// The offsets from and to which it jumps or calls without a relocation.
     pub jumps: Vec<(u64, u64)>,
+    /// Only a search needs them.
+    pub constants: OnceLock<Vec<Constant>>,
 }
 
 pub struct Branch {
@@ -32,7 +38,7 @@ pub fn instructions(section: &ObjectSection) -> impl Iterator<Item = Instruction
 
 impl Decoded {
     pub fn new(rules: &Rules, section: &ObjectSection) -> Self {
-        let mut decoded = Self { notes: Vec::new(), branches: Vec::new(), jumps: Vec::new() };
+        let mut decoded = Self::default();
         for instruction in instructions(section) {
             let (offset, mut note) = (instruction.line.offset, rules.note(&instruction));
             let destination = rules.destination(&instruction);
@@ -77,7 +83,7 @@ impl Rules {
         }
     }
 
-    fn stack_note(&self, instruction: &Instruction) -> Option<Note> {
+    pub(super) fn stack_note(&self, instruction: &Instruction) -> Option<Note> {
         let (rule, groups) = self.stack.first_with_groups(instruction)?;
         let word = self.isa.word as i64;
         let list =

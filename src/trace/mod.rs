@@ -30,6 +30,7 @@ mod table;
 mod tests;
 mod tracer;
 
+pub use constants::Constants;
 pub use coverage::{Coverage, Description, Direction};
 pub use record::{Parting, Trace};
 pub use rules::{RuleFile, Rules};

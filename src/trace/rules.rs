@@ -86,7 +86,8 @@ pub(super) struct AccessRule {
 }
 
 /// The group `value`, shifted by `shift`, is added to what is known of the register `from`, and
-/// goes to the register `to`. The group `float` is a number, and `literal` an offset to a pool.
+/// goes to the register `to`. The group `float` is a number, and `literal` an offset to a pool,
+/// whose entry has eight bytes if the group `long` matches. A rule without groups gives nothing.
 #[derive(Clone, Default, Deserialize)]
 #[serde(default)]
 pub(super) struct ConstantRule {
@@ -95,6 +96,8 @@ pub(super) struct ConstantRule {
     /// How many bits of the register give way to the value.
     pub replaces: u32,
     pub inverts: bool,
+    /// It may only move an address or a counter.
+    pub may_step: bool,
 }
 
 /// An instruction that QEMU gets wrong.

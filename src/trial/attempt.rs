@@ -10,9 +10,11 @@ use super::call::{Call, Step};
 use super::investigate::HASTY;
 use super::portion::Judgeable;
 use super::tally::{History, Source};
+use super::timing::{self, Pair};
 use super::{Caught, Oracle, Tally, Workload};
 use crate::call::{Placement, Plan, Run, Session};
 use crate::generate::{Inputs, SINGLE_INPUTS};
+use crate::input::Input;
 use crate::judge::Expected;
 use crate::kind::{Fault, Kind};
 use crate::report::COUNTED_INPUTS;
@@ -34,7 +36,15 @@ pub struct Attempt<'a> {
     started: Instant,
     session: Session<'a>,
     hangs: usize,
-    tally: Tally,
+    pub feed: Feed,
+    pub tally: Tally,
+}
+
+/// Where an attempt's inputs come from.
+pub enum Feed {
+    Generated,
+    /// With those that it has been given.
+    Searched(Vec<Input>),
 }
 
 /// A run that showed something.
@@ -69,6 +79,7 @@ impl<'a> Attempt<'a> {
             started,
             session,
             hangs: 0,
+            feed: Feed::Generated,
             tally,
         }
     }
@@ -86,18 +97,38 @@ impl<'a> Attempt<'a> {
     }
 
     pub fn run(&mut self, all: &[Judgeable]) -> Result<()> {
+        if let Feed::Searched(given) = &mut self.feed {
+            given.extend(all.iter().map(|run| run.input.clone()));
+        }
         match self.plan.has_immediates() {
-            true => self.run_call_by_call(all).map(drop),
-            false => self.run_whole(all).map(drop),
+            true => self.run_call_by_call(all)?,
+            false => self.run_whole(all)?,
+        };
+        self.vary_secrets(all)
+    }
+
+    fn is_traced(&self, number: u64) -> bool {
+        number < SINGLE_INPUTS || matches!(self.feed, Feed::Searched(_))
+    }
+
+    fn placer(&self) -> impl Fn(u64) -> Placement + use<> {
+        let (seed, run_length) = (self.seed, self.inputs.run_length());
+        let is_searched = matches!(self.feed, Feed::Searched(_));
+        let is_stencil = self.plan.symbol.is_stencil();
+        // Moving the code is dear, and so is each copy of a stencil for other addresses.
+        move |number| match is_searched {
+            true if is_stencil => Placement { stage: 0, ..Placement::of_input(seed, number / 64) },
+            true => Placement { stage: 0, ..Placement::of_input(seed, number) },
+            false => Placement::of_run(seed, number, run_length),
         }
     }
 
     /// Returns whether any run showed anything.
     fn run_whole(&mut self, all: &[Judgeable]) -> Result<bool> {
+        let place = self.placer();
         let runs = all.iter().map(|it| {
-            let placement = Placement::of_run(self.seed, it.first, self.inputs.run_length());
-            let run = Run::new(&self.testbed.platform, self.plan, it.input, placement)?;
-            anyhow::Ok(if it.first < SINGLE_INPUTS { run.traced(Detail::Nothing) } else { run })
+            let run = Run::new(&self.testbed.platform, self.plan, it.input, place(it.first))?;
+            anyhow::Ok(if self.is_traced(it.first) { run.traced(Detail::Nothing) } else { run })
         });
         let runs: Vec<_> = runs.try_collect()?;
         let (mut done, mut has_shown) = (0, false);
@@ -107,7 +138,12 @@ impl<'a> Attempt<'a> {
                 let (run, mut mismatch) = (all[done], None);
                 if let (Some(trace), Some(rules)) = (trace, &self.testbed.platform.rules) {
                     let blank = || Coverage::new(rules, &self.plan.unit);
-                    self.tally.coverage.get_or_insert_with(blank).add(&trace);
+                    let (coverage, work) =
+                        (self.tally.coverage.get_or_insert_with(blank), run.input.work());
+                    coverage.add(&trace);
+                    coverage
+                        .taken_by(&trace)
+                        .for_each(|it| self.tally.leads.add(it, work, run.first));
                     if run.first < COUNTED_INPUTS {
                         self.tally.counted += 1;
                         self.tally.instructions += trace.instructions();
@@ -157,31 +193,77 @@ impl<'a> Attempt<'a> {
                 (self.hangs, self.session.patience) = (self.hangs + 1, HASTY);
             }
             if self.tally.first_of(fault.kind, self.known).is_none() {
-                let (kind, number) = (fault.kind, run.number(call));
-                let step =
-                    Step { symbol: self.plan.symbol.name.clone(), input: run.input.call(call) };
-                let call = Call { steps: vec![step], placement };
-                let (source, history) = (Source::Generated(number), self.history(number));
-                *self.tally.first_of(kind, self.known) =
-                    Some(Caught { source, fault, call, history });
+                self.catch(run.number(call), (run.input.call(call), None), placement, fault);
             }
         }
         Ok(())
+    }
+
+    /// Holds each traced input against one with other secrets.
+    fn vary_secrets(&mut self, all: &[Judgeable]) -> Result<()> {
+        let platform = &self.testbed.platform;
+        // Each pair would pay again for a hang that a rule expects.
+        let is_wanted = !self.plan.case.constant_time.is_empty() && platform.is_traced();
+        if !is_wanted || self.is_over() || self.hangs > 0 {
+            return Ok(());
+        }
+        let mut others = vec![];
+        for run in all.iter().filter(|run| self.is_traced(run.first)) {
+            let other =
+                self.oracle.guarded(|| self.inputs.with_other_secrets(run.input, run.first))?;
+            if other != *run.input && self.oracle.accepts(&other, self.flushes())? {
+                others.push((run, other));
+            }
+        }
+        self.tally.pairs += others.len() as u64;
+        if self.tally.first_of(Kind::Timing, self.known).is_some() {
+            return Ok(());
+        }
+        let place = self.placer();
+        let pairs = others
+            .iter()
+            .map(|(run, other)| Pair { inputs: [run.input, other], placement: place(run.first) });
+        let leak =
+            timing::first_leak(&mut self.session, platform, self.plan, &pairs.collect_vec())?;
+        if let Some((index, fault)) = leak {
+            let (run, other) = others.swap_remove(index);
+            self.catch(run.first, (run.input.clone(), Some(other)), place(run.first), fault);
+        }
+        Ok(())
+    }
+
+    fn catch(
+        &mut self,
+        number: u64,
+        (input, other): (Input, Option<Input>),
+        placement: Placement,
+        fault: Fault,
+    ) {
+        let step = Step { symbol: self.plan.symbol.name.clone(), input, other };
+        let source = match self.feed {
+            Feed::Generated => Source::Generated(number),
+            Feed::Searched(_) => Source::Searched(number),
+        };
+        let (kind, call, history) =
+            (fault.kind, Call { steps: vec![step], placement }, self.history(number));
+        *self.tally.first_of(kind, self.known) = Some(Caught { source, fault, call, history });
     }
 
     fn history(&self, number: u64) -> History {
         // Without variables, code can pass something on only through the memory of recent calls.
         let recent = number.saturating_sub(SINGLE_INPUTS);
         let start = if self.session.is_stateful() { self.start } else { self.start.max(recent) };
-        let (inputs, seed, symbol) =
-            (self.inputs.clone(), self.seed, self.plan.symbol.name.clone());
-        let calls = move || {
-            let call = |(number, input)| Call {
-                steps: vec![Step { symbol: symbol.clone(), input }],
-                placement: Placement::of_run(seed, number, inputs.run_length()),
-            };
-            (start..).zip(inputs.range(start..number)).map(call).collect()
+        let (place, symbol) = (self.placer(), self.plan.symbol.name.clone());
+        let call = move |(number, input)| Call {
+            steps: vec![Step { symbol: symbol.clone(), input, other: None }],
+            placement: place(number),
         };
+        if let Feed::Searched(given) = &self.feed {
+            let all = (self.start..number).zip(given.iter().cloned());
+            return all.skip((start - self.start) as usize).map(call).collect_vec().into();
+        }
+        let inputs = self.inputs.clone();
+        let calls = move || (start..).zip(inputs.range(start..number)).map(&call).collect();
         // The calls of a run that was repeated count twice.
         let repeated = if number < SINGLE_INPUTS { 0 } else { self.inputs.run_length() };
         History { length: (number - start + repeated) as usize, calls: Arc::new(calls) }

@@ -15,4 +15,6 @@ pub struct Step {
     pub symbol: String,
     /// After the first step, operands that arrive in registers take what the chain gives them.
     pub input: Input,
+    /// The same with other secrets, which must take the same path and touch the same addresses.
+    pub other: Option<Input>,
 }

@@ -12,7 +12,6 @@ use super::{Caught, Source, Tally, Workload};
 use crate::call::{Patience, Placement};
 use crate::generate::{self, Budget, InputTree};
 use crate::input::Input;
-use crate::judge::Expect;
 use crate::kind::{Fault, Kind};
 use crate::trial::Testbed;
 
@@ -27,6 +26,8 @@ const SHIFTS: u64 = 16;
 const MAX_PIECES: usize = 16;
 /// With more earlier calls than this, the inputs stay as they are.
 const SHORT_HISTORY: usize = 4;
+/// How often the two inputs of a `timing` failure change places, to be shrunk.
+const TURNS: usize = 3;
 /// A scenario's calls are copied this many at a time.
 const BATCH: usize = 512;
 
@@ -68,10 +69,14 @@ impl Scenario {
     /// Whether its input is within the contract, which may depend on the flushing of subnormals.
     /// Later steps of a chain take their operands from the first.
     pub fn is_judged(&self, workload: &Workload, flushes_subnormals: bool) -> Result<bool> {
-        let Step { symbol, input } = &self.call.steps[0];
-        let mut expect = Expect::new(input, flushes_subnormals);
-        workload.oracle(symbol)?.expect(input, &mut expect)?;
-        Ok(!expect.is_outside_contract())
+        let Step { symbol, input, other } = &self.call.steps[0];
+        let accepts = |input| workload.oracle(symbol)?.accepts(input, flushes_subnormals);
+        Ok(accepts(input)? && other.as_ref().map_or(Ok(true), accepts)?)
+    }
+
+    /// Whether only a tracer can tell if it passes.
+    pub fn needs_tracer(&self) -> bool {
+        self.call.steps[0].other.is_some()
     }
 
     /// Runs it, and counts it as one input.
@@ -234,6 +239,14 @@ impl<'a> Shrinker<'a> {
                 }
             }
             self.shorten_history()?;
+        }
+        // Two inputs take turns. The second was fitted to each new shape of the first.
+        for _ in 0..TURNS {
+            let Step { input, other: Some(other), .. } = &mut self.smallest.call.steps[0] else {
+                break;
+            };
+            std::mem::swap(input, other);
+            self.shrink_input(self.smallest.earlier.len(), 0)?;
         }
         let remark = self.try_other_placements()?;
         Ok((self.smallest, remark))

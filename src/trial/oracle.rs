@@ -94,6 +94,17 @@ impl Oracle {
         self.guarded(|| run.expected.judge(&self.reference, run.input, output, errors))
     }
 
+    /// Whether an input is within the contract.
+    pub(super) fn accepts(&self, input: &Input, flushes: bool) -> Result<bool> {
+        let mut expect = Expect::new(input, flushes);
+        self.expect(input, &mut expect)?;
+        Ok(!expect.is_outside_contract())
+    }
+
+    pub(super) fn has_built_in_reference(&self) -> bool {
+        matches!(self.reference, Reference::Run(_) | Reference::Exact { .. })
+    }
+
     /// Has the reference fill in a blank `expect`.
     #[inline]
     pub(super) fn expect(&self, input: &Input, expect: &mut Expect) -> Result<()> {

@@ -55,6 +55,11 @@ pub struct Judgeable<'a> {
 }
 
 impl<'a> Judgeable<'a> {
+    /// One call that is within the contract.
+    pub fn alone(number: u64, input: &'a Input, expected: &'a Expected) -> Self {
+        Self { first: number, input, expected, left_out: &[], skipped: 0 }
+    }
+
     /// One of its calls, with that call's own input and expected results.
     pub fn only(self, call: usize, input: &'a Input, expected: &'a Expected) -> Self {
         Self { input, expected, skipped: self.skipped + call, ..self }

@@ -72,6 +72,8 @@ struct SavedCall {
 struct SavedStep {
     symbol: String,
     input: SavedInput,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    other: Option<SavedInput>,
 }
 
 impl Origin {
@@ -105,7 +107,11 @@ impl Saved {
     pub fn new(scenario: &Scenario, kind: Kind, build: Origin) -> Self {
         let save = |call: &Call| SavedCall {
             steps: (call.steps.iter())
-                .map(|step| SavedStep { symbol: step.symbol.clone(), input: step.input.to_saved() })
+                .map(|step| SavedStep {
+                    symbol: step.symbol.clone(),
+                    input: step.input.to_saved(),
+                    other: step.other.as_ref().map(Input::to_saved),
+                })
                 .collect(),
             placement: call.placement,
         };
@@ -133,9 +139,16 @@ impl Saved {
     /// `path` is where it was read from.
     pub fn scenario(&self, workload: &Workload, path: &Path) -> Result<Scenario> {
         let call = |steps: &[SavedStep], placement| {
-            let step = |SavedStep { symbol, input }: &SavedStep| {
-                let input = Input::from_saved(&workload.oracle(symbol)?.case, input);
-                anyhow::Ok(Step { input: input.context(symbol.clone())?, symbol: symbol.clone() })
+            let step = |SavedStep { symbol, input, other }: &SavedStep| {
+                let case = &workload.oracle(symbol)?.case;
+                let restore = |saved| Input::from_saved(case, saved).context(symbol.clone());
+                let (input, other) = (restore(input)?, other.as_ref().map(restore).transpose()?);
+                ensure!(
+                    other.iter().all(|it| steps.len() == 1 && input.with_secrets_of(it) == *it),
+                    "{symbol}: `other` belongs to a step by itself, and may differ from `input` only \
+                     in the operands that the case lists as `constant_time`"
+                );
+                Ok(Step { symbol: symbol.clone(), input, other })
             };
             let steps: Vec<_> = steps.iter().map(step).try_collect()?;
             ensure!(is_well_typed(&steps), "`steps` needs one step, or stencils whose types fit");

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::call::Call;
+use super::leads::Leads;
 use crate::judge::Errors;
 use crate::kind::{Fault, Kind};
 use crate::trace::Coverage;
@@ -21,6 +22,9 @@ pub struct Tally {
     pub time: Duration,
     /// Absent for chains, and without a tracer.
     pub coverage: Option<Coverage>,
+    pub(super) leads: Leads,
+    /// How many inputs were held against one with other secrets.
+    pub pairs: u64,
     /// How many of the first generated inputs were counted, and their instructions.
     pub(super) counted: u64,
     pub(super) instructions: u64,
@@ -46,6 +50,7 @@ pub struct Caught {
 pub enum Source {
     Saved { file: PathBuf, hash: String },
     Generated(u64),
+    Searched(u64),
 }
 
 /// What ran before a call since the code was loaded. It can be long, and is seldom needed.
@@ -82,6 +87,8 @@ impl Tally {
         self.digest = self.digest.wrapping_add(other.digest);
         self.peak_stack = self.peak_stack.max(other.peak_stack);
         self.time += other.time;
+        self.leads.merge(other.leads);
+        self.pairs += other.pairs;
         self.counted += other.counted;
         self.instructions += other.instructions;
         match (&mut self.coverage, other.coverage) {

@@ -7,6 +7,7 @@ use anyhow::Result;
 use itertools::Itertools;
 
 use super::call::{Call, Step};
+use super::timing::{self, Pair};
 use super::{Tally, Workload};
 use crate::call::{Outcome, Placement, Plan, PlannedStep, RowPlan, Run, Session};
 use crate::case::Argument;
@@ -28,6 +29,7 @@ pub struct Broken {
 struct Link<'a> {
     plan: &'a Plan,
     input: Input,
+    other: Option<Input>,
     undefined: u16,
     expect: Expect,
 }
@@ -96,6 +98,10 @@ impl<'a> Tester<'a> {
             broken = self.run_round(&mut all, &live)?.or(broken);
             all.truncate(broken.as_ref().map_or(usize::MAX, |broken| broken.index));
         }
+        if let Some(leak) = self.first_leak(&all)? {
+            all.truncate(leak.index);
+            broken = Some(leak);
+        }
         for progress in &all {
             self.tally.inputs += u64::from(!progress.links.is_empty());
             if let Some(output) = progress.outputs.last() {
@@ -105,6 +111,28 @@ impl<'a> Tester<'a> {
             }
         }
         Ok(broken)
+    }
+
+    /// The first call that parts from the same with other secrets.
+    fn first_leak(&mut self, all: &[Progress]) -> Result<Option<Broken>> {
+        let platform = &self.testbed.platform;
+        let is_wanted = platform.is_traced() && (self.looks_for)(Kind::Timing);
+        for (index, progress) in all.iter().enumerate().filter(|_| is_wanted) {
+            let [Link { plan, input, other: Some(other), .. }] = &progress.links[..] else {
+                continue;
+            };
+            let pair = Pair { inputs: [input, other], placement: progress.placement };
+            if let Some((_, fault)) =
+                timing::first_leak(&mut self.session, platform, plan, &[pair])?
+            {
+                return Ok(Some(Broken {
+                    index,
+                    fault,
+                    call: progress.as_it_ran(progress.placement),
+                }));
+            }
+        }
+        Ok(None)
     }
 
     /// Runs the `live` calls as far as they have got, until one fails.
@@ -172,10 +200,15 @@ impl<'a> Tester<'a> {
                 input.set_bits(operand, 0, bits);
             }
         }
-        let mut expect =
-            Expect::new(&input, self.testbed.platform.toolset.target.flushes_subnormals);
-        self.workload.oracle(&step.symbol)?.expect(&input, &mut expect)?;
-        Ok((!expect.is_outside_contract()).then_some(Link { plan, input, undefined, expect }))
+        let oracle = self.workload.oracle(&step.symbol)?;
+        let flushes = self.testbed.platform.toolset.target.flushes_subnormals;
+        let mut expect = Expect::new(&input, flushes);
+        oracle.expect(&input, &mut expect)?;
+        // Shrinking changes only the first input, and the other follows it.
+        let other = step.other.as_ref().map(|other| input.with_secrets_of(other));
+        let is_valid = !expect.is_outside_contract()
+            && other.as_ref().map_or(Ok(true), |other| oracle.accepts(other, flushes))?;
+        Ok(is_valid.then_some(Link { plan, input, other, undefined, expect }))
     }
 }
 
@@ -188,8 +221,11 @@ impl Progress<'_> {
     }
 
     fn as_it_ran(&self, placement: Placement) -> Call {
-        let step =
-            |it: &Link| Step { symbol: it.plan.symbol.name.clone(), input: it.input.clone() };
+        let step = |it: &Link| Step {
+            symbol: it.plan.symbol.name.clone(),
+            input: it.input.clone(),
+            other: it.other.clone(),
+        };
         Call { steps: self.links.iter().map(step).collect(), placement }
     }
 

@@ -7,8 +7,18 @@ use crate::run::{Verdict, fixture, run};
 
 /// qemu-user, a board, and the other byte order.
 const TARGETS: &str = "arm64,armv7mthumb,mips";
-const FILES: [&str; 9] =
-    ["product", "reduce", "sort", "solve", "interpolate", "window", "scalar", "structure", "build"];
+const FILES: [&str; 10] = [
+    "product",
+    "reduce",
+    "sort",
+    "solve",
+    "interpolate",
+    "window",
+    "scalar",
+    "structure",
+    "build",
+    "guarded",
+];
 
 struct Planted {
     line: usize,

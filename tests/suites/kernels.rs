@@ -40,7 +40,7 @@ pub fn tricore_skips_doubles_and_runs_hotspot() {
     assert_eq!(trials.len(), 3);
     for trial in trials {
         if trial["symbol"] == "hotspot" {
-            assert!(trial["status"] == "pass" && trial["inputs"] == 100, "{trial}");
+            assert!(trial["status"] == "pass" && trial["inputs"].as_u64() >= Some(100), "{trial}");
         } else {
             assert_eq!(trial["status"], "skip");
             assert!(trial["reason"].as_str().unwrap().contains("no doubles"), "{trial}");

@@ -29,6 +29,10 @@ void f(int *in, volatile int *out, int n) {
     out[8] = n;
 }";
 
+fn near_misses(coverage: &Coverage, trace: &crate::trace::Trace) -> Vec<crate::trace::Direction> {
+    coverage.taken_by(trace).filter_map(|it| coverage.missed_by(it)).collect()
+}
+
 #[test]
 fn directions_add_up_over_calls_and_copies() {
     for target in TARGETS {
@@ -37,13 +41,12 @@ fn directions_add_up_over_calls_and_copies() {
         let (traces, mut coverage) = (calls.traces(), Coverage::new(&bench.rules, &calls.unit));
         let mut rest = coverage.clone();
         let steps = traces[..3].iter().map(|trace| {
-            assert_eq!(coverage.is_new(trace), coverage.clone().add(trace));
-            (coverage.add(trace), coverage.reached(), coverage.near_misses(trace).count())
+            (coverage.add(trace), coverage.reached(), near_misses(&coverage, trace).len())
         });
         assert_eq!(steps.collect_vec(), [(true, 1, 1), (true, 3, 1), (false, 3, 1)], "{target}");
         let missed = coverage.unreached().exactly_one().ok().unwrap();
-        assert_eq!(coverage.near_misses(&traces[1]).collect_vec(), [missed]);
-        assert_eq!(coverage.near_misses(&traces[0]).count(), 0);
+        assert_eq!(near_misses(&coverage, &traces[1]), [missed]);
+        assert_eq!(near_misses(&coverage, &traces[0]), []);
         rest.add(&traces[3]);
         rest.merge(&coverage);
         assert_eq!((rest.reached(), rest.total()), (4, 4), "{target}");
@@ -62,10 +65,10 @@ fn the_constant_that_a_branch_waits_for_is_among_the_first() {
         }
         let coverage =
             Bench::with(target, &[toolchain]).run_c(TWO_BRANCHES, "-O1", &[1, 77]).coverage();
-        let constants = coverage.constants(coverage.unreached().next());
+        let constants = coverage.constants(coverage.unreached().next()).telling;
         let constants = constants.iter().map(|&it| it as u32).collect_vec();
         assert!(
-            constants.iter().take(4).contains(&0x1234_abcd),
+            constants.iter().take(2).contains(&0x1234_abcd),
             "{target} {toolchain} {constants:x?}"
         );
         assert!(constants.contains(&77), "{target} {toolchain} {constants:x?}");
@@ -79,7 +82,7 @@ fn floats_and_tables_give_constants() {
     for target in TARGETS {
         let bench = Bench::new(target);
         let unit = bench.unit(bench.compile("source.c", text, ""), "f");
-        let constants = Coverage::new(&bench.rules, &unit).constants(None);
+        let constants = Coverage::new(&bench.rules, &unit).constants(None).all;
         for wanted in [2.5_f32.to_bits(), 1.234_f32.to_bits(), 22222] {
             assert!(
                 constants.iter().any(|&it| it as u32 == wanted),

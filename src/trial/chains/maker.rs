@@ -61,7 +61,7 @@ impl<'a> Maker<'a> {
             let Some((index, passed)) = choices.get(rng.below(choices.len())) else { break };
             let (member, inputs) = &self.stock[*index];
             let input = inputs[rng.below(inputs.len())].clone();
-            steps.push(Step { symbol: member.symbol.name.clone(), input });
+            steps.push(Step { symbol: member.symbol.name.clone(), input, other: None });
             registers = Some(passed.clone());
         }
         // Moving all the routines is dear, so one stage serves a whole stretch.

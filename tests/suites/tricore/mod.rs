@@ -63,7 +63,11 @@ pub fn harness() -> Harness {
 fn digests(folder: &Folder, settings: &str) -> BTreeMap<String, String> {
     users_test("tricore", folder, &format!("SUITE=. OUT=out CASES=500 {settings}")).exits(0);
     let trials = folder.trials("out");
-    assert!(trials.iter().all(|trial| trial["status"] == "pass" && trial["inputs"] == 500));
+    assert!(
+        trials
+            .iter()
+            .all(|trial| trial["status"] == "pass" && trial["inputs"].as_u64() >= Some(500))
+    );
     let text = |value: &Value| value.as_str().unwrap().to_owned();
     trials.iter().map(|trial| (text(&trial["symbol"]), text(&trial["digest"]))).collect()
 }

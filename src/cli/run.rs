@@ -38,16 +38,10 @@ pub fn run(options: Options, registry: &Registry) -> Result<Report> {
 }
 
 fn print_failures(report: &Report, out: Option<&Path>) -> Result<()> {
-    let failed = report.trials.iter().filter(|trial| trial.status == Status::Fail);
-    let failures = failed.filter_map(|trial| Some((trial, trial.failure.as_ref()?)));
     // The same fault on other targets is in the summary, and in full in the report.
-    let mut distinct = failures.unique_by(|(trial, Failure { kind, message, .. })| match kind {
-        // After the compiler's name, the first line names the source.
-        Kind::Compile => (*kind, message.lines().next().and_then(|it| Some(it.split_once(' ')?.1))),
-        // One flag loses the jump of every stencil.
-        Kind::TailCall => (*kind, None),
-        _ => (*kind, Some(trial.symbol.as_str())),
-    });
+    let failed = report.trials.iter().filter(|trial| trial.status == Status::Fail);
+    let mut distinct =
+        failed.unique_by(|it| it.cause()).filter_map(|it| Some((it, it.failure.as_ref()?)));
     for (trial, failure) in distinct.by_ref().take(SHOWN_FAILURES) {
         let (kind, message) = (failure.kind, fitted(failure));
         print(&format!("{FAIL}FAIL{FAIL:#} {} [{kind}]\n{message}\n\n", trial.name()))?;

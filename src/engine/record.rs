@@ -29,6 +29,7 @@ impl Schedule {
         let configurations = self.trials.iter().map(|trial| trial.configuration).unique();
         let builds = configurations.map(|index| self.configurations[index].report()).collect();
         Report {
+            finished: std::time::UNIX_EPOCH.elapsed().ok().map(|it| it.as_secs()),
             min_coverage: options.min_coverage,
             shard: self.shard.clone(),
             accepted: self.workload.suite.accepted.clone(),

@@ -6,21 +6,25 @@ use minijinja::{Environment, Value, context};
 use serde::Serialize;
 
 use super::{Build, Code, Direction, Document, Enumerated, Histogram, Report, Status, Trial};
+use crate::kind::Kind;
 
 pub(super) fn document(document: &Document) -> Result<String> {
     page("stencilcheck", include_str!("templates/document.js"), document, &())
 }
 
 pub(super) fn report(report: &Report) -> Result<String> {
-    let mut listings = Listings::default();
-    let trials = report.trials.iter().map(|trial| Row::new(trial, &mut listings)).collect();
+    let (mut listings, mut causes) = (Listings::default(), IndexSet::new());
+    let row = |trial| Row::new(trial, causes.insert_full(Trial::cause(trial)).0, &mut listings);
+    let trials = report.trials.iter().map(row).collect();
     let data = Data {
         version: &report.stencilcheck,
+        finished: report.finished,
         totals: report.totals(),
         builds: &report.builds,
         trials,
     };
     let script = concat!(
+        include_str!("templates/address.js"),
         include_str!("templates/plots.js"),
         include_str!("templates/trial.js"),
         include_str!("templates/report.js"),
@@ -57,6 +61,7 @@ fn embed(value: &impl Serialize) -> Result<Value> {
 #[derive(Serialize)]
 struct Data<'a> {
     version: &'a str,
+    finished: Option<u64>,
     totals: Vec<String>,
     builds: &'a [Build],
     trials: Vec<Row<'a>>,
@@ -71,7 +76,7 @@ struct Row<'a> {
     family: &'a str,
     status: Status,
     reason: Option<&'a str>,
-    failure: Option<&'a super::Failure>,
+    failure: Option<FailureRow<'a>>,
     inputs: u64,
     exhaustive: bool,
     enumerated: Option<&'a Enumerated>,
@@ -86,6 +91,17 @@ struct Row<'a> {
     seconds: f32,
     #[serde(flatten)]
     code: Option<CodeRow<'a>>,
+}
+
+#[derive(Serialize)]
+struct FailureRow<'a> {
+    kind: Kind,
+    /// The same number for all failures of one fault.
+    cause: usize,
+    message: &'a str,
+    replay: Option<&'a str>,
+    /// The page puts the path of its own copy of the saved input between these.
+    command: Option<[&'a str; 2]>,
 }
 
 #[derive(Serialize)]
@@ -107,7 +123,7 @@ struct CodeRow<'a> {
 }
 
 impl<'a> Row<'a> {
-    fn new(trial: &'a Trial, listings: &mut Listings<'a>) -> Self {
+    fn new(trial: &'a Trial, cause: usize, listings: &mut Listings<'a>) -> Self {
         Self {
             target: &trial.target,
             toolchain: &trial.toolchain,
@@ -115,7 +131,17 @@ impl<'a> Row<'a> {
             family: &trial.family,
             status: trial.status,
             reason: trial.reason.as_deref(),
-            failure: trial.failure.as_ref(),
+            failure: trial.failure.as_ref().map(|failure| {
+                let (story, command) = failure.split_replay().unzip();
+                let (kind, replay) = (failure.kind, failure.replay.as_deref());
+                FailureRow {
+                    kind,
+                    cause,
+                    message: story.unwrap_or(&failure.message),
+                    replay,
+                    command,
+                }
+            }),
             inputs: trial.inputs,
             exhaustive: trial.exhaustive,
             enumerated: trial.enumerated.as_ref(),

@@ -29,7 +29,8 @@ pub fn merge(paths: &[PathBuf], out: &Path) -> Result<Report> {
     let read =
         |path: &PathBuf| Report::read(path).map(|report| Part { path: path.clone(), report });
     let parts: Vec<Part> = paths.iter().map(read).try_collect()?;
-    let (report, saved) = join(parts)?;
+    let (mut report, saved) = join(parts)?;
+    report.trials.iter_mut().flat_map(|it| &mut it.failure).try_for_each(|it| it.move_to(out))?;
     for (name, bytes) in read_replays(&saved)? {
         write_atomically(&out.join(name), &bytes)?;
     }
@@ -49,6 +50,7 @@ pub fn join(parts: Vec<Part>) -> Result<(Report, Vec<SavedInput>)> {
     let Report { stencilcheck, settings, accepted, min_coverage, .. } = &first.report;
     let (stencilcheck, settings, accepted, min_coverage) =
         (stencilcheck.clone(), settings.clone(), accepted.clone(), *min_coverage);
+    let finished = parts.iter().filter_map(|part| part.report.finished).max();
     let (trials, mut saved) = (join_trials(parts)?, vec![]);
     for (origin, trial) in &trials {
         let name = trial.failure.as_ref().and_then(|failure| failure.replay.clone());
@@ -56,7 +58,13 @@ pub fn join(parts: Vec<Part>) -> Result<(Report, Vec<SavedInput>)> {
     }
     let trials = trials.into_iter().map(|(_, trial)| trial).collect();
     Ok((
-        Report { stencilcheck, accepted, min_coverage, ..Report::new(settings, builds, trials) },
+        Report {
+            stencilcheck,
+            finished,
+            accepted,
+            min_coverage,
+            ..Report::new(settings, builds, trials)
+        },
         saved,
     ))
 }

@@ -21,6 +21,9 @@ pub struct Report {
     /// The version of the program that ran the trials.
     #[serde(default)]
     pub stencilcheck: String,
+    /// When the run ended, in seconds since 1970.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub finished: Option<u64>,
     #[serde(flatten)]
     pub settings: Settings,
     /// `--min-coverage`, in percent.
@@ -56,6 +59,7 @@ impl Report {
             format: FORMAT,
             stencilcheck,
             settings,
+            finished: None,
             min_coverage: None,
             shard: None,
             accepted: vec![],

@@ -1,6 +1,7 @@
 //! The outcome of one symbol on one target with one toolchain.
 
 use std::fmt;
+use std::path::Path;
 
 use anyhow::{Result, ensure};
 use itertools::Itertools;
@@ -8,12 +9,16 @@ use serde::{Deserialize, Serialize};
 
 use super::{Build, Coverage, Enumerated, Histogram};
 use crate::kind::Kind;
+use crate::paths;
 use crate::rules::KnownFailure;
 
 /// Instructions are counted for the inputs below this number.
 pub const COUNTED_INPUTS: u64 = 1000;
 /// Fewer inputs than this may all go unjudged by chance.
 const ENOUGH_TO_JUDGE: u64 = 50;
+
+const REPLAY_LABEL: &str = "\n  replay    ";
+const REPLAY_VARIABLE: &str = "STENCILCHECK_REPLAY=";
 
 /// Ordered from harmless to worst. The default claims nothing.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -117,6 +122,30 @@ impl Failure {
         Self { kind, message, replay: None, input: None, input_hashes: vec![] }
     }
 
+    /// The message without its last line, and the command in that line before and after the path
+    /// of the saved input. That path holds only where the run wrote it.
+    pub(super) fn split_replay(&self) -> Option<(&str, [&str; 2])> {
+        let (story, line) =
+            self.message.rsplit_once(REPLAY_LABEL).filter(|_| self.replay.is_some())?;
+        // Only a test has the references of its own suite.
+        let test = line.rfind(" cargo test ").filter(|_| line.starts_with(REPLAY_VARIABLE));
+        Some((
+            story,
+            test.map_or(["stencilcheck replay ", ""], |at| [REPLAY_VARIABLE, &line[at..]]),
+        ))
+    }
+
+    /// Makes its command name the copy of the saved input in this result folder.
+    pub(super) fn move_to(&mut self, folder: &Path) -> Result<()> {
+        if let Some(((story, [before, after]), name)) =
+            self.split_replay().zip(self.replay.as_ref())
+        {
+            let path = paths::quote(&folder.join(name))?;
+            self.message = format!("{story}{REPLAY_LABEL}{before}{path}{after}");
+        }
+        Ok(())
+    }
+
     /// The kind and the first line, less the names and numbers that vary between like failures.
     pub(super) fn pattern(&self) -> String {
         let words = self.message.lines().next().unwrap_or_default().split_whitespace();
@@ -171,6 +200,19 @@ impl Trial {
     /// Whether the code met its contract. An unexpected pass did, though its status is `fail`.
     pub fn conformed(&self) -> bool {
         self.status == Status::Pass || (self.status == Status::Fail && self.reason.is_some())
+    }
+
+    /// The same for the failures that are most likely one fault, on any target.
+    pub fn cause(&self) -> Option<(Kind, Option<&str>)> {
+        let Failure { kind, message, .. } = self.failure.as_ref()?;
+        let subject = match kind {
+            // After the compiler's name, the first line names the source.
+            Kind::Compile => message.lines().next().and_then(|it| Some(it.split_once(' ')?.1)),
+            // One flag loses the jump of every stencil.
+            Kind::TailCall => None,
+            _ => Some(self.symbol.as_str()),
+        };
+        Some((*kind, subject))
     }
 
     /// Whether it failed before any input could run.

@@ -12,6 +12,7 @@ mod harness;
 mod library;
 mod machine;
 mod objects;
+mod page;
 mod plugin;
 mod results;
 mod selection;

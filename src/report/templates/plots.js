@@ -4,7 +4,11 @@
 const BUCKETS = 12;
 const TICKS = ["exact", "", "2⁻¹⁰", "", "2⁻⁸", "", "2⁻⁶", "", "2⁻⁴", "", "2⁻²", ""];
 
-const ratio = (value) => (value ? Number(value.toPrecision(2)).toString() : "0");
+// With two digits, or as many as keep it from looking like the bound.
+function ratio(value) {
+  const rounded = [2, 3, 4, 5, 6, 7, 8].map((digits) => Number(value.toPrecision(digits)));
+  return String(rounded.find((it) => it !== 1) ?? 1);
+}
 
 // Rounded down, so that 100% means all.
 const percent = (share) => `${Math.floor(1000 * share + 1e-9) / 10}%`;

@@ -1,32 +1,51 @@
 
 // The page of a run. Each section shows the trials that pass the filters.
 
-const { version, totals, builds, trials } = embedded("data");
+const { version, finished, totals, builds, trials } = embedded("data");
 for (const trial of trials) {
   trial.build = `${trial.target}::${trial.toolchain}`;
   trial.name = `${trial.build}::${trial.symbol}`;
+  trial.kind = trial.failure?.kind;
   trial.severity = -Object.keys(STATUSES).indexOf(trial.status);
   trial.coverage = trial.branches?.total ? trial.branches.reached / trial.branches.total : null;
 }
-const distinct = (items, field) => [...new Set(items.map((item) => item[field]))].sort();
+const distinct = (items, field) => [...new Set(items.map((item) => item[field]))].filter(Boolean).sort();
 const withStatus = (items, status) => items.filter((trial) => trial.status === status);
 const section = (title, ...content) => el("section", {}, el("h2", {}, title), content);
 
-function select(label, options, onchange) {
-  return el("select", { ariaLabel: label, onchange }, options.map(([value, text]) => el("option", { value }, text)));
+// A control for each setting of the address. The browser must not restore what they showed.
+const controls = {};
+
+function select(name, options) {
+  const onchange = ({ target }) => go({ [name]: target.value });
+  const choices = options.map(([value, text]) => el("option", { value }, text));
+  return (controls[name] = el("select", { ariaLabel: name, autocomplete: "off", onchange }, choices));
 }
 
-const search = el("input", { type: "search", placeholder: "Filter by name", ariaLabel: "Name", oninput: update });
-const filters = Object.entries({ target: "targets", toolchain: "toolchains", family: "families", status: "statuses" })
-  .map(([field, plural]) => {
-    const options = distinct(trials, field).map((value) => [value, value]);
-    return { field, control: select(field, [["", `All ${plural}`], ...options], update) };
-  });
+controls.name = el("input", {
+  type: "search", placeholder: "Filter by name, glob or kind", ariaLabel: "name", autocomplete: "off",
+  // Typing makes one step of the history.
+  oninput: ({ target }) => go({ name: target.value }, setting("name") ? "replaceState" : "pushState"),
+});
+const FIELDS = { target: "targets", toolchain: "toolchains", family: "families", status: "statuses", kind: "kinds" };
+for (const [field, plural] of Object.entries(FIELDS)) {
+  select(field, [["", `All ${plural}`], ...distinct(trials, field).map((value) => [value, value])]);
+}
+const FILTERS = Object.keys(controls);
+const filterBy = (values) => go(Object.fromEntries(FILTERS.map((name) => [name, values[name]])));
 
-function filterBy(values) {
-  search.value = values.search ?? "";
-  for (const { field, control } of filters) control.value = values[field] ?? "";
-  update();
+// A word is a kind, or part of a name. A glob is a whole name or a whole symbol.
+function matcher(word) {
+  const source = word.replace(/[.+^${}()|[\]\\]/g, "\\$&").replace(/\*+/g, ".*").replaceAll("?", ".");
+  const pattern = new RegExp(/[*?]/.test(word) ? `^${source}$` : source, "i");
+  return ({ name, symbol, kind }) => pattern.test(name) || pattern.test(symbol) || kind === word;
+}
+
+function filtered() {
+  const chosen = Object.keys(FIELDS).map((field) => [field, setting(field)]).filter(([, value]) => value);
+  const tests = setting("name").split(/\s+/).map(matcher);
+  return trials.filter((trial) => chosen.every(([field, value]) => trial[field] === value)
+    && tests.every((test) => test(trial)));
 }
 
 const whole = (value) => number(Math.round(value));
@@ -46,7 +65,7 @@ const MEASURES = {
   stack: { label: "deepest stack, in bytes", format: whole, heat: relative },
 };
 const shades = Object.entries(MEASURES).map(([field, { label }]) => [field, label]);
-const shade = select("Colour", [["status", "status"], ...shades], update);
+const shade = select("colour", [["", "status"], ...shades]);
 
 function matrixCell(cell, most) {
   if (!cell) return el("td");
@@ -57,7 +76,7 @@ function matrixCell(cell, most) {
       .map(([status, alike]) => `${alike.length} ${STATUSES[status]}`).join(", "),
   };
   const status = Object.keys(STATUSES).find((status) => withStatus(cell, status).length > 0);
-  if (shade.value === "status") {
+  if (!shade.value) {
     const count = status === "pass" ? cell.length : `${withStatus(cell, status).length}/${cell.length} ${status}`;
     return el("td", {}, el(`button.${status}`, properties, count));
   }
@@ -69,7 +88,8 @@ function matrixCell(cell, most) {
 }
 
 function matrix(shown) {
-  const families = distinct(shown, "family");
+  // Failing columns come first, where a narrow screen shows them.
+  const families = [...new Set([...distinct(withStatus(shown, "fail"), "family"), ...distinct(shown, "family")])];
   const most = largest(shown, shade.value);
   const rows = [...groupBy(shown, (trial) => trial.build).values()].map((row) => {
     const cells = groupBy(row, (trial) => trial.family);
@@ -81,16 +101,18 @@ function matrix(shown) {
   return section("Matrix", el("div.scroll", {}, el("table.matrix", {}, header, rows)));
 }
 
-function failures(shown) {
-  const failed = [...withStatus(shown, "fail"), ...withStatus(shown, "xfail")];
-  // The same words on other targets are one item.
-  const cause = ({ status, symbol, failure }) => [status, symbol, failure.message.split("\n")[0]].join();
+const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
+const faultsOf = (failed) => [...groupBy(failed, (trial) => trial.failure.cause).values()];
+
+function faults(failed, noun) {
   const item = ([trial, ...alike]) => el("div.item", {},
-    badge(trial.status, trial.failure.kind), " ", link(trial),
-    alike.length > 0 && el("span.muted", {}, " and alike on", alike.map((other) => [" ", link(other, other.build)])),
-    showFailure(trial));
-  const causes = [...groupBy(failed, cause).values()];
-  return failed.length > 0 && section(`Failures (${number(failed.length)})`, list(causes, 5, item));
+    badge(trial.status, trial.kind), " ", link(trial),
+    showFailure(trial),
+    alike.length > 0 && lazy(`Alike in ${counted(alike.length, "other trial")}`,
+      () => el("p.names", {}, alike.map((other) => link(other)))));
+  const all = faultsOf(failed);
+  return all.length > 0
+    && section(`${counted(all.length, noun)}, in ${counted(failed.length, "trial")}`, list(all, 5, item));
 }
 
 function errors(shown) {
@@ -111,12 +133,23 @@ const COLUMNS = {
   coverage: "Coverage", instructions: "Instructions",
   size: "Code bytes", total: "With all it reaches", stack: "Stack bytes",
 };
-let order = "severity";
+
+// The setting is a column, with a minus where its order is reversed.
+const order = () => setting("sort") || "severity";
+
+function sorted(shown) {
+  const [field, sign] = [order().replace("-", ""), order().startsWith("-") ? -1 : 1];
+  if (field === "name") return sign > 0 ? shown : [...shown].reverse();
+  // Trials without a value come last either way.
+  return [...shown].sort((a, b) => (a[field] == null) - (b[field] == null) || sign * (b[field] - a[field]) || 0);
+}
+
+// Fills the table in the current order. Its headings stay, and so does the focus.
+let sortTable = () => {};
 
 function table(shown) {
-  const sorted = order === "name" ? shown : [...shown].sort((a, b) => (b[order] ?? -1) - (a[order] ?? -1));
-  const heading = ([field, title]) => el("th", { ariaSort: field === order ? "other" : null },
-    el("button.link", { onclick: () => { order = field; update(); } }, title));
+  const headings = Object.entries(COLUMNS).map(([field, title]) => el("th", {},
+    el("button.link", { onclick: () => go({ sort: order() === field ? `-${field}` : field }) }, title)));
   const measure = (field, format) => {
     const most = largest(shown, field) || 1;
     return ({ [field]: value }) =>
@@ -124,12 +157,22 @@ function table(shown) {
   };
   const measures = ["error", "coverage", "instructions", "size", "total", "stack"]
     .map((field) => measure(field, MEASURES[field]?.format ?? whole));
-  const body = el("tbody");
-  const more = paged(body, sorted, 25, (trial) => el("tr", {},
+  const row = (trial) => el("tr", {},
     el("td", {}, link(trial)), el("td", {}, badge(trial.status)), el("td", {}, number(trial.inputs)),
-    measures.map((cell) => cell(trial))));
-  const head = el("thead", {}, el("tr", {}, Object.entries(COLUMNS).map(heading)));
-  return section(`Trials (${number(shown.length)})`, el("div.scroll", {}, el("table.trials", {}, head, body)), more);
+    measures.map((cell) => cell(trial)));
+  const [body, footer] = [el("tbody"), el("div")];
+  sortTable = () => {
+    Object.keys(COLUMNS).forEach((field, column) => {
+      const [first, second] = field === "name" ? ["ascending", "descending"] : ["descending", "ascending"];
+      headings[column].ariaSort = { [field]: first, [`-${field}`]: second }[order()] ?? null;
+    });
+    const length = Math.max(25, body.children.length);
+    body.replaceChildren();
+    footer.replaceChildren(paged(body, sorted(shown), length, row));
+  };
+  sortTable();
+  const head = el("thead", {}, el("tr", {}, headings));
+  return section(`Trials (${number(shown.length)})`, el("div.scroll", {}, el("table.trials", {}, head, body)), footer);
 }
 
 function tools(shown) {
@@ -152,24 +195,40 @@ function tools(shown) {
 
 const results = el("div");
 
+function showResults() {
+  const shown = filtered();
+  const sections = [
+    faults(withStatus(shown, "fail"), "distinct fault"), matrix(shown),
+    faults(withStatus(shown, "xfail"), "known fault"), errors(shown), table(shown), tools(shown),
+  ];
+  results.replaceChildren(...(shown.length > 0 ? sections.filter(Boolean) : [section("No trial matches")]));
+}
+
+const views = [
+  watching([...FILTERS, "colour"], showResults),
+  watching(["sort"], () => sortTable()),
+  watching(["trial"], () => showTrial(trials.find((trial) => trial.name === setting("trial")))),
+];
+
 function update() {
-  const words = search.value.toLowerCase().split(/\s+/);
-  const chosen = filters.map(({ field, control }) => ({ field, value: control.value })).filter(({ value }) => value);
-  const shown = trials.filter((trial) => chosen.every(({ field, value }) => trial[field] === value)
-    && words.every((word) => trial.name.toLowerCase().includes(word)));
-  const sections = [matrix, failures, errors, table, tools].map((render) => render(shown)).filter(Boolean);
-  results.replaceChildren(...(shown.length > 0 ? sections : [section("No trial matches")]));
+  for (const [name, control] of Object.entries(controls)) {
+    if (control.value !== setting(name)) control.value = setting(name);
+  }
+  views.forEach((view) => view());
 }
 
 const tallies = Object.entries(STATUSES).map(([status, words]) => {
-  const count = withStatus(trials, status).length;
-  return count > 0 && el(`button.${status}`, { onclick: () => filterBy({ status }) }, `${number(count)} ${words}`);
+  const those = withStatus(trials, status);
+  const lead = status === "fail" && `${counted(faultsOf(those).length, "fault")}: `;
+  return those.length > 0
+    && el(`button.${status}`, { onclick: () => filterBy({ status }) }, lead, `${number(those.length)} ${words}`);
 });
+const date = finished != null && ` · ${new Date(1000 * finished).toISOString().slice(0, 16).replace("T", " ")} UTC`;
 main.append(
-  el("p.brand", {}, "stencilcheck ", el("span.muted", {}, version)),
+  el("p.brand", {}, "stencilcheck ", el("span.muted", {}, version, date)),
   el("h1.tallies", {}, trials.length > 0 ? tallies : "No trials"),
   el("p.muted", {}, totals.join(" ")),
-  el("nav", {}, search, filters.map(({ control }) => control), el("button", { onclick: () => filterBy({}) }, "Reset"),
+  el("nav", {}, FILTERS.map((name) => controls[name]), el("button", { onclick: () => filterBy({}) }, "Reset"),
     el("label.muted", {}, "Colour by ", shade)),
   results);
 update();

@@ -11,11 +11,28 @@ function facts(values) {
   return el("dl", {}, known.map(([name, value]) => [el("dt", {}, name), el("dd", {}, value)]));
 }
 
-function showFailure({ failure: { message, replay }, reason, status }) {
+const quoted = (word) => (/^[\w./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
+
+// A page on disk knows where its folder is. Any other can only name the file within the folder.
+function showCommand([before, after], replay, href) {
+  const isOnDisk = location.protocol === "file:";
+  const path = isOnDisk ? decodeURIComponent(new URL(href, location).pathname) : replay;
+  const text = el("code", {}, before + quoted(path) + after);
+  const copy = el("button", {}, "Copy");
+  copy.addEventListener("click", () => {
+    getSelection().selectAllChildren(text);
+    // Unlike navigator.clipboard, this also works on a page that is served without TLS.
+    if (document.execCommand("copy")) copy.textContent = "Copied";
+  });
+  return el("p.command", {}, copy, text, !isOnDisk && el("span.muted", {}, "in a downloaded copy of this folder"));
+}
+
+function showFailure({ failure: { message, replay, command }, reason, status }) {
   const href = "./" + replay?.split("/").map(encodeURIComponent).join("/");
   return [
     status === "xfail" && el("p", {}, `Known failure: ${reason}`),
     el("pre.message", {}, message.split("\n").map((line) => el("span", {}, line + "\n"))),
+    command && showCommand(command, replay, href),
     replay && el("p.muted", {}, "Saved input: ", el("a", { href }, replay)),
   ];
 }
@@ -50,11 +67,18 @@ function exhaustion({ exhaustive, enumerated: { total, start, end, outside_contr
   return end - start < total ? `no: this shard has ${number(end - start)} of ${number(total)} inputs` : "no: it failed";
 }
 
+const dialog = document.body.appendChild(el("dialog"));
+dialog.addEventListener("close", () => !dialog.open && setting("trial") && go({ trial: "" }));
+// On the press, as a selection of text that ends outside would count as a click there.
+dialog.addEventListener("pointerdown", (event) => {
+  const { left, right, top, bottom } = dialog.getBoundingClientRect();
+  const { clientX: x, clientY: y } = event;
+  if (x < left || x > right || y < top || y > bottom) dialog.close();
+});
+
 function showTrial(trial) {
-  const dialog = el("dialog", {
-    onclose: () => dialog.remove(),
-    onclick: (event) => event.target === dialog && dialog.close(),
-  }, el("div", {},
+  if (!trial) return dialog.close();
+  dialog.replaceChildren(el("div", {},
     el("button.close", { onclick: () => dialog.close() }, "Close"),
     el("h2", {}, badge(trial.status), " ", el("code", {}, trial.name)),
     trial.failure ? showFailure(trial) : trial.reason && el("p", {}, trial.reason),
@@ -76,8 +100,7 @@ function showTrial(trial) {
     trial.error > 0 && [el("h3", {}, "Error against bound"), errorPlot([trial]), axis()],
     showUnreached(trial),
     trial.listing != null && showListing(trial)));
-  document.body.append(dialog);
-  dialog.showModal();
+  if (!dialog.open) dialog.showModal();
 }
 
-const link = (trial, text = trial.name) => el("button.link", { onclick: () => showTrial(trial) }, text);
+const link = (trial, text = trial.name) => el("button.link", { onclick: () => go({ trial: trial.name }) }, text);

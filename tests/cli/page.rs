@@ -1,0 +1,49 @@
+//! index.html, away from the run that made it.
+
+use std::process::Command;
+
+use crate::common::{Folder, Outcome};
+use crate::support::*;
+
+/// One fault on two targets, and a routine with an unreached branch, merged from `part` to `all`.
+fn merged() -> Folder {
+    let folder = routines();
+    folder.write("max.c", MAX.replace("    for", "if (n > 5000000) __builtin_trap();\nfor"));
+    let run = "run --target arm64,x86 --source wrong.c --source max.c --cflag=-O1 --cases 200";
+    folder.run(&format!("{run} --out part")).exits(1);
+    folder.run("merge part --out all").exits(1);
+    std::fs::remove_dir_all(folder.path("part")).unwrap();
+    folder
+}
+
+/// Runs a command that starts with the program's name.
+fn paste(folder: &Folder, command: &str) -> Outcome {
+    folder.run(command.strip_prefix("stencilcheck ").unwrap())
+}
+
+#[test]
+fn a_merged_report_replays_its_own_copy_and_the_page_names_no_folder() {
+    let folder = merged();
+    let message = folder.trials("all")[1]["failure"]["message"].as_str().unwrap().to_owned();
+    paste(&folder, message.rsplit_once("  replay    ").unwrap().1).exits(1).says("[value]");
+    let page = folder.read("all/index.html");
+    assert!(!page.contains("/failures/") && page.contains("\"failures/arm64-gcc-"));
+    assert!(folder.report("all")["finished"].is_u64());
+}
+
+#[test]
+#[ignore = "needs Debian's chromium-headless-shell"]
+fn the_page_works_in_a_browser() {
+    let folder = merged();
+    std::fs::rename(folder.path("all"), folder.path("it's moved")).unwrap();
+    let script = format!("<script>{}</script></body>", include_str!("fixtures/page.js"));
+    let page = "it's moved/index.html";
+    folder.write(page, folder.read(page).replace("</body>", &script));
+    let address =
+        format!("file://{}#trial=arm64::gcc::aux_arr_max_int", folder.path(page).display());
+    let mut browser = Command::new("chromium-headless-shell");
+    browser.args(["--no-sandbox", "--window-size=390,800", "--virtual-time-budget=20000"]);
+    let shown = Outcome::of(browser.args(["--dump-dom", &address]));
+    let title = shown.text.split_once("<title>").unwrap().1.split_once("</title>").unwrap().0;
+    paste(&folder, title.strip_prefix("all is well: ").expect(title)).exits(1).says("[value]");
+}

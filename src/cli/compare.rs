@@ -126,7 +126,7 @@ impl Verdict {
         let document = comparison.explain();
         if let Some(out) = out {
             let pages =
-                [(COMPARISON_MARKDOWN, document.markdown()), (COMPARISON_HTML, document.html()?)];
+                [(COMPARISON_MARKDOWN, document.markdown()), (COMPARISON_HTML, comparison.html()?)];
             for (file, text) in pages {
                 paths::write_atomically(&out.join(file.name), text.as_bytes())?;
             }
@@ -134,7 +134,7 @@ impl Verdict {
         match self.format {
             Format::Terminal => terminal::show(&document)?,
             Format::Markdown => print(&document.markdown())?,
-            Format::Html => print(&document.html()?)?,
+            Format::Html => print(&comparison.html()?)?,
         }
         Ok(comparison.is_safe())
     }

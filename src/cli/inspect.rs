@@ -9,10 +9,13 @@ use itertools::Itertools;
 
 use crate::build::Code;
 use crate::case::Symbol;
-use crate::engine::{Options, Schedule, Selection};
+use crate::engine::{Options, Schedule, Selection, disassembly};
 use crate::exit::print;
 use crate::link::Unit;
 use crate::reference::Registry;
+use crate::report;
+use crate::toolchain::Target;
+use crate::trace::RuleFile;
 
 const BOLD: Style = Style::new().bold();
 const HOLE: Style = AnsiColor::Magenta.on_default();
@@ -59,7 +62,7 @@ impl Arguments {
         schedule.check()?;
         let symbols = schedule.symbols()?;
         let mut text = String::new();
-        for (trial, linked) in &symbols {
+        for (trial, _, linked) in &symbols {
             writeln!(text, "{BOLD}{}{BOLD:#}", trial.name)?;
             match &linked.unit {
                 Ok(unit) => describe(&linked.symbol, unit, &mut text)?,
@@ -67,9 +70,29 @@ impl Arguments {
             }
             text.push('\n');
         }
+        let units = symbols.iter().filter_map(|(trial, target, linked)| {
+            Some((&*trial.name, *target, &**linked.unit.as_ref().ok()?))
+        });
+        describe_differences(&units.collect_vec(), &mut text)?;
         print(&text)?;
-        Ok(symbols.iter().all(|(_, linked)| linked.unit.is_ok()))
+        Ok(symbols.iter().all(|(.., linked)| linked.unit.is_ok()))
     }
+}
+
+/// Of each further toolchain from the first one on its target.
+fn describe_differences(units: &[(&str, &Target, &Unit)], text: &mut String) -> Result<()> {
+    for (index, &(name, target, unit)) in units.iter().enumerate() {
+        let Some(&(first, _, old)) = units[..index].iter().find(|it| it.1.name == target.name)
+        else {
+            continue;
+        };
+        let rules = RuleFile::load()?.rules(target)?;
+        let [old, new] = [old, unit].map(|unit| disassembly(unit, Some(&rules)));
+        let lines = report::diff(&old, &new);
+        let lines = if lines.is_empty() { "  the same instructions\n" } else { &lines };
+        writeln!(text, "{BOLD}{first} → {name}{BOLD:#}\n{lines}")?;
+    }
+    Ok(())
 }
 
 fn describe(symbol: &Symbol, unit: &Unit, text: &mut String) -> std::fmt::Result {

@@ -16,6 +16,7 @@ use crate::call::Plan;
 use crate::generate::Inputs;
 use crate::kind::Kind;
 use crate::report::{Report, Trial};
+use crate::toolchain::Target;
 use crate::trial::Testbed;
 use crate::trial::{Chains, Oracle, Regressions, Search, Stretch, Tally, stretches};
 
@@ -87,7 +88,7 @@ impl Schedule {
     }
 
     /// Builds the code of every trial, and gives the symbols among them.
-    pub fn symbols(&mut self) -> Result<Vec<(&Scheduled, &LinkedSymbol)>> {
+    pub fn symbols(&mut self) -> Result<Vec<(&Scheduled, &Target, &LinkedSymbol)>> {
         let Self { trials, options, workload, configurations, workers, .. } = self;
         workers.install(|| {
             Configuration::build(configurations.iter_mut(), options, &workload.suite)
@@ -97,7 +98,8 @@ impl Schedule {
         let code = |trial: &Scheduled| {
             configurations[trial.configuration].code.as_ref().expect("just built")
         };
-        symbols.map(|it| Ok((it, code(it).symbol(&it.symbol)?))).collect()
+        let target = |trial: &Scheduled| &*configurations[trial.configuration].pair.target;
+        symbols.map(|it| Ok((it, target(it), code(it).symbol(&it.symbol)?))).collect()
     }
 }
 

@@ -12,5 +12,6 @@ mod shard;
 
 pub use execution::Observer;
 pub use options::{Options, Selection, announce_seed};
+pub use record::disassembly;
 pub use replay::{Replay, ReplayOptions};
 pub use schedule::Schedule;

@@ -2,6 +2,7 @@
 
 use anyhow::{Result, ensure};
 use itertools::Itertools;
+use rustc_hash::FxHashMap;
 
 use super::configuration::Configuration;
 use super::execution::{Execution, Running, count};
@@ -9,8 +10,9 @@ use super::schedule::{Schedule, Scheduled, Task};
 use crate::call::{Check, Plan};
 use crate::judge::Errors;
 use crate::kind::{Fault, Kind};
-use crate::link;
+use crate::link::{self, Unit};
 use crate::report::{self, Build, Report, Settings, Status, Trial};
+use crate::trace::Rules;
 use crate::trial::{Source, Testbed, short_hash};
 
 /// Fewer inputs than this may all lack one with other secrets by chance.
@@ -56,7 +58,7 @@ impl<'a> Execution<'a> {
         let scheduled = running.scheduled;
         let (mut tally, numbers) = (running.take_tally(), self.schedule.numbers(scheduled));
         let mut trial = Trial {
-            code: running.plan.map(|plan| self.code(plan)),
+            code: running.plan.map(|plan| self.code(plan, running.testbed)),
             seconds: tally.time.as_secs_f32(),
             inputs: tally.inputs,
             searched: tally.searched,
@@ -104,16 +106,17 @@ impl<'a> Execution<'a> {
         Ok(self.publish(scheduled, trial))
     }
 
-    fn code(&self, Plan { unit, symbol, .. }: &Plan) -> report::Code {
+    fn code(&self, Plan { unit, symbol, .. }: &Plan, testbed: &Testbed) -> report::Code {
         // Only a report on disk shows the disassembly.
-        let listing = self.schedule.options.out.iter().flat_map(|_| unit.listing());
+        let rules = testbed.platform.rules.as_deref();
+        let listing = self.schedule.options.out.iter().flat_map(|_| disassembly(unit, rules));
         report::Code {
             size: unit.size(),
             total_size: unit.total_size(),
             final_jump_droppable: symbol.is_stencil().then(|| unit.final_jump().is_some()),
             relocation_types: unit.relocation_types().map(Into::into).collect(),
             support_symbols: unit.support_symbols().map(Into::into).collect(),
-            disassembly: listing.map(line).collect(),
+            disassembly: listing.collect(),
         }
     }
 
@@ -167,12 +170,18 @@ impl<'a> Execution<'a> {
     }
 }
 
-fn line(line: link::Line) -> report::Line {
-    let marks = line.marks.iter().map(|mark| format!("{} {}", mark.relocation, mark.symbol));
-    report::Line {
-        offset: line.offset,
-        relocation: marks.reduce(|all, mark| format!("{all}, {mark}")),
-        hole: line.marks.iter().any(|mark| mark.is_hole),
-        text: line.text,
-    }
+/// Only the `rules` can say where its jumps lead.
+pub fn disassembly(unit: &Unit, rules: Option<&Rules>) -> Vec<report::Line> {
+    let jumps: FxHashMap<_, _> = rules.iter().flat_map(|it| it.jumps_of(unit)).collect();
+    let line = |line: link::Line| {
+        let marks = line.marks.iter().map(|mark| format!("{} {}", mark.relocation, mark.symbol));
+        report::Line {
+            offset: line.offset,
+            relocation: marks.reduce(|all, mark| format!("{all}, {mark}")),
+            hole: line.marks.iter().any(|mark| mark.is_hole),
+            to: jumps.get(&line.offset).copied(),
+            text: line.text,
+        }
+    };
+    unit.listing().into_iter().map(line).collect()
 }

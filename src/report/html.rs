@@ -5,11 +5,27 @@ use indexmap::IndexSet;
 use minijinja::{Environment, Value, context};
 use serde::Serialize;
 
-use super::{Build, Code, Direction, Document, Enumerated, Histogram, Report, Status, Trial};
+use super::{Build, Code, Direction, Document, Enumerated, Histogram, Report, Status, Trial, diff};
 use crate::kind::Kind;
 
-pub(super) fn document(document: &Document) -> Result<String> {
-    page("stencilcheck", include_str!("templates/document.js"), document, &())
+/// `pairs` are the old and the new trial of each symbol that is in both runs.
+pub(super) fn comparison(document: &Document, pairs: &[(&Trial, &Trial)]) -> Result<String> {
+    #[derive(Serialize)]
+    struct Changed {
+        name: String,
+        sizes: [u64; 2],
+    }
+
+    let changed = pairs.iter().filter_map(|(old, new)| {
+        let (before, after) = old.code.as_ref().zip(new.code.as_ref())?;
+        let is_listed = !before.disassembly.is_empty() && !after.disassembly.is_empty();
+        let text =
+            if is_listed { diff(&before.disassembly, &after.disassembly) } else { String::new() };
+        let changed = Changed { name: new.name(), sizes: [before.size, after.size] };
+        (!text.is_empty() || before.size != after.size).then_some((changed, text))
+    });
+    let (changed, diffs): (Vec<_>, Vec<_>) = changed.unzip();
+    page("stencilcheck", include_str!("templates/document.js"), &(document, changed), &diffs)
 }
 
 pub(super) fn report(report: &Report) -> Result<String> {

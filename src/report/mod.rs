@@ -2,6 +2,7 @@
 
 mod compare;
 mod coverage;
+mod diff;
 mod document;
 mod enumerated;
 mod files;
@@ -19,6 +20,7 @@ mod trial;
 pub use crate::judge::Histogram;
 pub use compare::{Thresholds, compare};
 pub use coverage::{Coverage, Direction};
+pub use diff::diff;
 pub use document::{Document, some_of, wrap};
 pub use enumerated::Enumerated;
 pub use merge::merge;

@@ -182,6 +182,9 @@ pub struct Line {
     /// Whether one of them refers to a hole.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub hole: bool,
+    /// The offset to which it jumps, which its last operand gives.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub to: Option<u64>,
 }
 
 /// What a rule for known failures says of a trial.

@@ -7,7 +7,7 @@ use super::constants::Constant;
 use super::pattern::Instruction;
 use super::rules::Change;
 use super::table::{Note, StackChange};
-use crate::link::ObjectSection;
+use crate::link::{ObjectSection, Unit};
 
 /// A section of code, decoded once for all its copies.
 #[derive(Default)]
@@ -63,6 +63,11 @@ impl Decoded {
 }
 
 impl Rules {
+    /// The offsets from and to which the section of a unit's symbol jumps without a relocation.
+    pub fn jumps_of(&self, unit: &Unit) -> Vec<(u64, u64)> {
+        self.decode(&unit.reached()[0].section).jumps.clone()
+    }
+
     fn note(&self, instruction: &Instruction) -> Note {
         let length = instruction.line.bytes.len() as u8;
         let branch = self.branches.first(instruction).filter(|it| it.is_branch != Some(false));

@@ -1,4 +1,4 @@
-//! index.html, away from the run that made it.
+//! The HTML pages, away from the run that made them.
 
 use std::process::Command;
 
@@ -35,15 +35,44 @@ fn a_merged_report_replays_its_own_copy_and_the_page_names_no_folder() {
 #[ignore = "needs Debian's chromium-headless-shell"]
 fn the_page_works_in_a_browser() {
     let folder = merged();
-    std::fs::rename(folder.path("all"), folder.path("it's moved")).unwrap();
-    let script = format!("<script>{}</script></body>", include_str!("fixtures/page.js"));
-    let page = "it's moved/index.html";
+    std::fs::rename(folder.path("all"), folder.path("a copy")).unwrap();
+    let (page, script) = ("a copy/index.html", include_str!("fixtures/page.js"));
+    let command = browse(&folder, page, "trial=arm64::gcc::aux_arr_max_int", script);
+    paste(&folder, &command).exits(1).says("[value]");
+}
+
+#[test]
+#[ignore = "needs Debian's chromium-headless-shell"]
+fn the_comparison_works_in_a_browser() {
+    let folder = routines();
+    let code = "--target arm64 --source sum.c --source max.c --cases 50";
+    folder.run(&format!("upgrade gcc gcc {code} --new-cflag=-O0 --out up")).exits(0);
+    browse(&folder, "up/comparison.html", "", include_str!("fixtures/comparison.js"));
+}
+
+/// Runs a script in a page on a narrow screen, and gives what it returns.
+fn browse(folder: &Folder, page: &str, settings: &str, script: &str) -> String {
+    let reader = include_str!("fixtures/reader.js");
+    let script = format!("<script>(() => {{ {script}{reader} }})()</script></body>");
     folder.write(page, folder.read(page).replace("</body>", &script));
-    let address =
-        format!("file://{}#trial=arm64::gcc::aux_arr_max_int", folder.path(page).display());
+    let address = format!("file://{}#{settings}", folder.path(page).display());
     let mut browser = Command::new("chromium-headless-shell");
     browser.args(["--no-sandbox", "--window-size=390,800", "--virtual-time-budget=20000"]);
     let shown = Outcome::of(browser.args(["--dump-dom", &address]));
     let title = shown.text.split_once("<title>").unwrap().1.split_once("</title>").unwrap().0;
-    paste(&folder, title.strip_prefix("all is well: ").expect(title)).exits(1).says("[value]");
+    title.strip_prefix("all is well:").expect(title).trim().into()
+}
+
+#[test]
+fn code_that_has_only_moved_shows_no_difference() {
+    let folder = routines();
+    let extra = "#ifdef __clang__\nnop\n#endif\n";
+    let code =
+        format!(".globl aux_arr_sum_int\naux_arr_sum_int: cbz w1, 1f\n{extra}mov w0, #0\n1: ret\n");
+    folder.write("sum.S", code);
+    let shown =
+        folder.run("inspect aux_arr_sum_int --target arm64 --toolchain gcc,clang --source sum.S");
+    let diff = shown.exits(0).text.split_once(" → ").unwrap().1;
+    let changes: Vec<_> = diff.lines().filter(|line| line.starts_with(['-', '+'])).collect();
+    assert!(matches!(changes[..], [only] if only.ends_with("nop")), "{diff}");
 }

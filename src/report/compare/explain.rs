@@ -1,12 +1,13 @@
 //! A comparison in words: the verdict, what was compared, the regressions, the changes.
 
+use anyhow::Result;
 use itertools::Itertools;
 
 use super::pairing::Pairing;
 use super::unseen::Unseen;
 use super::{Comparison, Finding, Topic, ran};
 use crate::report::document::{Block, Document, Item, counted};
-use crate::report::{Status, Tool, Trial};
+use crate::report::{Status, Tool, Trial, html};
 
 impl Comparison<'_> {
     pub fn explain(&self) -> Document {
@@ -33,6 +34,12 @@ impl Comparison<'_> {
         });
         document.section("Not looked at", None, unseen);
         document
+    }
+
+    /// One self-contained page, which also has the differences in the code.
+    pub fn html(&self) -> Result<String> {
+        let pairs = self.pairs().filter_map(|pair| pair.old.zip(pair.new));
+        html::comparison(&self.explain(), &pairs.collect_vec())
     }
 
     fn verdict(&self) -> Block {

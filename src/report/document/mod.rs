@@ -3,14 +3,13 @@
 mod markdown;
 mod terminal;
 
-use anyhow::Result;
 use indexmap::IndexMap;
 use itertools::Itertools;
 use serde::Serialize;
 
 pub use terminal::wrap;
 
-use super::{Status, html};
+use super::Status;
 
 /// The terminal and Markdown show this much of a list; HTML shows all of it.
 const SHOWN_FAILURES: usize = 20;
@@ -61,11 +60,6 @@ impl Document {
     /// Short enough for a pull-request comment.
     pub fn markdown(&self) -> String {
         markdown::render(&self.blocks)
-    }
-
-    /// One self-contained page.
-    pub fn html(&self) -> Result<String> {
-        html::document(self)
     }
 
     pub(super) fn push(&mut self, block: Block) {

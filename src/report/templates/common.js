@@ -41,3 +41,10 @@ function lazy(summary, content) {
   details.addEventListener("toggle", () => details.append(el("div", {}, content())), { once: true });
   return details;
 }
+
+// A word is a kind, or part of a name. A glob is a whole name or a whole symbol.
+function matcher(word) {
+  const source = word.replace(/[.+^${}()|[\]\\]/g, "\\$&").replace(/\*+/g, ".*").replaceAll("?", ".");
+  const pattern = new RegExp(/[*?]/.test(word) ? `^${source}$` : source, "i");
+  return ({ name, symbol, kind }) => pattern.test(name) || pattern.test(symbol) || kind === word;
+}

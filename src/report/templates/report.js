@@ -23,7 +23,7 @@ function select(name, options) {
 }
 
 controls.name = el("input", {
-  type: "search", placeholder: "Filter by name, glob or kind", ariaLabel: "name", autocomplete: "off",
+  type: "search", placeholder: "Name, glob or kind", ariaLabel: "name", autocomplete: "off",
   // Typing makes one step of the history.
   oninput: ({ target }) => go({ name: target.value }, setting("name") ? "replaceState" : "pushState"),
 });
@@ -33,13 +33,6 @@ for (const [field, plural] of Object.entries(FIELDS)) {
 }
 const FILTERS = Object.keys(controls);
 const filterBy = (values) => go(Object.fromEntries(FILTERS.map((name) => [name, values[name]])));
-
-// A word is a kind, or part of a name. A glob is a whole name or a whole symbol.
-function matcher(word) {
-  const source = word.replace(/[.+^${}()|[\]\\]/g, "\\$&").replace(/\*+/g, ".*").replaceAll("?", ".");
-  const pattern = new RegExp(/[*?]/.test(word) ? `^${source}$` : source, "i");
-  return ({ name, symbol, kind }) => pattern.test(name) || pattern.test(symbol) || kind === word;
-}
 
 function filtered() {
   const chosen = Object.keys(FIELDS).map((field) => [field, setting(field)]).filter(([, value]) => value);

@@ -5,7 +5,7 @@ use itertools::{Itertools, iproduct};
 
 use super::samples::*;
 use crate::kind::Kind;
-use crate::report::{Document, Report, Thresholds, compare};
+use crate::report::{Document, Report, Thresholds, compare, html};
 
 fn plain(document: &Document) -> String {
     strip_str(&document.terminal(100)).to_string()
@@ -69,7 +69,7 @@ fn many_long_failures_still_fit_a_comment() {
     let document = explained(&report(names.iter().map(|name| passed(name))), &report(trials));
     assert!(document.markdown().len() < 5000 && plain(&document).lines().count() < 80);
     assert_mentions(&document.markdown(), &["regressions in 500 trials", "and 480 more"]);
-    assert_mentions(&document.html().unwrap(), &["arm::gcc::dot_499"]);
+    assert_mentions(&html::comparison(&document, &[]).unwrap(), &["arm::gcc::dot_499"]);
 }
 
 #[test]
@@ -79,7 +79,7 @@ fn text_from_a_run_stays_text() {
     trials[1].failure.as_mut().unwrap().message = "``` <i>".into();
     let summary = report(trials).summary();
     assert!(!summary.terminal(100).contains("\x1b[2J"));
-    assert!(!summary.html().unwrap().contains("<b>"));
+    assert!(!html::comparison(&summary, &[]).unwrap().contains("<b>"));
     let escaped =
         r"- \- &lt;b\>\[x\](y) \*z\* \@&#8288;all \#&#8288;  \[2Jtitle: `` a|b::gcc::`dot` ``";
     assert_mentions(&summary.markdown(), &[escaped, r"| a\|b |", "  ````\n  ``` <i>\n  ````"]);

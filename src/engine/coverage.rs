@@ -16,8 +16,8 @@ impl Schedule {
         let targets = untraced.map(|testbed| &testbed.build.target).unique().join(", ");
         ensure!(
             self.options.min_coverage.is_none() || targets.is_empty(),
-            "--min-coverage needs the tracer, and {targets} would run without it; `stencilcheck \
-             doctor` shows which emulators can load it, and --emulator chooses another"
+            "--min-coverage needs the tracer, and {targets} would run without it; leave out --no-trace, or \
+             choose an --emulator for which `stencilcheck doctor` lists the check `coverage`"
         );
         Ok(())
     }

@@ -57,15 +57,20 @@ pub(super) fn join<T>(mut parts: Vec<(T, Trial)>) -> Result<(T, Trial)> {
         ranges().map(|it| format!("{:?}", it.numbers())).join(", ")
     );
 
-    // A known failure does not end a trial, and any other does.
-    let on_input = |part: &Trial| part.failure.as_ref().is_some_and(|it| it.kind != Kind::Coverage);
-    let with = |status| parts.iter().position(|(_, part)| part.status == status && on_input(part));
-    let last = with(Status::Fail).unwrap_or(parts.len() - 1);
-    let failed = with(Status::Fail).or(with(Status::Xfail));
+    // One run meets the listed inputs first, and then those of the search, which the first part has.
+    // A known failure does not end it, and any other does.
+    let failures = parts.iter().enumerate().filter_map(|(index, (_, part))| {
+        let failure = part.failure.as_ref().filter(|it| it.kind != Kind::Coverage)?;
+        Some((part.status != Status::Fail, part.searched > 0 && failure.input.is_none(), index))
+    });
+    let first = failures.min();
+    let failed = first.map(|(.., index)| index);
+    let stop =
+        first.and_then(|(is_known, is_searched, it)| (!is_known && !is_searched).then_some(it));
+    let last = stop.unwrap_or(parts.len() - 1);
     let ran = || parts[..=last].iter().map(|(_, part)| part);
     let sum = |of: fn(&Trial) -> u64| ran().map(of).fold(0, u64::saturating_add);
-    // The search belongs to the first part, but follows all the listed inputs.
-    let searched = if with(Status::Fail) > Some(0) { 0 } else { parts[0].1.searched };
+    let searched = if stop.is_some() { 0 } else { parts[0].1.searched };
     let mut whole = Trial {
         inputs: sum(|part| part.inputs.saturating_sub(part.searched)).saturating_add(searched),
         searched,
@@ -74,7 +79,7 @@ pub(super) fn join<T>(mut parts: Vec<(T, Trial)>) -> Result<(T, Trial)> {
         enumerated: Some(Enumerated::all(total)),
         ..parts[failed.unwrap_or(0)].1.clone()
     };
-    if failed.is_none() {
+    if failed.is_none() && whole.status != Status::Skip {
         (whole.judged, whole.unjudged) = (sum(|part| part.judged), sum(|part| part.unjudged));
         ran().skip(1).for_each(|part| whole.errors.merge(&part.errors));
         whole.worst_error = ran().map(|part| part.worst_error).fold(0.0, f32::max);

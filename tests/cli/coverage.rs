@@ -1,5 +1,7 @@
 //! What the tracer adds to reports and comparisons, and what they say without it.
 
+use std::os::unix::fs::PermissionsExt;
+
 use serde_json::json;
 
 use crate::common::{Folder, Outcome};
@@ -101,8 +103,14 @@ fn a_comparison_leads_with_the_worst_slowdown() {
 fn checks_that_need_the_tracer_are_named_where_it_is_missing() {
     let folder = code();
     let missing = "accesses, alignment, coverage, timing";
-    let untraced = "--source sum.c --emulator qemu-10";
-    folder.run("doctor --target arm64 --emulator qemu-10").exits(0).says(missing);
+    let untraced = "--source sum.c --no-trace";
+    let emulator = "#!/bin/sh\necho \"version 9.0.0 $1\"\n[ \"$1\" != -plugin ]\n";
+    let emulator = folder.write("plain/qemu-aarch64", emulator).path("plain/qemu-aarch64");
+    std::fs::set_permissions(emulator, PermissionsExt::from_mode(0o755)).unwrap();
+    folder
+        .run("doctor --target arm64 --emulator ./plain")
+        .exits(0)
+        .says(&format!("lacks     {missing}"));
     run(&folder, &format!("{untraced} --out new")).exits(0).says("Missing checks").says(missing);
     assert!(folder.read("new/junit.xml").contains(missing));
     let trial = &folder.trials("new")[0];

@@ -122,6 +122,8 @@ fn retried(old: &Trial, new: &Trial, settings: [&Settings; 2]) -> bool {
     let is_reached = match failure.input {
         Some(number) => numbers(new, settings[1]).contains(&number),
         None if failure.kind == Kind::Coverage => return true,
+        // A saved input, or one of the search, which differs with the code.
+        None if !failure.input_hashes.is_empty() => false,
         // Where a report gives no number, the trial ended with the input that failed.
         None => !failure.message.contains("cases/regressions/") && old.inputs <= new.inputs,
     };

@@ -3,7 +3,9 @@
 use super::samples::*;
 use crate::kind::Kind;
 use crate::report::compare::Topic;
-use crate::report::{Coverage, Direction, Report, Thresholds, Trial, compare, lcov};
+use crate::report::{
+    Coverage, Direction, Enumerated, Report, Thresholds, Trial, compare, enumerated, lcov,
+};
 
 /// Of branches on the lines 3 and 7, of which the first never ran.
 fn covered(name: &str, jumped: bool) -> Trial {
@@ -60,5 +62,36 @@ fn a_lost_check_mends_nothing() {
         old.builds[0].checks = vec!["accesses".into()];
         assert_eq!(compare(&old, &new, &Thresholds::default()).unwrap().findings[0].topic, topic);
         assert_mentions(&headline(&old, &new), &["as far as checked", "lacks the checks accesses"]);
+    }
+}
+
+/// It failed on the input with this number, or else on one of the search.
+fn caught(name: &str, input: Option<u64>) -> Trial {
+    let mut trial = Trial { searched: u64::from(input.is_none()), ..failed(name, Kind::Value) };
+    let failure = trial.failure.as_mut().unwrap();
+    (failure.input, failure.input_hashes) = (input, vec!["hash".into()]);
+    trial
+}
+
+#[test]
+fn what_the_search_found_is_not_fixed_by_a_search_that_finds_nothing() {
+    let old = report([passed("arm::gcc::dot"), caught("arm::gcc::sum", None)]);
+    let new = report([passed("arm::gcc::dot"), passed("arm::gcc::sum")]);
+    assert_mentions(&headline(&old, &new), &["1 not known to be fixed"]);
+}
+
+#[test]
+fn a_listed_input_of_any_part_fails_before_one_of_the_search() {
+    let part = |start: u64, trial: Trial| {
+        let mut enumerated = Enumerated::all(2048);
+        (enumerated.start, enumerated.end) = (start, start + 1024);
+        (start, Trial { enumerated: Some(enumerated), ..trial })
+    };
+    let name = "arm::gcc::dot";
+    for (second, origin, inputs) in [(caught(name, Some(1040)), 1024, 33), (passed(name), 0, 1017)]
+    {
+        let parts = vec![part(0, caught(name, None)), part(1024, second)];
+        let (from, whole) = enumerated::join(parts).unwrap();
+        assert_eq!((from, whole.inputs, whole.exhaustive), (origin, inputs, false));
     }
 }

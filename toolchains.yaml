@@ -29,12 +29,14 @@ c_libraries:
       folders: /usr/{triple}/include
     cxx:
       packages: libstdc++-12-dev-{arch}-cross
+      release: bookworm
       folders: /usr/{triple}/include/c++/12 /usr/{triple}/include/c++/12/{triple}
   newlib:
     c: {packages: libnewlib-dev, folders: /usr/include/newlib}
     # Debian has these only for Arm, but they take the sizes of types from the compiler.
     cxx:
       packages: libstdc++-arm-none-eabi-dev
+      release: bookworm
       folders: /usr/include/newlib/c++/12.2.1 /usr/include/newlib/c++/12.2.1/arm-none-eabi
 
 targets:
@@ -240,6 +242,7 @@ toolchains:
     program: "{triple}-gcc-11"
     package: gcc-11-{triple}
     cxx_package: g++-11-{triple}
+    release: bookworm
     targets: [arm64, armv7, armv7thumb, x86, x86_64, s390x]
     overrides:
       armv7: &armhf
@@ -247,11 +250,57 @@ toolchains:
         package: gcc-11-arm-linux-gnueabihf
         cxx_package: g++-11-arm-linux-gnueabihf
         # The machine's own headers would come before the target's.
-        flags: -ffreestanding -fbuiltin -D_LIBC_LIMITS_H_ --sysroot=/nonexistent
+        flags: &rootless -ffreestanding -fbuiltin -D_LIBC_LIMITS_H_ --sysroot=/nonexistent
         default_flags: *undo
         # Its own division routines call raise(), which is in the C library.
         libgcc: gcc
       armv7thumb: *armhf
+
+  # Each release has one gcc for bare metal. Its package names no version, but this program does.
+  gcc-12:
+    like: gcc
+    description: GCC
+    program: "{triple}-gcc-12"
+    package: gcc-12-{triple}
+    cxx_package: g++-12-{triple}
+    release: bookworm
+    except: [tricore]
+    overrides:
+      armv6: &arm-12 {program: arm-none-eabi-gcc-12.2.1, package: gcc-arm-none-eabi}
+      armv7mthumb: *arm-12
+      riscv32: &riscv-12 {program: riscv64-unknown-elf-gcc-12.2.0, package: gcc-riscv64-unknown-elf}
+      riscv64: *riscv-12
+
+  gcc-13:
+    like: gcc
+    description: GCC
+    program: "{triple}-gcc-13"
+    package: gcc-13-{triple}
+    cxx_package: g++-13-{triple}
+    release: trixie
+    targets: [arm64, armv7, armv7thumb, x86, x86_64, sparc64, mips, s390x]
+    overrides:
+      armv7:
+        program: arm-linux-gnueabihf-gcc-13
+        package: gcc-13-arm-linux-gnueabihf
+        cxx_package: g++-13-arm-linux-gnueabihf
+        flags: *rootless
+        default_flags: *undo
+        libgcc: gcc
+
+  gcc-14:
+    like: gcc
+    description: GCC
+    program: "{triple}-gcc-14"
+    package: gcc-14-{triple}
+    cxx_package: g++-14-{triple}
+    release: trixie
+    except: [tricore]
+    overrides:
+      armv6: &arm-14 {program: arm-none-eabi-gcc-14.2.1, package: gcc-arm-none-eabi}
+      armv7mthumb: *arm-14
+      riscv32: &riscv-14 {program: riscv64-unknown-elf-gcc-14.2.0, package: gcc-riscv64-unknown-elf}
+      riscv64: *riscv-14
 
   clang:
     family: clang
@@ -272,8 +321,11 @@ toolchains:
           types: [f64, i64, u64]
           reason: stencilcheck's TriCore back end has no doubles and no 64-bit integers
 
-  clang-16: {like: clang, description: Clang, program: clang-16, package: clang-16}
+  clang-16: {like: clang, description: Clang, program: clang-16, package: clang-16, release: bookworm}
+  clang-17: {like: clang, description: Clang, program: clang-17, package: clang-17, release: trixie}
+  clang-18: {like: clang, description: Clang, program: clang-18, package: clang-18, release: trixie}
+  clang-19: {like: clang, description: Clang, program: clang-19, package: clang-19}
   clang-22: {like: clang, description: Clang, program: clang-22, package: clang-22}
 
 emulators:
-  qemu-10: {release: bookworm-backports}
+  qemu-10: {release: trixie}

@@ -1,4 +1,4 @@
-# Every target with every toolchain, on new inputs each night. See docs/ci.md.
+# Every target with each of Debian 12's toolchains, on new inputs each night. See docs/ci.md.
 name: Nightly
 
 on:
@@ -18,6 +18,7 @@ defaults:
 
 env:
   STENCILCHECK_CACHE: /var/cache/stencilcheck
+  TOOLCHAINS: gcc,gcc-11,clang,clang-16,clang-22
 
 jobs:
   build:
@@ -52,7 +53,7 @@ jobs:
             exit 1
           fi
           echo "Seed: $seed" | tee -a "$GITHUB_STEP_SUMMARY"
-          matrix=$(target/release/stencilcheck matrix --target all --toolchain all)
+          matrix=$(target/release/stencilcheck matrix --target all --toolchain "$TOOLCHAINS")
           {
             echo "seed=$seed"
             echo "matrix=$matrix"
@@ -80,7 +81,7 @@ jobs:
         if: steps.cache.outputs.cache-hit != 'true'
         run: |
           chmod +x stencilcheck
-          ./stencilcheck list --target all --toolchain all --install --skip-missing > /dev/null
+          ./stencilcheck list --target all --toolchain "$TOOLCHAINS" --install --skip-missing > /dev/null
 
   trials:
     needs: [build, tools]

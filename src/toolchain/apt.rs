@@ -3,7 +3,8 @@
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
+use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
 /// The machine's hooks act on the machine: they empty its package cache and notify its daemons.
@@ -42,8 +43,8 @@ pub struct Apt {
 }
 
 impl Apt {
-    /// Fetches package lists into `folder`, from the machine's own sources and `release`.
-    pub fn update(folder: &Path, release: Option<&str>) -> Result<Self> {
+    /// Fetches package lists into `folder`, from the machine's own sources.
+    pub fn update(folder: &Path) -> Result<Self> {
         for partial in ["lists/partial", "archives/partial"] {
             std::fs::create_dir_all(folder.join(partial))?;
         }
@@ -58,11 +59,28 @@ impl Apt {
         std::fs::write(folder.join("status"), "")?;
         apt.set("Dir::State::status", folder.join("status"));
         apt.fetch_lists()?;
-        if let Some(release) = release {
-            apt.add_release(release)?;
-            apt.set("APT::Default-Release", release);
-        }
         Ok(apt)
+    }
+
+    /// Takes packages from this release alone, unless no source is a mirror of Debian. apt checks
+    /// its signature against the machine's keys, as for any source.
+    pub fn switch_to(&mut self, release: &str) -> Result<bool> {
+        let Some(mirror) = self.mirror(&[])? else { return Ok(false) };
+        // bookworm-backports builds on bookworm.
+        let releases = release.split('-').take(1).chain([release]).dedup();
+        let (list, nowhere) = (self.folder.join("sources.list"), self.folder.join("nowhere"));
+        std::fs::write(&list, releases.map(|it| format!("deb {mirror} {it} main\n")).join(""))?;
+        std::fs::create_dir(&nowhere)?;
+        self.set("Dir::Etc::sourcelist", &list);
+        self.set("Dir::Etc::sourceparts", &nowhere);
+        self.set("Dir::Etc::preferences", nowhere.join("preferences"));
+        self.set("Dir::Etc::preferencesparts", &nowhere);
+        self.set("APT::Default-Release", "");
+        self.fetch_lists()?;
+        let is_fetched = self.mirror(&[&format!("Codename: {release}")])?.is_some();
+        ensure!(is_fetched, "cannot fetch {release} from {mirror}: {}", self.complaints);
+        self.set("APT::Default-Release", release);
+        Ok(true)
     }
 
     /// The names of the packages that the sources offer.
@@ -75,8 +93,7 @@ impl Apt {
         let plan = self.run("apt-get", &arguments(&["install", "--simulate", "--"], packages))?;
         let versioned = |line: &str| {
             let (name, rest) = line.strip_prefix("Inst ")?.split_once(" (")?;
-            // The C library only works with its own dynamic loader, which is the machine's.
-            (name != "libc6").then_some(format!("{name}={}", rest.split(' ').next()?))
+            Some(format!("{name}={}", rest.split(' ').next()?))
         };
         Ok(plan.lines().filter_map(versioned).collect())
     }
@@ -98,35 +115,15 @@ impl Apt {
         Ok(())
     }
 
-    /// Adds a release such as bookworm-backports, from the mirror that serves its base release.
-    fn add_release(&mut self, release: &str) -> Result<()> {
-        if self.mirror_of(release)?.is_some() {
-            return Ok(());
-        }
-        let base = release.split('-').next().unwrap_or(release);
-        let mirror = self.mirror_of(base)?.with_context(|| {
-            format!("{release} needs Debian {base} among this machine's apt sources")
-        })?;
-        let own = self.run("apt-config", &["shell", "LIST", "Dir::Etc::sourcelist/f"])?;
-        let own = shlex::Shlex::new(own.trim_start_matches("LIST=")).next().unwrap_or_default();
-        let own = std::fs::read_to_string(own).unwrap_or_default();
-        let list = self.folder.join("sources.list");
-        std::fs::write(&list, format!("{own}\ndeb {mirror} {release} main\n"))?;
-        self.set("Dir::Etc::sourcelist", &list);
-        self.fetch_lists()?;
-        ensure!(self.mirror_of(release)?.is_some(), "cannot fetch {release}: {}", self.complaints);
-        Ok(())
-    }
-
-    fn mirror_of(&self, release: &str) -> Result<Option<String>> {
-        let codename = format!("Codename: {release}");
+    /// The first source of Debian's whose lists have these fields.
+    fn mirror(&self, fields: &[&str]) -> Result<Option<String>> {
         let query =
-            ["indextargets", "--format", "$(ORIGIN)|$(REPO_URI)", &codename, "Component: main"];
-        let sources = self.run("apt-get", &query)?;
+            ["indextargets", "--format", "$(ORIGIN)/$(LABEL)|$(REPO_URI)", "Component: main"];
+        let sources = self.run("apt-get", &[&query, fields].concat())?;
         let mut sources = sources.lines().filter_map(|line| line.split_once('|'));
-        Ok(sources
-            .find(|(origin, _)| origin.starts_with("Debian"))
-            .map(|(_, uri)| uri.replace(' ', "%20")))
+        // Security updates have an archive of their own.
+        let found = sources.find(|(who, _)| who.starts_with("Debian") && !who.contains("Security"));
+        Ok(found.map(|(_, uri)| uri.replace(' ', "%20")))
     }
 
     fn set(&mut self, option: &str, value: impl AsRef<OsStr>) {

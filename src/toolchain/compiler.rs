@@ -165,8 +165,8 @@ impl Compiler {
             Some(BackEnd::Tricore) if is_c => &["-S", "-emit-llvm"],
             Some(BackEnd::Tricore) => &["-E", "-P", "-x", "assembler-with-cpp"],
         };
-        let mut args = followed_by(self.target_flags(), flags);
-        args.retain(|flag| language.takes(flag));
+        let args = followed_by(self.target_flags(), flags).into_iter();
+        let mut args: Vec<_> = args.filter_map(|flag| language.adapt(flag)).collect();
         args.extend(self.header_flags.iter().cloned());
         args.extend(stage.iter().map(|&flag| flag.to_owned()));
         let output = self.cached(source, &args, view)?;

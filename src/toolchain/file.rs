@@ -75,6 +75,7 @@ pub struct ToolchainEntry {
     pub program: Option<String>,
     pub package: Option<String>,
     pub cxx_package: Option<String>,
+    pub release: Option<String>,
     pub base_flags: Option<Words>,
     pub flags: Option<Words>,
     pub default_flags: Option<Words>,
@@ -82,6 +83,7 @@ pub struct ToolchainEntry {
     pub back_end: Option<BackEnd>,
     pub unsupported: Option<Unsupported>,
     pub targets: Option<Vec<String>>,
+    pub except: Option<Vec<String>>,
     #[serde(default)]
     pub overrides: IndexMap<String, ToolchainEntry>,
 }
@@ -97,6 +99,7 @@ pub struct LibraryEntry {
 #[serde(deny_unknown_fields)]
 pub struct HeadersEntry {
     pub packages: Option<Words>,
+    pub release: Option<String>,
     pub folders: Option<Words>,
 }
 
@@ -256,7 +259,9 @@ impl File {
         folder: &Path,
     ) -> Result<()> {
         let context = || format!("in toolchain `{name}`");
-        for target in entry.targets.iter().flatten().chain(entry.overrides.keys()) {
+        for target in
+            entry.targets.iter().chain(&entry.except).flatten().chain(entry.overrides.keys())
+        {
             named("target", target, &self.targets).with_context(context)?;
         }
         anchor(&mut entry.program, folder);
@@ -275,6 +280,7 @@ impl File {
         if let Some(program) = &entry.program {
             // What was said of the inherited programs does not hold for this one.
             merged.description = entry.description.or(Some(program.clone()));
+            merged.release = entry.release;
             (merged.package, merged.cxx_package) = (entry.package, entry.cxx_package);
             for (target, special) in &mut merged.overrides {
                 let own = entry.overrides.get(target).cloned().unwrap_or_default();

@@ -15,14 +15,18 @@ const SAMPLE: &str = "math.h";
 pub struct Headers {
     /// Fetched without their dependencies, which hold code.
     pub packages: Vec<String>,
+    /// As for a program.
+    pub release: Option<String>,
     /// Where the packages put them.
     folders: Vec<PathBuf>,
 }
 
 impl Headers {
     pub fn new(entry: &HeadersEntry, expand: impl Fn(&String) -> String) -> Self {
+        let packages: Vec<_> = words(&entry.packages).iter().map(&expand).collect();
         Self {
-            packages: words(&entry.packages).iter().map(&expand).collect(),
+            release: packages.first().and_then(|it| install::foreign(entry.release.as_ref(), it)),
+            packages,
             folders: words(&entry.folders).iter().map(|folder| expand(folder).into()).collect(),
         }
     }
@@ -36,6 +40,6 @@ impl Headers {
         if is_in(Path::new("/")) {
             return Ok(Some(self.folders.clone()));
         }
-        Ok(install::prefix_with(None, is_in)?.map(|prefix| under(&prefix)))
+        Ok(install::prefix_with(self.release.as_deref(), is_in)?.map(|prefix| under(&prefix)))
     }
 }

@@ -6,10 +6,10 @@ use anyhow::Result;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::deadline;
 use super::language::Language;
 use super::program::Program;
 use super::store::{Entry, Stamp, digest};
+use super::{deadline, loader};
 
 /// Makes gcc and clang print the commands that they would run, without temporary names.
 const DRY_RUN: [&str; 6] = ["-###", "-pipe", "-c", "/dev/null", "-o", "dry-run.o"];
@@ -88,8 +88,9 @@ fn programs_in(commands: &str, compiler: &Program) -> Vec<PathBuf> {
 
 /// Most of clang and of the GNU assembler is in shared libraries.
 fn libraries_of(program: &Path, compiler: &Program) -> Vec<PathBuf> {
-    let ldd = Path::new("ldd");
-    let listing = deadline::run(ldd, &compiler.expression(ldd, [program]));
+    let Some(loader) = loader::of(program) else { return vec![] };
+    let command = compiler.expression(&loader, [Path::new("--list"), program]);
+    let listing = deadline::run(&loader, &command);
     let listing = listing.map(|finished| finished.text).unwrap_or_default();
     let library = |line: &str| Some(line.split_once(" => ")?.1.rsplit_once(" (")?.0.into());
     listing.lines().filter_map(library).collect()

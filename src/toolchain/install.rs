@@ -6,13 +6,13 @@
 use std::cmp::Reverse;
 use std::fs::File;
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
+use std::sync::{LazyLock, Mutex};
 
 use anyhow::{Context, Result, ensure};
 use itertools::Itertools;
 
 use super::apt::Apt;
-use super::store;
+use super::{loader, store};
 use crate::exit::remark;
 use crate::paths;
 
@@ -20,6 +20,22 @@ const STAGING: &str = "staging-";
 
 fn shelf(release: Option<&str>) -> Result<PathBuf> {
     Ok(paths::cache()?.join("tools").join(release.unwrap_or("default")))
+}
+
+/// The release to fetch a `package` of this `release` from, unless the machine's sources will do.
+pub fn foreign(release: Option<&String>, package: &str) -> Option<String> {
+    static HOST: LazyLock<String> =
+        LazyLock::new(|| std::fs::read_to_string("/etc/os-release").unwrap_or_default());
+    release.filter(|release| !is_at_home(&HOST, release, package)).cloned()
+}
+
+pub(super) fn is_at_home(os_release: &str, release: &str, package: &str) -> bool {
+    let says = |line: &str| os_release.lines().any(|it| it.replace('"', "") == line);
+    match says("ID=debian") {
+        true => says(&format!("VERSION_CODENAME={release}")),
+        // Ubuntu has no mirror of Debian, but a package that names its version means the same there.
+        false => package.split('-').nth(1).is_some_and(|part| part.parse::<u32>().is_ok()),
+    }
 }
 
 fn children(folder: &Path) -> impl Iterator<Item = String> {
@@ -38,7 +54,7 @@ pub fn prefix_with(
 ) -> Result<Option<PathBuf>> {
     let shelf = shelf(release)?;
     for prefix in numbers(&shelf).map(|number| shelf.join(number.to_string())) {
-        if holds(&prefix) && paths::hold(&prefix)? {
+        if holds(&prefix) && !loader::is_displaced(&prefix) && paths::hold(&prefix)? {
             return Ok(Some(prefix));
         }
     }
@@ -72,7 +88,14 @@ impl<'a> Installer<'a> {
         let staging = tempfile::Builder::new().prefix(STAGING).tempdir_in(&self.shelf)?;
         paths::hold(staging.path())?;
         remark("  reading the package lists");
-        let apt = Apt::update(&staging.path().join("apt"), self.release)?;
+        let mut apt = Apt::update(&staging.path().join("apt"))?;
+        if let Some(release) = self.release
+            && !apt.switch_to(release)?
+        {
+            let why = format!("  {release} needs a mirror of Debian among apt's sources");
+            remark(format!("{why}\n{}", apt.complaints).trim_end());
+            return Ok(());
+        }
         let packages = packages.iter().map(|package| native_name(package)).collect_vec();
         let offered = apt.offered()?;
         let unknown = packages.iter().chain(headers).filter(|it| !offered.contains(*it)).join(", ");
@@ -85,16 +108,23 @@ impl<'a> Installer<'a> {
             return Ok(());
         }
         remark("  downloading");
-        let archives = apt.download(&[apt.closure(&packages)?, headers].concat())?;
+        let mut closure = apt.closure(&packages)?;
+        // Programs of the machine's own release run with its C library.
+        closure.retain(|package| self.release.is_some() || !package.starts_with("libc6="));
+        let archives = apt.download(&[closure, headers].concat())?;
         remark(format_args!("  unpacking {} packages", archives.len()));
         let prefix = staging.path().join("prefix");
         std::fs::create_dir(&prefix)?;
         unpack(archives, &prefix)?;
         let number = numbers(&self.shelf).last().unwrap_or(0) + 1;
+        let home = self.shelf.canonicalize()?.join(number.to_string());
         confine_links(&prefix)?;
+        if self.release.is_some() {
+            loader::use_own(&prefix, &home)?;
+        }
         // Unpacking has set its time back.
         paths::touch(&prefix);
-        Ok(std::fs::rename(prefix, self.shelf.join(number.to_string()))?)
+        Ok(std::fs::rename(prefix, home)?)
     }
 }
 

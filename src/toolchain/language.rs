@@ -27,8 +27,14 @@ impl Language {
         }
     }
 
-    /// One list of flags serves C and C++, so it may name a standard for each.
-    pub fn takes(self, flag: &str) -> bool {
-        flag.strip_prefix("-std=").is_none_or(|name| name.contains("++") == (self == Self::Cxx))
+    /// One list of flags serves C and C++. This is what one of them becomes.
+    pub fn adapt(self, flag: String) -> Option<String> {
+        let is_cxx = self == Self::Cxx;
+        match flag.strip_prefix("-std=") {
+            Some(standard) => (standard.contains("++") == is_cxx).then_some(flag),
+            // The code is the same, but since version 13 libstdc++ would refuse <cmath>.
+            None if is_cxx && flag == "-ffreestanding" => Some("-fno-builtin".into()),
+            None => Some(flag),
+        }
     }
 }

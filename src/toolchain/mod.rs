@@ -13,6 +13,7 @@ mod identity;
 mod inputs;
 mod install;
 mod language;
+mod loader;
 #[allow(dead_code)]
 mod plugins;
 mod program;

@@ -30,14 +30,22 @@ pub struct Wanted {
     /// A name, or a path if it has a slash.
     pub name: String,
     pub package: Option<String>,
-    /// The apt release that it must come from, whatever is on `PATH`.
+    /// The Debian release that has the package, where the machine's own sources do not.
     pub release: Option<String>,
+    /// Whether a program of this name on `PATH` may be of another version.
+    ignores_path: bool,
 }
 
 impl Wanted {
     pub fn new(name: String, package: Option<String>) -> Self {
         let package = package.filter(|package| !package.is_empty() && !name.contains('/'));
-        Self { name, package, release: None }
+        Self { name, package, release: None, ignores_path: false }
+    }
+
+    /// The same, where its name states the version that this release has.
+    pub fn of_release(self, release: Option<&String>) -> Self {
+        let release = self.package.as_ref().and_then(|package| install::foreign(release, package));
+        Self { release, ..self }
     }
 
     /// The program of the same name in another set of emulators.
@@ -45,7 +53,11 @@ impl Wanted {
         let name = self.name.rsplit('/').next().unwrap_or(&self.name);
         let path = emulator.folder.clone().unwrap_or_default().join(name);
         let wanted = Self::new(path.to_string_lossy().into_owned(), self.package.clone());
-        Self { release: emulator.release.clone(), ..wanted }
+        Self {
+            release: emulator.release.clone(),
+            ignores_path: emulator.release.is_some(),
+            ..wanted
+        }
     }
 
     /// Whether it is neither on `PATH` nor installable. A path that leads nowhere does not count:
@@ -55,7 +67,7 @@ impl Wanted {
     }
 
     pub fn find(&self) -> Result<Option<Program>> {
-        if let (None, Ok(path)) = (&self.release, which::which(&self.name)) {
+        if let (false, Ok(path)) = (self.ignores_path, which::which(&self.name)) {
             return Ok(Some(Program { path: std::path::absolute(path)?, environment: Vec::new() }));
         }
         if self.name.contains('/') {

@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use super::file::{File, ToolchainEntry, overlay, required, words};
+use super::file::{File, TargetEntry, ToolchainEntry, overlay, required, words};
 use super::headers::Headers;
 use super::language::Language;
 use super::program::Wanted;
@@ -65,8 +65,10 @@ impl Toolchain {
     pub(super) fn new(name: &str, file: &File) -> Result<Self> {
         let entry = &file.toolchains[name];
         let mut recipes = IndexMap::new();
-        for target in file.targets.keys() {
-            if entry.targets.as_ref().is_none_or(|targets| targets.contains(target)) {
+        for (target, TargetEntry { ancestors, .. }) in &file.targets {
+            let is_excepted =
+                entry.except.iter().flatten().any(|it| it == target || ancestors.contains(it));
+            if entry.targets.as_ref().map_or(!is_excepted, |targets| targets.contains(target)) {
                 let recipe = Recipe::with_lender(entry, target, file)
                     .with_context(|| format!("in toolchain `{name}`, for target `{target}`"))?;
                 recipes.insert(target.clone(), recipe);
@@ -80,6 +82,10 @@ impl Toolchain {
 fn specialise(entry: &ToolchainEntry, target: &String, file: &File) -> Result<ToolchainEntry> {
     let mut lineage = once(target).chain(&file.targets[target].ancestors);
     match lineage.find_map(|name| entry.overrides.get(name)) {
+        // The entry's g++ does not go with another compiler.
+        Some(special) if special.program.is_some() => {
+            overlay(Some(&ToolchainEntry { cxx_package: None, ..entry.clone() }), special)
+        }
         Some(special) => overlay(Some(entry), special),
         None => Ok(entry.clone()),
     }
@@ -122,7 +128,7 @@ impl Recipe {
         Ok(Self {
             description: entry.description.as_ref().map_or(program, expand),
             language,
-            program: Wanted::new(name, package),
+            program: Wanted::new(name, package).of_release(entry.release.as_ref()),
             headers: headers.map(|entry| Headers::new(entry, expand)).collect(),
             base_flags: words(&entry.base_flags),
             default_flags: defaults.map(words).concat().iter().map(expand).collect(),

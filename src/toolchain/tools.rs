@@ -85,15 +85,15 @@ impl Tools {
         if !self.install || !has_apt() {
             return Ok(());
         }
-        for release in
-            programs.iter().map(|wanted| wanted.release.as_deref()).chain([None]).unique()
-        {
+        let releases =
+            programs.iter().map(|it| &it.release).chain(headers.iter().map(|it| &it.release));
+        for release in releases.map(Option::as_deref).unique() {
             let lacking = || {
                 let programs =
                     programs.iter().copied().filter(|it| it.release.as_deref() == release);
                 let programs = absent(programs.filter(|it| it.package.is_some()))?;
                 let mut packages = vec![];
-                for headers in headers.iter().filter(|_| release.is_none()) {
+                for headers in headers.iter().filter(|it| it.release.as_deref() == release) {
                     if headers.find()?.is_none() {
                         packages.extend(headers.packages.iter().cloned());
                     }
@@ -187,7 +187,9 @@ impl Missing {
         } else if !has_apt() {
             "--install needs apt, which this machine lacks; install by other means, onto PATH"
         } else if self.tried_to_install {
-            "apt could not supply it; put it on PATH, or give its path in a --config file"
+            "apt could not supply it, as it has no such package for this machine or cannot reach its \
+             sources; choose another --toolchain or --emulator, or give a path of your own in a \
+             --config file"
         } else {
             "to fetch without root, repeat the command with --install (`stencilcheck run \
              --install`), or run `STENCILCHECK_INSTALL=1 cargo test`"

@@ -44,7 +44,8 @@ fn unsupported_pair_is_an_error_only_when_both_are_named() {
     assert_eq!(select(&catalog, &["all"], &["clang"]).unwrap().len(), 15);
     assert_eq!(select(&catalog, &[], &["gcc-11"]).unwrap().len(), 5);
     assert_eq!(select(&catalog, &["all"], &["gcc-11"]).unwrap().len(), 6);
-    assert_eq!(select(&catalog, &["mips"], &["all"]).unwrap().len(), 4);
+    assert_eq!(select(&catalog, &["mips"], &["all"]).unwrap().len(), 10);
+    assert_eq!(select(&catalog, &["tricore"], &["all"]).unwrap().len(), 7);
     let error = select(&catalog, &["arm64", "mips"], &["gcc-11"]).unwrap_err();
     assert_mentions(error, &["gcc-11", "`mips`", "s390x"]);
 }
@@ -168,7 +169,22 @@ fn the_manuals_example_loads() {
         let manual = include_str!("../../../docs/toolchains.md");
         let example =
             manual.split_once("```yaml\nformat: 1\n").unwrap().1.split_once("```").unwrap().0;
-        let pairs = select(&catalog(example).unwrap(), &["all"], &["gcc-14"]).unwrap();
-        assert_eq!(pairs, ["arm64::gcc-14", "cortex-a15::gcc-14"]);
+        let pairs = select(&catalog(example).unwrap(), &["all"], &["gcc-15"]).unwrap();
+        assert_eq!(pairs, ["arm64::gcc-15", "cortex-a15::gcc-15"]);
     });
+}
+
+#[test]
+fn each_compiler_has_its_own_companion_for_cxx() {
+    let catalog = Catalog::load(&[]).unwrap();
+    for (target, toolchain, expected) in [
+        ("arm64", "gcc-14", "aarch64-linux-gnu-g++-14"),
+        ("armv7thumb", "gcc-13", "arm-linux-gnueabihf-g++-13"),
+        ("armv81mthumb", "gcc-14", "arm-none-eabi-gcc-14.2.1"),
+        ("riscv32", "gcc", "riscv64-unknown-elf-gcc"),
+        ("x86", "clang-17", "clang-17"),
+    ] {
+        let pairs = catalog.select(&strings(&[target]), &strings(&[toolchain])).unwrap();
+        assert_eq!(pairs[0].recipe().cxx.as_ref().unwrap().program.name, expected);
+    }
 }

@@ -3,9 +3,12 @@
 use std::fmt::Write;
 use std::path::Path;
 
-use super::sandbox::{catalog, here, hide_the_machine, isolated, script, toolset, write};
+use super::sandbox::{
+    catalog, here, hide_the_machine, isolated, script, set_variable, toolset, write,
+};
 use crate::testing::assert_mentions;
-use crate::toolchain::{Missing, Program, Tools};
+use crate::toolchain::install::{Installer, is_at_home};
+use crate::toolchain::{Missing, Program, Tools, loader};
 
 /// Stages a package whose program prints `says`.
 fn package(release: &str, name: &str, depends: &str, says: &str) {
@@ -158,4 +161,59 @@ fn what_cannot_be_installed_is_named() {
         let programs = "clang-19, arm-none-eabi-gcc, qemu-arm, mips-linux-gnu-gcc, qemu-mips:";
         assert_mentions(Missing::among::<()>(&missing.map(Err)).unwrap(), &[programs, "needs apt"]);
     });
+}
+
+#[test]
+fn compiler_of_another_release_runs_with_its_own_loader() {
+    isolated(|| {
+        package("test", "mock-cc", "", "from the machine's release");
+        package("next", "mock-cc", "libc6", "");
+        package("next", "libc6", "", "");
+        let loader = loader::of(Path::new("/bin/sh")).unwrap();
+        let own = format!("staged/next/libc6/usr{}", loader.display());
+        write(&own, "");
+        std::fs::remove_file(&own).and_then(|()| std::fs::copy(&loader, &own)).unwrap();
+        std::fs::copy("/bin/cat", "staged/next/mock-cc/usr/bin/mock-cc").unwrap();
+        publish();
+        let entry = "{like: gcc, program: mock-cc, package: mock-cc, release: next}";
+        let catalog = catalog(&format!("toolchains: {{next: {entry}}}")).unwrap();
+        let found = |install| toolset(&catalog, "x86_64", "next", install);
+        assert_mentions(found(false).err().unwrap(), &["mock-cc from next", "--install"]);
+
+        let mut cat = found(true).unwrap().compiler.program.command();
+        let mapped =
+            String::from_utf8(cat.arg("/proc/self/maps").output().unwrap().stdout).unwrap();
+        assert_mentions(mapped, &[&format!("tools/next/1/usr{}", loader.display())]);
+
+        std::fs::rename("cache", "moved").unwrap();
+        set_variable("STENCILCHECK_CACHE", here("moved"));
+        assert!(found(false).is_err(), "its loader is gone");
+        assert!(found(true).unwrap().compiler.program.version().is_ok());
+    });
+}
+
+#[test]
+fn another_release_must_be_signed() {
+    isolated(|| {
+        package("test", "mock-cc", "", "");
+        package("next", "mock-cc", "", "");
+        publish();
+        let sources = std::fs::read_to_string("sources.list").unwrap();
+        write("sources.list", &sources.replace("deb ", "deb [trusted=yes] "));
+        write(
+            "apt.conf",
+            &std::fs::read_to_string("apt.conf").unwrap().replace(" true;", " false;"),
+        );
+        let installer = Installer::lock(Some("next")).unwrap();
+        assert_mentions(installer.install(&["mock-cc".into()], &[]).unwrap_err(), &["not signed"]);
+    });
+}
+
+#[test]
+fn a_versioned_name_means_the_same_on_every_host() {
+    let (debian, ubuntu) = ("ID=debian\nVERSION_CODENAME=trixie", "ID=ubuntu\nID_LIKE=debian");
+    assert!(is_at_home(debian, "trixie", "gcc-arm-none-eabi"));
+    assert!(!is_at_home(debian, "bookworm", "clang-16"));
+    assert!(is_at_home(ubuntu, "bookworm", "gcc-11-aarch64-linux-gnu"));
+    assert!(!is_at_home(ubuntu, "trixie", "gcc-arm-none-eabi"));
 }

@@ -12,7 +12,7 @@ use crate::input::Input;
 use crate::judge::Expected;
 
 /// Enough to hide the switch between processes, and little enough to stay in cache.
-const PORTION_BYTES: usize = 2 << 20;
+const PORTION_BYTES: usize = 1 << 20;
 /// About what each call takes besides its operands: a row, and what is expected of it.
 const CALL_BYTES: usize = 64;
 /// The same for each run: its borders and its records.

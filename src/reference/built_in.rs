@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::elementwise;
 use super::signature::{Signature, Types};
-use super::{Entry, generators, interpolate, order, products, solve, window};
+use super::{Entry, convert, generators, interpolate, order, products, solve, window};
 use crate::generate::Generator;
 use crate::input::Input;
 use crate::judge::{Expect, Reference};
@@ -34,6 +34,8 @@ pub fn references() -> BTreeMap<String, Entry<Reference>> {
     add("max", takes("a[..] -> []", Same), order::max);
     add("sort", takes("a[n] -> [n]", Same), order::sort);
     add("argsort", takes("a[n] -> [n]", ToInteger), order::argsort);
+    add("truncate", takes("a[..] -> [..]", FloatToInteger), convert::truncate);
+    add("saturate", takes("a[..] -> [..]", FloatToInteger), convert::saturate);
     add("solve", SOLVE, solve::solve);
     add("det", DET, solve::det);
     add("lerp", LERP, interpolate::lerp);
@@ -67,7 +69,7 @@ pub fn generators() -> BTreeMap<String, Entry<Generator>> {
         entry("lerp", LERP, generators::lerp),
         entry("bsearch", BSEARCH, generators::bsearch),
         entry("ends", any(""), generators::ends),
-        entry("quotients", any("a[..] b[..]"), generators::quotients),
+        entry("quotients", any("a[..?] b[..?]"), generators::quotients),
         entry("arguments", any("a[..]"), generators::arguments),
         entry("powers", any("a[..] b[..]"), generators::powers),
     ])

@@ -3,6 +3,7 @@
 //! `docs/bounds.md` derives each bound.
 
 mod built_in;
+mod convert;
 mod elementwise;
 mod elimination;
 mod generators;

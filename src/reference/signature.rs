@@ -11,6 +11,7 @@ use crate::case::{Case, Operand, Type};
 #[derive(Clone, Copy)]
 pub struct Signature {
     /// Such as `a[m,n] b[n] -> [m]`. Equal letters are equal extents, and `[..]` is any one shape.
+    /// `[..?]` is that shape, or a scalar that pairs with each element.
     shapes: &'static str,
     types: Types,
     /// Dimensions that are read by name.
@@ -26,6 +27,7 @@ pub enum Types {
     ToFloat,
     ToF32,
     ToInteger,
+    FloatToInteger,
     Integers,
     Same,
     F32,
@@ -40,6 +42,7 @@ impl Types {
             Self::ToFloat => widens && output.is_float(),
             Self::ToF32 => widens && output == Type::F32,
             Self::ToInteger => !output.is_float(),
+            Self::FloatToInteger => input.is_float() && !output.is_float(),
             Self::Integers => !input.is_float() && !output.is_float(),
             Self::Same => input == output,
             Self::F32 => input == Type::F32 && output == Type::F32,
@@ -53,6 +56,7 @@ impl Types {
             Self::ToFloat => "a float output that can hold each float input",
             Self::ToF32 => "an f32 output and no f64 input",
             Self::ToInteger => "an integer output",
+            Self::FloatToInteger => "a float input and an integer output",
             Self::Integers => "integers only",
             Self::Same => "one type throughout",
             Self::F32 => "f32 only",
@@ -81,9 +85,11 @@ impl Signature {
             let (name, pattern) =
                 declared.trim_end_matches(']').split_once('[').unwrap_or_default();
             let operand = if name.is_empty() { output } else { input(case, name)? };
-            ensure!(unify(pattern, operand, &mut extents), "`{operand}` has another shape");
+            let fits = pattern.ends_with('?') && operand.is_scalar()
+                || unify(pattern.trim_end_matches('?'), operand, &mut extents);
+            ensure!(fits, "`{operand}` has another shape");
             ensure!(
-                self.types.admit(operand.element, output.element),
+                name.is_empty() || self.types.admit(operand.element, output.element),
                 "`{operand}` and the output `{output}` have other types"
             );
         }

@@ -9,6 +9,7 @@ mod entry;
 mod inputs;
 mod isas;
 mod long_runs;
+mod references;
 mod replay;
 mod run;
 mod shrinking;

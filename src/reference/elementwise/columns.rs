@@ -11,13 +11,18 @@ const CHUNK: usize = 256;
 
 impl Operation {
     /// Gives the results of IEEE arithmetic. False if a tolerance applies, or a call is outside
-    /// the contract, or an integer may not fit an `i64`.
+    /// the contract, or an integer may not fit an `i64`, or a scalar meets an array.
     pub fn compute(&self, input: &Input, output: &mut Output) -> bool {
         let (operands @ [_, _, out], format) = operands(input, self.is_binary);
         let types = operands.map(|operand| input.element(operand));
         let holds_results = format.is_none() || types[2].is_float() || types[2].is_signed();
         let has_tolerance = self.kind == Kind::Library || input.case().ulps.is_some();
-        if has_tolerance || !holds_results || format.is_none() && types[..2].contains(&Type::U64) {
+        let pairs_up = operands.iter().all(|&operand| input.len(operand) == input.len(out));
+        if has_tolerance
+            || !pairs_up
+            || !holds_results
+            || format.is_none() && types[..2].contains(&Type::U64)
+        {
             return false;
         }
         let source =

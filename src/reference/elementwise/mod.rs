@@ -107,7 +107,7 @@ fn binary(
 ) -> Operation {
     Operation {
         name,
-        signature: signature("a[..] b[..] -> [..]", types, kind),
+        signature: signature("a[..?] b[..?] -> [..]", types, kind),
         is_binary: true,
         kind,
         on_integers: Box::new(on_integers),
@@ -191,12 +191,16 @@ impl Operation {
     fn state(&self, input: &Input, expect: &mut Expect) {
         let ([a, b, out], format) = operands(input, self.is_binary);
         let (len, ulps, flushes) = (input.len(out), input.case().ulps, expect.flushes_subnormals());
-        let columns = [a, b].map(|operand| (input.element(operand), input.bytes(operand)));
+        let columns = [a, b].map(|operand| {
+            (input.element(operand), input.bytes(operand), input.len(operand) == len)
+        });
         let mut choices = Choices::new();
         expect.each_call(|call, expect| {
             for index in 0..len {
-                let at = call * len + index;
-                let [a, b] = columns.map(|(of, bytes)| (of, of.read(&bytes[at * of.size()..])));
+                let [a, b] = columns.map(|(of, bytes, has_each)| {
+                    let at = if has_each { call * len + index } else { call };
+                    (of, of.read(&bytes[at * of.size()..]))
+                });
                 let Some(format) = format else {
                     match (self.on_integers)(a.0.integer(a.1), b.0.integer(b.1), a.0) {
                         Some(value) => expect.allow(out, index, Allowed::Integer(value as i64)),

@@ -15,6 +15,15 @@ pub fn quotients(input: &mut Input, calls: Range<usize>, class: Class, rng: &mut
     let (dividends, divisors) = (input.element(a), input.element(b));
     let is_whole =
         [dividends, divisors, input.element(output(input))].iter().all(|it| !it.is_float());
+    // Where one of the two is a scalar, each divisor goes with the first dividend that it meets.
+    let [per_call, divisors_per_call] = [a, b].map(|operand| input.len(operand));
+    if per_call == 0 {
+        return;
+    }
+    let partner = |index: usize| match per_call == divisors_per_call {
+        true => index,
+        false => index * per_call / divisors_per_call,
+    };
     let [a, b] = input.parts_mut([a, b], calls);
     if class == Class::Quotients {
         divisors.change_each(
@@ -31,7 +40,10 @@ pub fn quotients(input: &mut Input, calls: Range<usize>, class: Class, rng: &mut
                 dividends.specialise(
                     #[inline(always)]
                     |of| {
-                        of.write(&mut a[index * of.size()..], beside(of, quotient * divisor, rng));
+                        of.write(
+                            &mut a[partner(index) * of.size()..],
+                            beside(of, quotient * divisor, rng),
+                        );
                     },
                 );
                 divisors.bits_of_number(divisor)
@@ -44,7 +56,7 @@ pub fn quotients(input: &mut Input, calls: Range<usize>, class: Class, rng: &mut
             #[inline(always)]
             |divisors, index, bits| {
                 let is_least = || {
-                    dividends.integer(dividends.read(&a[index * dividends.size()..]))
+                    dividends.integer(dividends.read(&a[partner(index) * dividends.size()..]))
                         == *dividends.integers().start()
                 };
                 let is_invalid = bits == 0 || divisors.integer(bits) == -1 && is_least();

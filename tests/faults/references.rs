@@ -28,6 +28,9 @@ fn a_scalar_pairs_with_an_array_and_floats_convert_to_integers() {
     for (wrong, kind) in [(0, "pass"), (1, "value")] {
         let options = format!("--suite . --target arm64,x86 --cases 2100 --cflag=-DWRONG={wrong}");
         let verdicts = run(&folder, &options);
-        assert_eq!(verdicts.iter().map(|verdict| verdict.must_be(kind, "")).count(), 8);
+        assert_eq!(verdicts.len(), 8);
+        for verdict in verdicts {
+            verdict.must_be(kind, "");
+        }
     }
 }

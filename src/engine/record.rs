@@ -81,8 +81,10 @@ impl<'a> Execution<'a> {
         } else if has_secrets && !running.testbed.platform.is_traced() {
             trial.reason = Some("`constant_time` needs an emulator that loads plugins".into());
         } else {
+            // Of an exhaustive trial, only the first part is traced.
+            let needs_pairs = has_secrets && numbers.start == 0;
             ensure!(
-                !has_secrets || tally.pairs > 0 || running.generated() < ENOUGH_FOR_A_PAIR,
+                !needs_pairs || tally.pairs > 0 || running.generated() < ENOUGH_FOR_A_PAIR,
                 "{}: `constant_time` has nothing to compare, as no two inputs within the contract \
                  differ only in its operands; widen their ranges",
                 scheduled.name

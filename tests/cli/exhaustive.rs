@@ -12,6 +12,7 @@ cases:
   - {name: neg64, reference: neg, inputs: {a: i64}, outputs: {out: i64}, routine: 'out = neg64(a)'}
   - name: shift
     reference: lshift
+    constant_time: [a]
     inputs: {a: u8, b: u8}
     outputs: {out: u8}
     routine: out = shift(a, b)

@@ -20,6 +20,9 @@ typedef float wrapping_float;
 
 /* ---- Routines ---- */
 
+/* Loops over a dimension that is at least 1, so the code has no branch for an empty one. */
+#define FOR_EACH_INDEX(i, n) for (int i = 0; i == 0 || i < (n); i++)
+
 /* dot: n >= 0. matvec: a is m x n. matmul: p = [m, k, n], for m x k times k x n. */
 #define DECLARE_PRODUCTS(A, B, R)                                                \
     R aux_arr_dot_##A##_##B(const A *a, const B *b, int n);                      \

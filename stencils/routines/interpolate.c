@@ -33,7 +33,7 @@ float aux_arr_bsearch_float(const float *grid, float x, int n) {
 
 #define DEFINE_MAPPED(name)                                                                                \
     void aux_arr_##name##_floatarr(const float *knots, const float *positions, float *out, int n, int m) { \
-        for (int i = 0; i < m; i++)                                                                        \
+        FOR_EACH_INDEX(i, m)                                                                               \
             out[i] = aux_arr_##name##_float(knots, positions[i], n);                                       \
     }
 

@@ -4,19 +4,19 @@
 #define DEFINE_SUMS(T)                                                      \
     static T strided_sum_##T(const T *a, int n, int stride) {               \
         wrapping_##T sum = 0;                                               \
-        for (int i = 0; i < n; i++)                                         \
+        FOR_EACH_INDEX(i, n)                                                \
             sum += (wrapping_##T)a[i * stride];                             \
         return (T)sum;                                                      \
     }                                                                       \
                                                                             \
     T aux_arr_sum_##T(const T *a, int n) {                                  \
-        return strided_sum_##T(a, n, 1);                                    \
+        return n > 0 ? strided_sum_##T(a, n, 1) : 0;                        \
     }                                                                       \
                                                                             \
     void aux_arr_sumaxis_##T(const T *a, T *out, const int *p) {            \
         const int m = p[0], k = p[1], n = p[2];                             \
-        for (int plane = 0; plane < m; plane++)                             \
-            for (int column = 0; column < n; column++)                      \
+        FOR_EACH_INDEX(plane, m)                                            \
+            FOR_EACH_INDEX(column, n)                                       \
                 *out++ = strided_sum_##T(a + plane * k * n + column, k, n); \
     }
 

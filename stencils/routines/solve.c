@@ -1,21 +1,22 @@
 /* Linear systems and determinants, by Gaussian elimination with partial pivoting. */
 #include "../stencils.h"
 
+/* With `restrict`, a hosted compiler would call memcpy, which a stencil may not have. */
 static void copy(float *to, const float *from, int count) {
-    for (int i = 0; i < count; i++)
+    FOR_EACH_INDEX(i, count)
         to[i] = from[i];
 }
 
-static void swap(float *x, float *y, int count) {
-    for (int i = 0; i < count; i++) {
+static void swap(float *restrict x, float *restrict y, int count) {
+    FOR_EACH_INDEX(i, count) {
         const float kept = x[i];
         x[i] = y[i];
         y[i] = kept;
     }
 }
 
-static void subtract_multiple(float *row, float factor, const float *other, int count) {
-    for (int i = 0; i < count; i++)
+static void subtract_multiple(float *restrict row, float factor, const float *restrict other, int count) {
+    FOR_EACH_INDEX(i, count)
         row[i] -= factor * other[i];
 }
 
@@ -28,38 +29,39 @@ static int pivot_row(const float *a, int n, int k) {
     return best;
 }
 
-/* Makes the n x n matrix a upper triangular, and does the same row operations on the n x r matrix b.
- * What lies below the diagonal is left stale. Returns the sign of the row permutation, or 0 as soon
- * as a column has no pivot. */
-static int eliminate(float *a, int n, float *b, int r) {
-    int sign = 1;
-    for (int k = 0; k < n; k++) {
-        float *diagonal = a + k * n + k;
-        const int pivot = pivot_row(a, n, k);
-        if (pivot != k) {
-            swap(diagonal, a + pivot * n + k, n - k);
-            swap(b + k * r, b + pivot * r, r);
-            sign = -sign;
-        }
-        if (*diagonal == 0)
-            return 0;
-        for (int row = k + 1; row < n; row++) {
-            float *below = a + row * n + k;
-            const float factor = *below / *diagonal;
-            subtract_multiple(below + 1, factor, diagonal + 1, n - k - 1);
-            subtract_multiple(b + row * r, factor, b + k * r, r);
-        }
+/* Brings the pivot of column k onto the diagonal, and returns the row that it came from. */
+static int raise_pivot(float *a, int n, int k) {
+    const int pivot = pivot_row(a, n, k);
+    if (pivot != k)
+        swap(a + k * n + k, a + pivot * n + k, n - k);
+    return pivot;
+}
+
+/* Subtracts a multiple of row k from each row below it, and leaves the factor in column k. */
+static void eliminate(float *a, int n, int k) {
+    const float *diagonal = a + k * n + k;
+    for (int row = k + 1; row < n; row++) {
+        float *below = a + row * n + k;
+        *below /= *diagonal;
+        subtract_multiple(below + 1, *below, diagonal + 1, n - k - 1);
     }
-    return sign;
 }
 
 void aux_arr_solve_float(const float *a, const float *b, float *out, float *work, const int *p) {
     const int n = p[0], r = p[1];
     copy(work, a, n * n);
     copy(out, b, n * r);
-    eliminate(work, n, out, r);
-    for (int row = n - 1; row >= 0; row--)
-        for (int column = 0; column < r; column++) {
+    FOR_EACH_INDEX(k, n) {
+        const int pivot = raise_pivot(work, n, k);
+        if (pivot != k)
+            swap(out + k * r, out + pivot * r, r);
+        eliminate(work, n, k);
+        for (int row = k + 1; row < n; row++)
+            subtract_multiple(out + row * r, work[row * n + k], out + k * r, r);
+    }
+    FOR_EACH_INDEX(solved, n)
+        FOR_EACH_INDEX(column, r) {
+            const int row = n - 1 - solved;
             float rest = out[row * r + column];
             for (int k = row + 1; k < n; k++)
                 rest -= work[row * n + k] * out[k * r + column];
@@ -69,12 +71,14 @@ void aux_arr_solve_float(const float *a, const float *b, float *out, float *work
 
 float aux_arr_det_float(const float *a, float *work, int n) {
     copy(work, a, n * n);
-    /* There is no right-hand side: `work` stands in for one of no columns. */
-    const int sign = eliminate(work, n, work, 0);
-    if (sign == 0)
-        return 0;
-    float product = (float)sign;
-    for (int k = 0; k < n; k++)
+    float product = 1;
+    FOR_EACH_INDEX(k, n) {
+        if (raise_pivot(work, n, k) != k)
+            product = -product;
+        if (work[k * n + k] == 0)
+            return 0;
         product *= work[k * n + k];
+        eliminate(work, n, k);
+    }
     return product;
 }

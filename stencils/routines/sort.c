@@ -3,30 +3,33 @@
 #include "../stencils.h"
 
 /* Sorts n items of type Item, where ITEM(a, i) is the i-th and BEFORE(a, x, y) orders two of them. */
-#define DEFINE_HEAPSORT(name, T, Item, ITEM, BEFORE)                                       \
-    /* Puts `item` in the heap of `size` items, whose place `root` is vacant. */           \
-    static void sift_##name##_##T(const T *a, Item *heap, int size, int root, Item item) { \
-        (void)a;                                                                           \
-        while (root < size / 2) {                                                          \
-            int child = 2 * root + 1;                                                      \
-            if (child + 1 < size && BEFORE(a, heap[child], heap[child + 1]))               \
-                child++;                                                                   \
-            if (!BEFORE(a, item, heap[child]))                                             \
-                break;                                                                     \
-            heap[root] = heap[child];                                                      \
-            root = child;                                                                  \
-        }                                                                                  \
-        heap[root] = item;                                                                 \
-    }                                                                                      \
-                                                                                           \
-    void aux_arr_##name##_##T(const T *a, Item *out, int n) {                              \
-        for (int root = n - 1; root >= 0; root--)                                          \
-            sift_##name##_##T(a, out, n, root, ITEM(a, root));                             \
-        for (int size = n - 1; size > 0; size--) {                                         \
-            const Item last = out[size];                                                   \
-            out[size] = out[0];                                                            \
-            sift_##name##_##T(a, out, size, 0, last);                                      \
-        }                                                                                  \
+#define DEFINE_HEAPSORT(name, T, Item, ITEM, BEFORE)                                                        \
+    /* Puts `item` in the heap of `size` items, whose place `root` is vacant. Both loops share one copy. */ \
+    __attribute__((noinline))                                                                               \
+    static void sift_##name##_##T(const T *a, Item *heap, int size, int root, Item item) {                  \
+        (void)a;                                                                                            \
+        while (root < size / 2) {                                                                           \
+            int child = 2 * root + 1;                                                                       \
+            if (child + 1 < size && BEFORE(a, heap[child], heap[child + 1]))                                \
+                child++;                                                                                    \
+            if (!BEFORE(a, item, heap[child]))                                                              \
+                break;                                                                                      \
+            heap[root] = heap[child];                                                                       \
+            root = child;                                                                                   \
+        }                                                                                                   \
+        heap[root] = item;                                                                                  \
+    }                                                                                                       \
+                                                                                                            \
+    void aux_arr_##name##_##T(const T *a, Item *out, int n) {                                               \
+        for (int i = 0; i < n; i++)                                                                         \
+            out[i] = ITEM(a, i);                                                                            \
+        for (int root = n / 2 - 1; root >= 0; root--)                                                       \
+            sift_##name##_##T(a, out, n, root, out[root]);                                                  \
+        for (int size = n - 1; size > 0; size--) {                                                          \
+            const Item last = out[size];                                                                    \
+            out[size] = out[0];                                                                             \
+            sift_##name##_##T(a, out, size, 0, last);                                                       \
+        }                                                                                                   \
     }
 
 #define VALUE(a, i) a[i]

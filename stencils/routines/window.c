@@ -13,54 +13,68 @@ struct convolution {
 /* Adds to `sum` one filter's response to the window of one image whose corner is at (top, left). */
 static float correlate(const struct convolution *c, const float *image, const float *filter, int top, int left,
                        float sum) {
-    for (int channel = 0; channel < c->ci; channel++, image += c->h * c->w)
-        for (int i = 0, y = top; i < c->kh; i++, y += c->dh, filter += c->kw) {
-            if (!inside(y, c->h))
-                continue;
-            for (int j = 0, x = left; j < c->kw; j++, x += c->dw)
-                if (inside(x, c->w))
-                    sum += image[y * c->w + x] * filter[j];
+    FOR_EACH_INDEX(channel, c->ci) {
+        FOR_EACH_INDEX(i, c->kh) {
+            const int y = top + i * c->dh;
+            if (inside(y, c->h))
+                FOR_EACH_INDEX(j, c->kw) {
+                    const int x = left + j * c->dw;
+                    if (inside(x, c->w))
+                        sum += image[y * c->w + x] * filter[j];
+                }
+            filter += c->kw;
         }
+        image += c->h * c->w;
+    }
     return sum;
 }
 
 void aux_arr_conv2d(const float *x, const float *weights, const float *bias, float *out, const int *p) {
     const struct convolution *c = (const struct convolution *)p;
-    for (int image = 0; image < c->batch; image++, x += c->ci * c->h * c->w)
-        for (int channel = 0; channel < c->co; channel++) {
+    FOR_EACH_INDEX(image, c->batch) {
+        FOR_EACH_INDEX(channel, c->co) {
             const float *filter = weights + channel * c->ci * c->kh * c->kw;
-            for (int i = 0; i < c->oh; i++)
-                for (int j = 0; j < c->ow; j++)
+            FOR_EACH_INDEX(i, c->oh)
+                FOR_EACH_INDEX(j, c->ow)
                     *out++ = correlate(c, x, filter, i * c->sh - c->ph, j * c->sw - c->pw, bias[channel]);
         }
+        x += c->ci * c->h * c->w;
+    }
 }
 
 struct pooling {
     int planes, h, w, kh, kw, oh, ow, sh, sw, ph, pw;
 };
 
-static int clamp(int index, int length) {
-    return index < 0 ? 0 : index > length ? length : index;
+/* The part of a window that lies on an axis. Padding is less than a window, so it is never empty. */
+struct span {
+    int first, count;
+};
+
+static struct span clip(int start, int size, int length) {
+    const int first = start > 0 ? start : 0, end = start + size < length ? start + size : length;
+    return (struct span){first, end - first};
 }
 
 /* Folds the part of each window that lies inside the plane: `result` starts as START, becomes STEP
  * for each `value`, and is stored as FINISH. */
-#define DEFINE_POOL(name, START, STEP, FINISH)                                             \
-    void aux_arr_##name(const float *x, float *out, const int *p) {                        \
-        const struct pooling *c = (const struct pooling *)p;                               \
-        for (int plane = 0; plane < c->planes; plane++, x += c->h * c->w)                  \
-            for (int i = 0; i < c->oh; i++)                                                \
-                for (int j = 0; j < c->ow; j++) {                                          \
-                    const int top = i * c->sh - c->ph, bottom = clamp(top + c->kh, c->h);  \
-                    const int left = j * c->sw - c->pw, right = clamp(left + c->kw, c->w); \
-                    float result = START;                                                  \
-                    for (int row = clamp(top, c->h); row < bottom; row++)                  \
-                        for (int column = clamp(left, c->w); column < right; column++) {   \
-                            const float value = x[row * c->w + column];                    \
-                            result = STEP;                                                 \
-                        }                                                                  \
-                    *out++ = FINISH;                                                       \
-                }                                                                          \
+#define DEFINE_POOL(name, START, STEP, FINISH)                                                    \
+    void aux_arr_##name(const float *x, float *out, const int *p) {                               \
+        const struct pooling *c = (const struct pooling *)p;                                      \
+        FOR_EACH_INDEX(plane, c->planes)                                                          \
+            FOR_EACH_INDEX(i, c->oh)                                                              \
+                FOR_EACH_INDEX(j, c->ow) {                                                        \
+                    const struct span rows = clip(i * c->sh - c->ph, c->kh, c->h);                \
+                    const struct span columns = clip(j * c->sw - c->pw, c->kw, c->w);             \
+                    const float *corner = x + (plane * c->h + rows.first) * c->w + columns.first; \
+                    float result = START;                                                         \
+                    FOR_EACH_INDEX(row, rows.count)                                               \
+                        FOR_EACH_INDEX(column, columns.count) {                                   \
+                            const float value = corner[row * c->w + column];                      \
+                            result = STEP;                                                        \
+                        }                                                                         \
+                    *out++ = FINISH;                                                              \
+                }                                                                                 \
     }
 
 DEFINE_POOL(maxpool2d, -__builtin_inff(), value > result ? value : result, result)

@@ -258,3 +258,64 @@ fn beside(element: Type, bits: u64, rng: &mut Rng) -> u64 {
     let (above, below) = (bits.wrapping_add(1), bits.wrapping_sub(1));
     element.mask() & rng.pick(&[above, below, negated, negated, negated.wrapping_sub(1)])
 }
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use super::*;
+    use crate::case;
+    use crate::generate::Options;
+
+    const CASE: &str = r#"
+format: 1
+cases:
+  - name: all
+    sizes: {n: 2..90}
+    parameters: {k: 1..40}
+    require: [n % 2 == 0, k <= n]
+    inputs:
+      any: f32[n]
+      shift: {type: u8, range: 3..40}
+      whole: {type: "f32[n]", classes: [exact]}
+      rising: {type: "i32[n]", classes: [sorted]}
+      odd: i64[k]
+    routine: f(any, shift, whole, rising, odd)
+"#;
+
+    #[test]
+    fn mutants_get_the_constants_but_only_within_the_contract() {
+        let make_odd = |input: &mut Input, _: Class, _: &mut Rng| {
+            input.array_mut::<i64>("odd").iter_mut().for_each(|it| *it |= 1);
+        };
+        let case = case::parse("tests", CASE).unwrap().remove(0);
+        let generator = Some(Generator::EachCall(Arc::new(make_odd)));
+        let inputs = Inputs::new(case, generator, &Options::default()).unwrap().unwrap();
+        let (mutator, mut all) = (Mutator::new(&inputs, false), inputs.range(0..50).collect_vec());
+        let floats = [1234.5, 3e38, f32::from_bits(0x7fa0_0000)].map(|it| it.to_bits().into());
+        let (constants, rng) =
+            ([&floats[..], &[38, 777, 91, 0x1234_5679]].concat(), &mut Rng::new(1));
+        for _ in 0..5000 {
+            let palette = (0..=rng.below(3)).map(|_| rng.pick(&constants)).collect();
+            let parent = &all[rng.below(all.len())];
+            let dims = mutator.reshaped(parent, &palette, rng);
+            all.push(mutator.mutant(parent, &dims, &palette, rng));
+        }
+        for input in &all[50..] {
+            // This checks the sizes, `require` and the ranges.
+            Input::from_saved(input.case(), &input.to_saved()).unwrap();
+            let is_tame = |it: &f32| it.abs() != 3e38 && it.to_bits() != 0x7fa0_0000;
+            assert!(input.array::<f32>("any").iter().all(is_tame), "{input}");
+            assert!(
+                input.array::<f32>("whole").iter().all(|it| it.fract() == 0.0 && it.abs() <= 16.0)
+            );
+            assert!(input.array::<i32>("rising").is_sorted(), "{input}");
+            assert!(input.array::<i32>("rising").iter().all(|it| it.abs() <= 1024), "{input}");
+            assert!(input.array::<i64>("odd").iter().all(|it| it & 1 == 1), "{input}");
+        }
+        assert!(all.iter().any(|it| it.array::<f32>("any").contains(&1234.5)));
+        assert!(all.iter().any(|it| it.array::<i64>("odd").contains(&0x1234_5679)));
+        assert!(all.iter().any(|it| it.array::<i32>("rising").iter().all(|&it| it == 777)));
+        assert!(all.iter().any(|it| it.dims() == [38, 38]));
+    }
+}

@@ -5,8 +5,8 @@ use itertools::Itertools;
 use crate::common::{Folder, checkout};
 use crate::run::{Verdict, fixture, run};
 
-/// qemu-user, a board, and the other byte order.
-const TARGETS: &str = "arm64,armv7mthumb,mips";
+/// qemu-user, a board, the other byte order, and a board without guards.
+const TARGETS: &str = "arm64,armv7mthumb,mips,tricore";
 const FILES: [&str; 10] = [
     "product",
     "reduce",
@@ -18,6 +18,22 @@ const FILES: [&str; 10] = [
     "structure",
     "build",
     "guarded",
+];
+
+/// What shows in place of a fault's own kind and words: some words of its description, on which
+/// targets, and the kind and words there.
+const OTHERWISE: [[&str; 4]; 9] = [
+    // Without the tracer, only its result shows the stray read.
+    ["masks a lane", "", "memory", "past the end of `a`"],
+    // TriCore's float unit flushes subnormals, so the contract allows that, and some poison is one.
+    ["flushes subnormal products", "tricore", "pass", ""],
+    ["maximum flushes subnormals", "tricore", "pass", ""],
+    ["without clearing it", "tricore", "value", "garbage"],
+    ["misses its base case", "tricore", "trap", "calls nest too deeply"],
+    ["takes for unreachable", "tricore", "trap", "illegal opcode"],
+    ["a hole that it does not have", "tricore", "memory", "outside its operands"],
+    ["a 16-bit field", "tricore", "compile", "inline assembly"],
+    ["a thread-local", "tricore", "compile", "thread_local"],
 ];
 
 struct Planted {
@@ -48,7 +64,14 @@ fn read(file: &str) -> Vec<Planted> {
 
 /// The faults of a file that a default run misses, or names wrongly.
 fn misses(file: &str, options: &str) -> Vec<String> {
-    misses_among(file, read(file), options, |fault, verdict| verdict.is(&fault.kind, &fault.words))
+    misses_among(file, read(file), options, |fault, verdict| {
+        let applies = |[description, target, ..]: &[&str; 4]| {
+            fault.description.contains(description) && verdict.target.contains(target)
+        };
+        let otherwise = OTHERWISE.into_iter().find(applies).map(|[.., kind, words]| (kind, words));
+        let (kind, words) = otherwise.unwrap_or((&fault.kind, &fault.words));
+        verdict.is(kind, words)
+    })
 }
 
 /// The same for faults that begin only after the inputs which are checked call by call.
@@ -56,6 +79,7 @@ fn late_misses(file: &str, options: &str) -> Vec<String> {
     const GOOD_CALLS: u64 = 5000;
     let mut faults = read(file);
     // The others are in the code before it runs, or have a time of their own.
+    faults.retain(|it| it.words != "by the search");
     faults
         .retain(|it| "abi continuation memory timeout trap value".split(' ').contains(&&*it.kind));
     faults.retain(|it| {
@@ -111,6 +135,14 @@ fn faults_that_begin_late_are_caught_too() {
 }
 
 #[test]
+fn guards_and_poison_catch_stray_accesses_without_the_tracer() {
+    let is_caught = |fault: &Planted, verdict: &Verdict| verdict.is(&fault.kind, &fault.words);
+    let options = "--target arm64,armv7mthumb --no-trace";
+    let missed = misses_among("reduce", read("reduce"), options, is_caught).join("\n");
+    assert!(missed.is_empty(), "{missed}");
+}
+
+#[test]
 fn the_code_passes_without_its_faults() {
     for file in FILES {
         let source = fixture(&format!("catalogue/{file}.c"));
@@ -130,7 +162,7 @@ fn the_catalogue_is_large_and_has_every_kind() {
     );
 }
 
-/// Some misses are expected, such as stray reads on TriCore, so it prints them for a reader.
+/// Some misses are expected, such as a flush where subnormals may be flushed, so it prints them for a reader.
 #[test]
 #[ignore = "takes minutes"]
 fn survey_all_targets_with_ten_seeds() {

@@ -12,4 +12,6 @@ mod long_runs;
 mod references;
 mod replay;
 mod run;
+mod search;
 mod shrinking;
+mod timing;

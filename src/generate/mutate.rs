@@ -86,9 +86,10 @@ impl<'a> Mutator<'a> {
         let places =
             |&operand: &usize| (0..parent.len(operand).min(SWEPT)).map(move |at| (operand, at));
         let places = self.random.iter().flat_map(places).collect_vec();
-        let which = turn.checked_div(places.len()).filter(|&it| it < constants.len())?;
+        // Twice over, since a constant is now and then read as another type.
+        let which = turn.checked_div(places.len()).filter(|&it| it < 2 * constants.len())?;
         let (operand, at) = places[turn % places.len()];
-        let bits = typed(parent.element(operand), constants, which, rng);
+        let bits = typed(parent.element(operand), constants, which % constants.len(), rng);
         Some(self.edited(
             parent,
             Input::shaped(&self.inputs.case, parent.dims()),

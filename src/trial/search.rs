@@ -32,9 +32,9 @@ const WORK_PER_CANDIDATE: usize = 1024;
 const ROUND: usize = 64;
 /// A lead that is new, or that a telling constant stands in the way of, gets so many more turns.
 const FAVOUR: usize = 16;
-const NEW_TURNS: usize = 256;
+const NEW_TURNS: usize = 400;
 /// A lead is swept with so many of its nearest constants.
-const SWEPT_CONSTANTS: usize = 3;
+const SWEPT_CONSTANTS: usize = 8;
 
 pub struct Search<'a> {
     pub workload: &'a Workload,

@@ -126,7 +126,14 @@ fn a_regression_runs_first_on_every_target() {
     let folder = with_format_1("sum += a[0] == 0.1f && a[2] == 3");
     let arguments = "--suite suite --source sum.c --target arm64,tricore,s390x --cases 50";
     let outcomes = |flag: &str| run(&folder, &format!("{arguments} --cflag=-D{flag}"));
-    let counts = |flag| outcomes(flag).iter().map(|it| it.trial["inputs"].clone()).join(" ");
+    let counts = |flag| {
+        let count = |trial: &serde_json::Value, key| trial[key].as_u64().unwrap_or(0);
+        let verdicts = outcomes(flag);
+        verdicts
+            .iter()
+            .map(|it| count(&it.trial, "inputs") - count(&it.trial, "searched"))
+            .join(" ")
+    };
     assert_eq!(counts("WRONG"), "50 50 50");
     folder.write("suite/cases/regressions/tenth.yaml", FORMAT_1);
     for verdict in outcomes("WRONG") {

@@ -71,7 +71,6 @@ pub mod test_tools;
 #[cfg(test)]
 mod testing;
 mod toolchain;
-#[allow(dead_code, unused_imports)]
 mod trace;
 mod trial;
 mod tricore;

@@ -11,7 +11,6 @@ mod final_jump;
 mod fingerprint;
 mod image;
 mod library;
-#[allow(dead_code)]
 mod lines;
 mod linker;
 mod listing;
@@ -20,7 +19,6 @@ mod object;
 mod padding;
 mod patch;
 mod region;
-#[allow(dead_code)]
 mod sections;
 mod symbols;
 #[cfg(test)]
@@ -29,7 +27,6 @@ mod unit;
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
-#[allow(unused_imports)]
 pub use self::object::{Access, Object};
 pub use image::{Binding, Copied, Image, Piece};
 pub use library::Library;

@@ -14,7 +14,6 @@ mod inputs;
 mod install;
 mod language;
 mod loader;
-#[allow(dead_code)]
 mod plugins;
 mod program;
 mod recipe;

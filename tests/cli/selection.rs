@@ -80,7 +80,8 @@ fn a_missing_tool_names_itself_and_the_command_to_run() {
     for line in ["run", "doctor", "inspect sum_intarr", "run --skip-missing"] {
         let mut command = folder.command(&format!("{line} --target arm64"));
         let outcome = Outcome::of(without_tools(&mut command, &folder));
-        outcome.exits(2).says("missing aarch64-linux-gnu-gcc, qemu-aarch64").says("--install");
+        outcome.exits(2).says("missing aarch64-linux-gnu-gcc").says("--install");
+        assert_eq!(outcome.text.contains("qemu-aarch64"), !line.starts_with("inspect"), "{line}");
     }
 }
 

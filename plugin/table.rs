@@ -110,7 +110,7 @@ pub struct Section {
     pub notes: Slice,
     /// The number of its first branch. All copies of a section share it.
     pub first_branch: u32,
-    /// The bytes up to its next boundary, which a compiler may read with a vector load.
+    /// The bytes up to its next boundary, which a compiler may read by widening a load.
     pub padding: u32,
 }
 

@@ -282,7 +282,8 @@ impl Watch {
         }
         let is_padding = |Section { region, padding, .. }: &Section| {
             let padded = Region { size: region.size + u64::from(*padding), ..*region };
-            size >= VECTOR_PIECE && !site.is_store && padded.holds(address, size)
+            let is_widened = size >= VECTOR_PIECE || region.holds(address, 1);
+            is_widened && !site.is_store && padded.holds(address, size)
         };
         let refused = match section_before(&table.sections, address) {
             Some(section) if allows(&section.region) || is_padding(section) => None,

@@ -11,7 +11,7 @@ mod reach;
 mod related;
 mod rng;
 mod roles;
-mod schedule;
+mod rounds;
 mod secrets;
 mod shapes;
 mod shrink;
@@ -134,7 +134,6 @@ impl Inputs {
     }
 
     /// The length of the longest runs.
-    #[allow(dead_code)]
     pub fn run_length(&self) -> u64 {
         self.run_length
     }
@@ -182,12 +181,6 @@ impl Inputs {
             self.fill(run, &mut input);
             (0..input.calls()).map(move |call| input.call(call))
         })
-    }
-
-    /// Replaces some inputs of this case by those of [`Self::range`].
-    #[allow(dead_code)]
-    pub fn refill(&self, numbers: Range<u64>, inputs: &mut Vec<Input>) {
-        *inputs = self.range(numbers).collect();
     }
 
     fn fill_at_random(&self, run: &mut Input, contents: Contents, rng: &mut Rng) {
@@ -275,7 +268,6 @@ enum Purpose {
 
 /// Whether a single input has the shape of the one before, with new contents. Only where an
 /// exhaustive list moves on to its next shape can the two differ all the same.
-#[allow(dead_code)]
 pub fn repeats_shape(number: u64) -> bool {
     number < SINGLE_INPUTS && number == repeater_near(number)
 }

@@ -1,4 +1,4 @@
-//! Chooses the dimensions of each input: as the schedule wishes, within what the case allows.
+//! Chooses the dimensions of each input: as its round wishes, within what the case allows.
 //!
 //! Dimensions that a wish does not pin are drawn small, and then cut until the call is cheap.
 
@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 
 use super::fill::Contents;
 use super::roles::{Role, roles};
-use super::schedule::{Pins, SLIGHT, Schedule, Wish};
+use super::rounds::{Pins, Rounds, SLIGHT, Wish};
 use super::{Options, Rng};
 use crate::case::{Case, DimKind, Expr, MAX_BYTES, MAX_DIMS, MAX_SIZE, MAX_WORK, Operand};
 
@@ -45,7 +45,7 @@ pub struct Shapes {
     declared: Vec<Free>,
     /// The same, each cut to what the limits allow.
     free: Vec<Free>,
-    schedule: Schedule,
+    rounds: Rounds,
     /// A valid shape at or near the lower ends.
     least: Dims,
     least_work: usize,
@@ -105,7 +105,7 @@ impl Shapes {
             case: case.clone(),
             declared: free.clone(),
             free: Vec::new(),
-            schedule: Schedule::default(),
+            rounds: Rounds::default(),
             least: least.clone(),
             least_work,
             max_work: (STRETCH * longest).clamp(LONG_WORK, MAX_WORK),
@@ -115,7 +115,7 @@ impl Shapes {
         shapes.free = free.into_iter().map(|dim| Free { high: shapes.reach(dim), ..dim }).collect();
         shapes.max_bytes = (0..case.operands.len()).map(|it| shapes.needed_bytes(it)).collect();
         if !shapes.is_fixed() {
-            shapes.schedule = Schedule::new(&shapes.free, &mut Rng::new(options.seed));
+            shapes.rounds = Rounds::new(&shapes.free, &mut Rng::new(options.seed));
         }
         Ok(shapes)
     }
@@ -153,7 +153,7 @@ impl Shapes {
         if self.is_fixed() {
             return Shape { dims: self.least.clone(), contents: Contents::Any, is_dear: false };
         }
-        self.grant(self.schedule.wish(turn, rng, |pins, work| self.fits(pins, work)), rng)
+        self.grant(self.rounds.wish(turn, rng, |pins, work| self.fits(pins, work)), rng)
     }
 
     /// A shape that is small in all dimensions.

@@ -29,7 +29,7 @@ pub enum Stage {
 }
 
 #[derive(Clone, Debug)]
-pub enum Step {
+pub enum Simplification {
     /// Replaces the NaNs and infinities of an operand.
     Finite {
         operand: usize,
@@ -66,17 +66,17 @@ impl Stage {
     }
 
     /// The boldest steps come first.
-    pub fn steps(self, input: &Input) -> Vec<Step> {
+    pub fn steps(self, input: &Input) -> Vec<Simplification> {
         match self {
             Self::Dim(dim) => resizes(input, dim),
-            Self::Finite(operand) => vec![Step::Finite { operand }],
+            Self::Finite(operand) => vec![Simplification::Finite { operand }],
             Self::Pieces { operand, integer } => pieces(input, operand, integer),
             Self::Singles(operand) => singles(input, operand),
         }
     }
 }
 
-impl Step {
+impl Simplification {
     /// The smaller input, unless the step changes nothing or breaks a rule of the case.
     pub fn apply(&self, input: &Input) -> Option<Input> {
         match *self {
@@ -111,7 +111,7 @@ fn set(
     changed
 }
 
-fn resizes(input: &Input, dim: usize) -> Vec<Step> {
+fn resizes(input: &Input, dim: usize) -> Vec<Simplification> {
     let low = input.case().dims[dim].range().map_or(0, |range| *range.start());
     let current = input.dims()[dim];
     let excess = current.saturating_sub(low);
@@ -120,7 +120,7 @@ fn resizes(input: &Input, dim: usize) -> Vec<Step> {
     let values = cuts.filter(|cut| (1..=excess).contains(cut)).map(|cut| current - cut);
     let values = (low..current.min(low + ALL_VALUES_WITHIN)).chain(values).sorted().dedup();
     iproduct!(values, [Keep::Front, Keep::Back, Keep::Ends])
-        .map(|(value, keep)| Step::Resize { dim, value, keep })
+        .map(|(value, keep)| Simplification::Resize { dim, value, keep })
         .collect()
 }
 
@@ -174,18 +174,21 @@ fn crop(from: &[u8], to: &mut [u8], axes: &[Axis], keep: Keep) {
     }
 }
 
-fn pieces(input: &Input, operand: usize, integer: i128) -> Vec<Step> {
+fn pieces(input: &Input, operand: usize, integer: i128) -> Vec<Simplification> {
     let bits = nearest_allowed(&input.case().operands[operand], integer);
     let changing = above(input, operand, 0..input.len(operand), bits).collect_vec();
     let counts = (0..=MAX_PIECES.ilog2()).map(|halvings| 1 << halvings);
     let lengths = counts.map(|count| changing.len().div_ceil(count).max(1)).dedup();
     let pieces = lengths.flat_map(|length| changing.chunks(length));
-    let step =
-        |piece: &[usize]| Step::Set { operand, elements: piece[0]..=piece[piece.len() - 1], bits };
+    let step = |piece: &[usize]| Simplification::Set {
+        operand,
+        elements: piece[0]..=piece[piece.len() - 1],
+        bits,
+    };
     pieces.map(step).collect()
 }
 
-fn singles(input: &Input, operand: usize) -> Vec<Step> {
+fn singles(input: &Input, operand: usize) -> Vec<Simplification> {
     let declared = &input.case().operands[operand];
     let changing = above(input, operand, 0..input.len(operand), nearest_allowed(declared, 0));
     let changing = changing.take(MAX_SINGLES + 1).collect_vec();
@@ -197,7 +200,11 @@ fn singles(input: &Input, operand: usize) -> Vec<Step> {
         choices.retain(|&bits| declared.allows(bits));
         choices.sort_by_key(|&bits| rank(declared.element, bits));
         choices.dedup();
-        choices.into_iter().map(move |bits| Step::Set { operand, elements: index..=index, bits })
+        choices.into_iter().map(move |bits| Simplification::Set {
+            operand,
+            elements: index..=index,
+            bits,
+        })
     });
     steps.collect()
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use proptest::strategy::ValueTree;
 
-use super::steps::{Stage, Step};
+use super::steps::{Simplification, Stage};
 use crate::input::Input;
 
 /// Shrinks an input: its shape first, then its values. No operand ever grows.
@@ -25,7 +25,7 @@ struct Search {
     candidate: Option<Arc<Input>>,
     stages: Arc<[Stage]>,
     stage: usize,
-    steps: Arc<[Step]>,
+    steps: Arc<[Simplification]>,
     next_step: usize,
     /// Whether this pass through the stages has shrunk anything, so that another is due.
     progressed: bool,

@@ -88,10 +88,12 @@ impl Coverage {
         (!is_idle && !self.is_reached(other)).then_some(other)
     }
 
+    #[cfg(test)]
     pub fn total(&self) -> usize {
         self.directions().count()
     }
 
+    #[cfg(test)]
     pub fn reached(&self) -> usize {
         self.directions().filter(|&direction| self.is_reached(direction)).count()
     }

@@ -34,5 +34,5 @@ pub use constants::Constants;
 pub use coverage::{Coverage, Description, Direction};
 pub use record::{Parting, Trace};
 pub use rules::{RuleFile, Rules};
-pub use table::{Detail, Event, Reason, Refusal};
+pub use table::{Detail, Reason, Refusal};
 pub use tracer::{Hooks, Limits, Tracer};

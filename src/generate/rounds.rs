@@ -93,7 +93,7 @@ struct Turn {
 }
 
 #[derive(Clone, Default)]
-pub struct Schedule {
+pub struct Rounds {
     /// The dimensions that have more than one value.
     free: Vec<Free>,
     /// Those that are swept.
@@ -104,22 +104,22 @@ pub struct Schedule {
     turns: Vec<Turn>,
 }
 
-impl Schedule {
+impl Rounds {
     pub fn new(free: &[Free], rng: &mut Rng) -> Self {
         let swept = free.iter().copied().filter(Free::is_swept).collect_vec();
         let lengths = swept.iter().copied().filter(|dim| !dim.is_setting()).collect();
-        let mut schedule = Self { free: free.to_vec(), swept, lengths, ..Self::default() };
-        let (mut turns, dear) = (schedule.cheap_turns(), schedule.dear_turns());
-        let (count, room) = (schedule.swept.len(), ROUND - dear.len());
+        let mut rounds = Self { free: free.to_vec(), swept, lengths, ..Self::default() };
+        let (mut turns, dear) = (rounds.cheap_turns(), rounds.dear_turns());
+        let (count, room) = (rounds.swept.len(), ROUND - dear.len());
         let left = room.saturating_sub(turns.len() + SMALL_TURNS);
-        schedule.sweep_turns = left.max(SWEEP * count.min(9)).min(9 * SWEEP * count);
+        rounds.sweep_turns = left.max(SWEEP * count.min(9)).min(9 * SWEEP * count);
         let any = |theme| Turn { theme, contents: Contents::Any, allowance: CHEAP };
-        turns.splice(..0, (0..schedule.sweep_turns).map(Theme::Sweep).map(any));
+        turns.splice(..0, (0..rounds.sweep_turns).map(Theme::Sweep).map(any));
         turns.resize(room, any(Theme::Small));
         rng.shuffle(&mut turns);
         // Last, so that a fault which any shape shows is found on a cheap one.
         turns.extend(dear);
-        Self { turns, ..schedule }
+        Self { turns, ..rounds }
     }
 
     fn cheap_turns(&self) -> Vec<Turn> {

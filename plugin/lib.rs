@@ -106,6 +106,11 @@ unsafe extern "C" fn on_stack_change(_: c_uint, site: *mut Site) {
     unsafe { lend(&raw mut WATCH).change_stack(&(*site).note) }
 }
 
-unsafe extern "C" fn on_access(_: c_uint, info: u32, address: u64, site: *mut Site) {
-    unsafe { lend(&raw mut WATCH).access(site, info, address) }
+unsafe extern "C" fn on_access<const IS_SPECIAL: bool>(
+    _: c_uint,
+    info: u32,
+    address: u64,
+    site: *mut Site,
+) {
+    unsafe { lend(&raw mut WATCH).access::<IS_SPECIAL>(&mut *site, info, address) }
 }

@@ -43,12 +43,14 @@ impl Translations {
     }
 
     unsafe fn watch(&mut self, instruction: Instruction, pc: u64, note: Note) {
-        let site = keep(&mut self.sites, Site::new(pc, note));
-        let changes_stack = note.stack_change != StackChange::Step || note.stack_step != 0;
-        if changes_stack && !note.reveals_stack {
+        let site = Site::new(pc, note);
+        let on_access =
+            if site.is_special() { crate::on_access::<true> } else { crate::on_access::<false> };
+        let site = keep(&mut self.sites, site);
+        if note.changes_stack() && !note.reveals_stack {
             unsafe { qemu::before(instruction, crate::on_stack_change, site) };
         }
-        unsafe { qemu::after_access(instruction, crate::on_access, site) };
+        unsafe { qemu::after_access(instruction, on_access, site) };
     }
 }
 

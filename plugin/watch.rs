@@ -11,6 +11,9 @@ use crate::table::{
 /// QEMU reports a vector load in pieces of this many bytes.
 const VECTOR_PIECE: u64 = 8;
 
+/// Why an access is refused, with [`Refusal::amount`].
+type Refused = Option<(Reason, u64)>;
+
 /// Instructions in a row, of which all are executed if the first is, short of a trap. Code that is
 /// not under test makes a run without instructions.
 #[derive(Default)]
@@ -39,30 +42,40 @@ pub struct Branch {
 pub struct Site {
     pub note: Note,
     pc: u64,
-    /// Whether its note says more than that each access must be allowed.
-    is_special: bool,
-    /// QEMU's description of its last access, and what that means.
-    info: u32,
+    /// The number of a call and QEMU's description of an access, for which the rest holds.
+    key: u64,
     size: u64,
     is_store: bool,
-    /// The region that its last access was in.
-    region: usize,
+    /// The bits of an address that must be zero.
+    low_bits: u64,
+    /// Where its last access was allowed. The next one is nearly always there too.
+    allowed: Region,
+    is_on_stack: bool,
 }
 
 impl Site {
     pub fn new(pc: u64, note: Note) -> Self {
-        let is_special = note.reveals_stack
-            || note.is_overstated
-            || note.first_alignment > 0
-            || note.stack_alignment > 0;
-        Self { note, pc, is_special, info: u32::MAX, size: 0, is_store: false, region: 0 }
+        let (allowed, is_store, is_on_stack) = Default::default();
+        Self { note, pc, key: 0, size: 0, is_store, low_bits: 0, allowed, is_on_stack }
+    }
+
+    /// Whether its note says more than that each access must be allowed.
+    pub fn is_special(&self) -> bool {
+        let Note { reveals_stack, is_overstated, first_alignment, stack_alignment, .. } = self.note;
+        reveals_stack || is_overstated || first_alignment > 0 || stack_alignment > 0
     }
 }
 
+/// Aligned, since a field that lies across two pages can double the tracer's time.
+#[repr(align(256))]
 pub struct Watch {
     table: *mut Table,
     /// Null between calls.
     call: *mut Call,
+    /// Counts the calls in its upper half.
+    key: u64,
+    red_zone: u64,
+    stack_bias: u64,
     /// Whether the instructions under way are under test. QEMU 7.2 can report an access of other
     /// code to the callback of an earlier instruction.
     is_inside: bool,
@@ -84,6 +97,12 @@ pub struct Watch {
     saved_stack_pointers: Vec<Option<u64>>,
 }
 
+impl Note {
+    pub fn changes_stack(&self) -> bool {
+        self.stack_change != StackChange::Step || self.stack_step != 0
+    }
+}
+
 /// The last section that starts at or before the address.
 pub fn section_before(sections: &[Section], address: u64) -> Option<&Section> {
     sections[..sections.partition_point(|section| section.region.start <= address)].last()
@@ -93,6 +112,9 @@ impl Watch {
     pub const IDLE: Self = Self {
         table: null_mut(),
         call: null_mut(),
+        key: 0,
+        red_zone: 0,
+        stack_bias: 0,
         is_inside: false,
         detail: Detail::Nothing,
         regions: &[],
@@ -112,7 +134,9 @@ impl Watch {
         table.begun += 1;
         let Some(call) = table.calls.get_mut(index) else { return };
         call.events.start = table.events.len() as u32;
-        self.detail = call.detail;
+        self.key = self.key.checked_add(1 << 32).unwrap_or(1 << 32);
+        (self.detail, self.red_zone, self.stack_bias) =
+            (call.detail, table.red_zone, table.stack_bias);
         self.regions = &table.regions[call.regions.range()];
         self.directions = &mut table.directions[call.directions.range()];
         (self.last, self.end) = (0, 0);
@@ -162,6 +186,7 @@ impl Watch {
         self.under_way = null();
     }
 
+    #[inline(never)]
     pub fn change_stack(&mut self, note: &Note) {
         let stepped = self.stack_pointer.map(|it| it.wrapping_add_signed(note.stack_step.into()));
         if matches!(note.stack_change, StackChange::Save | StackChange::SaveAndLose) {
@@ -174,71 +199,93 @@ impl Watch {
         };
     }
 
+    /// Most of the tracer's time is spent here, so all that is rare lies in other functions.
     #[inline(always)]
-    pub unsafe fn access(&mut self, site: *mut Site, info: u32, address: u64) {
+    pub unsafe fn access<const IS_SPECIAL: bool>(
+        &mut self,
+        site: &mut Site,
+        info: u32,
+        address: u64,
+    ) {
         if !self.is_inside {
             return;
+        } else if site.key != self.key | u64::from(info) {
+            return unsafe { self.renew::<IS_SPECIAL>(site, info, address) };
         }
-        let site = unsafe { &mut *site };
-        let region = unsafe { &*self.regions }.get(site.region);
-        let is_as_before = info == site.info
-            && !site.is_special
-            && self.detail == Detail::Nothing
-            && address & (site.natural_alignment() - 1) == 0
-            && region.is_some_and(|it| {
-                it.holds(address, site.size) && (it.is_writable || !site.is_store)
-            });
-        if !is_as_before {
-            unsafe { self.examine(site, info, address) };
-        }
-    }
-
-    #[inline(never)]
-    unsafe fn examine(&mut self, site: &mut Site, info: u32, address: u64) {
-        if info != site.info {
-            site.info = info;
-            site.size = 1 << qemu::qemu_plugin_mem_size_shift(info);
-            site.is_store = qemu::qemu_plugin_mem_is_store(info);
-        }
-        let (mut size, mut misalignment) = (site.size, None);
-        if site.is_special {
+        let mut size = site.size;
+        if IS_SPECIAL {
             let is_first = !std::ptr::eq(self.under_way, site);
             self.under_way = site;
             if site.note.is_overstated {
                 size = if is_first { size.min(site.note.real_bytes.into()) } else { 0 };
             }
-            if is_first {
-                misalignment = unsafe { self.first_access(&site.note, address) };
+            if is_first && let Some(refused) = self.first_access(&site.note, address) {
+                return unsafe { self.examine(site, address, size, Some(refused)) };
             }
         }
+        let is_as_before = address & site.low_bits == 0
+            && site.allowed.holds(address, size)
+            && (!site.is_on_stack || self.below_stack(site, address) <= self.red_zone);
+        if !is_as_before {
+            unsafe { self.examine(site, address, size, None) };
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    unsafe fn renew<const IS_SPECIAL: bool>(&mut self, site: &mut Site, info: u32, address: u64) {
+        if site.key == 0 || site.key as u32 != info {
+            site.size = 1 << qemu::qemu_plugin_mem_size_shift(info);
+            site.is_store = qemu::qemu_plugin_mem_is_store(info);
+            site.low_bits = site.size.min(site.note.natural_alignment.into()).max(1) - 1;
+        }
+        (site.key, site.allowed) = (self.key | u64::from(info), Region::default());
+        unsafe { self.access::<IS_SPECIAL>(site, info, address) };
+    }
+
+    #[cold]
+    #[inline(never)]
+    unsafe fn examine(&mut self, site: &mut Site, address: u64, size: u64, refused: Refused) {
         if size == 0 {
             return;
         }
-        let natural = site.natural_alignment();
-        if address & (natural - 1) != 0 {
-            misalignment = Some((Reason::Misaligned, natural));
-        }
-        let (place, origin, refused) = unsafe { self.locate(site, address, size) };
+        let misaligned =
+            (address & site.low_bits != 0).then_some((Reason::Misaligned, site.low_bits + 1));
+        let (place, origin, allowed) = unsafe { self.locate(site, address, size) };
         let (pc, is_store, call) = (site.pc, site.is_store, unsafe { &mut *self.call });
-        if let Some((reason, amount)) = misalignment.or(refused)
+        if let Some((reason, amount)) = misaligned.or(refused).or(allowed.err())
             && call.refusal.size == 0
         {
             call.refusal = Refusal { pc, address, size, is_store, reason, amount };
         }
-        if self.detail != Detail::Nothing {
+        if self.detail == Detail::Nothing {
+            (site.allowed.start, site.allowed.size) =
+                allowed.map_or((0, 0), |it| (it.start, it.size));
+            site.is_on_stack = place == STACK;
+        } else {
             let address = address.wrapping_sub(origin);
             unsafe { self.record(Event { pc, address, place, size: size as u16, is_store }) };
         }
     }
 
+    /// How far an access lies below the stack pointer.
+    #[inline(always)]
+    fn below_stack(&self, site: &Site, address: u64) -> u64 {
+        // A push writes below the old stack pointer, and a pop reads below the new one.
+        let old = if site.note.reveals_stack { self.old_stack_pointer } else { None };
+        let lowest = self.stack_pointer.map(|new| old.map_or(new, |old| old.min(new)));
+        lowest.map_or(0, |lowest| lowest.saturating_sub(address))
+    }
+
     /// Learns the stack pointer, and applies the rules that hold for a whole instruction.
-    unsafe fn first_access(&mut self, note: &Note, address: u64) -> Option<(Reason, u64)> {
+    #[inline(always)]
+    fn first_access(&mut self, note: &Note, address: u64) -> Refused {
         if note.reveals_stack {
             let base = address.wrapping_add_signed(-i64::from(note.stack_offset));
-            self.stack_pointer = Some(base.wrapping_add(unsafe { (*self.table).stack_bias }));
+            self.stack_pointer = Some(base.wrapping_add(self.stack_bias));
         }
         self.old_stack_pointer = self.stack_pointer;
-        if note.reveals_stack {
+        if note.reveals_stack && note.changes_stack() {
             self.change_stack(note);
         }
         let rule = |reason, value: Option<u64>, alignment: u8| {
@@ -252,45 +299,43 @@ impl Watch {
         ))
     }
 
-    /// The place of an access, where offsets in that place start, and what is wrong with it.
+    /// The place of an access, where offsets in that place start, and the region that allows it.
     unsafe fn locate(
         &self,
-        site: &mut Site,
+        site: &Site,
         address: u64,
         size: u64,
-    ) -> (u32, u64, Option<(Reason, u64)>) {
+    ) -> (u32, u64, Result<Region, (Reason, u64)>) {
         let (table, call, regions) = unsafe { (&*self.table, &*self.call, &*self.regions) };
         let allows = |it: &Region| it.holds(address, size) && (it.is_writable || !site.is_store);
         // Operands may overlap, and the same access must always get the same place.
         if let Some(index) = regions.iter().position(allows) {
-            site.region = index;
-            return (index as u32, regions[index].start, None);
+            return (index as u32, regions[index].start, Ok(regions[index]));
         }
         let is_read_only = |it: &Region| it.holds(address, size);
         if regions.iter().any(is_read_only) {
-            return (ELSEWHERE, 0, Some((Reason::ReadOnly, 0)));
+            return (ELSEWHERE, 0, Err((Reason::ReadOnly, 0)));
         }
         if call.stack.holds(address, size) {
-            // A push writes below the old stack pointer, and a pop reads below the new one.
-            let old = if site.note.reveals_stack { self.old_stack_pointer } else { None };
-            let lowest = self.stack_pointer.map(|new| old.map_or(new, |old| old.min(new)));
-            let below = lowest.map_or(0, |lowest| lowest.saturating_sub(address));
-            let above = (address + size).saturating_sub(call.frame_end);
-            let refused = (below > table.red_zone).then_some((Reason::BelowStack, below));
-            let refused = refused.or((above > 0).then_some((Reason::AboveFrame, above)));
-            return (STACK, call.stack_pointer.wrapping_add(table.stack_bias), refused);
+            let below = self.below_stack(site, address);
+            let allowed = match (address + size).saturating_sub(call.frame_end) {
+                _ if below > self.red_zone => Err((Reason::BelowStack, below)),
+                0 => Ok(Region { size: call.frame_end - call.stack.start, ..call.stack }),
+                above => Err((Reason::AboveFrame, above)),
+            };
+            return (STACK, call.stack_pointer.wrapping_add(self.stack_bias), allowed);
         }
         let is_padding = |Section { region, padding, .. }: &Section| {
             let padded = Region { size: region.size + u64::from(*padding), ..*region };
             let is_widened = size >= VECTOR_PIECE || region.holds(address, 1);
             is_widened && !site.is_store && padded.holds(address, size)
         };
-        let refused = match section_before(&table.sections, address) {
-            Some(section) if allows(&section.region) || is_padding(section) => None,
-            Some(section) if is_read_only(&section.region) => Some((Reason::ReadOnly, 0)),
-            _ => Some((Reason::Outside, 0)),
+        let allowed = match section_before(&table.sections, address) {
+            Some(section) if allows(&section.region) || is_padding(section) => Ok(section.region),
+            Some(section) if is_read_only(&section.region) => Err((Reason::ReadOnly, 0)),
+            _ => Err((Reason::Outside, 0)),
         };
-        (ELSEWHERE, 0, refused)
+        (ELSEWHERE, 0, allowed)
     }
 
     #[inline(never)]
@@ -304,11 +349,5 @@ impl Watch {
         if self.detail == Detail::Events && table.events.push(event).is_some() {
             call.events.len += 1;
         }
-    }
-}
-
-impl Site {
-    fn natural_alignment(&self) -> u64 {
-        self.size.min(self.note.natural_alignment.into()).max(1)
     }
 }

@@ -84,10 +84,6 @@ impl<'a> Attempt<'a> {
         }
     }
 
-    pub fn flushes(&self) -> bool {
-        self.testbed.platform.toolset.target.flushes_subnormals
-    }
-
     pub fn is_over(&self) -> bool {
         self.tally.caught.is_some() || self.hangs >= KNOWN_HANGS
     }
@@ -175,7 +171,7 @@ impl<'a> Attempt<'a> {
         let mut alone =
             calls.map(|(run, it)| (run, it, run.input.call(it), Expected::default())).collect_vec();
         for (_, _, input, expected) in &mut alone {
-            self.oracle.state(expected, input, self.flushes())?;
+            self.oracle.state(expected, input, self.testbed.flushes())?;
         }
         let alone =
             alone.iter().map(|(run, call, input, expected)| run.only(*call, input, expected));
@@ -211,7 +207,7 @@ impl<'a> Attempt<'a> {
         for run in all.iter().filter(|run| self.is_traced(run.first)) {
             let other =
                 self.oracle.guarded(|| self.inputs.with_other_secrets(run.input, run.first))?;
-            if other != *run.input && self.oracle.accepts(&other, self.flushes())? {
+            if other != *run.input && self.oracle.accepts(&other, self.testbed.flushes())? {
                 others.push((run, other));
             }
         }

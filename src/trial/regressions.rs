@@ -45,8 +45,7 @@ impl Regressions {
             }
             if scenario.symbols().all(|symbol| testbed.code.offers(symbol))
                 && (testbed.platform.is_traced() || !scenario.needs_tracer())
-                && scenario
-                    .is_judged(workload, testbed.platform.toolset.target.flushes_subnormals)?
+                && scenario.is_judged(workload, testbed.flushes())?
             {
                 let hash = Saved::hash(&scenario)?;
                 tally.saved_inputs.push(hash.clone());

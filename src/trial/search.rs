@@ -47,14 +47,25 @@ pub struct Search<'a> {
 
 /// The least input that took a direction.
 struct Lead {
-    /// A generated one is made again only when it is needed.
-    input: Result<Input, u64>,
+    input: Parent,
     work: usize,
     /// For how many more turns it counts as new.
     novelty: usize,
     /// How far its sweep has got.
     swept: usize,
     constants: Option<Constants>,
+}
+
+enum Parent {
+    /// It is made again only when it is needed.
+    Generated(u64),
+    Made(Input),
+}
+
+impl Lead {
+    fn new(input: Parent, work: usize, novelty: usize) -> Self {
+        Self { input, work, novelty, swept: 0, constants: None }
+    }
 }
 
 struct Progress<'a> {
@@ -112,11 +123,10 @@ impl Search<'_> {
     }
 
     fn within_contract(&self, candidates: Vec<Input>) -> Result<Vec<(Input, Expected)>> {
-        let (flushes, mut valid) =
-            (self.testbed.platform.toolset.target.flushes_subnormals, vec![]);
+        let mut valid = vec![];
         for input in candidates {
             let mut expected = Expected::default();
-            self.oracle.state(&mut expected, &input, flushes)?;
+            self.oracle.state(&mut expected, &input, self.testbed.flushes())?;
             if expected.outside_contract().is_empty() {
                 valid.push((input, expected));
             }
@@ -135,7 +145,7 @@ impl<'a> Progress<'a> {
     ) -> Self {
         let leads = generated.leads.in_order().map(|(it, work, number)| (Some(it), work, number));
         let leads = leads.chain([(None, 0, 0)]).map(|(direction, work, number)| {
-            (direction, Lead { input: Err(number), work, novelty: 0, swept: 0, constants: None })
+            (direction, Lead::new(Parent::Generated(number), work, 0))
         });
         let (rng, shapes) = (mutator.rng(), FxHashSet::default());
         Self { inputs, mutator, rng, coverage, leads: leads.collect(), shapes, budget }
@@ -146,16 +156,11 @@ impl<'a> Progress<'a> {
         let before = self.leads.len();
         tally.coverage.iter().for_each(|it| self.coverage.merge(it));
         for (direction, work, number) in std::mem::take(&mut tally.leads).in_order() {
-            let new = Lead {
-                input: Err(0),
-                work: usize::MAX,
-                novelty: NEW_TURNS,
-                swept: 0,
-                constants: None,
-            };
-            let lead = self.leads.entry(Some(direction)).or_insert(new);
+            let made = || Parent::Made(input(number));
+            let new = || Lead::new(made(), work, NEW_TURNS);
+            let lead = self.leads.entry(Some(direction)).or_insert_with(new);
             if work < lead.work {
-                (lead.input, lead.work) = (Ok(input(number)), work);
+                (lead.input, lead.work) = (made(), work);
             }
         }
         self.leads.len() - before
@@ -186,10 +191,10 @@ impl<'a> Progress<'a> {
         let Self { inputs, mutator, rng, coverage, .. } = self;
         let Lead { input, constants, novelty, swept, .. } = self.leads.get_mut(&direction)?;
         *novelty = novelty.saturating_sub(1);
-        if let &mut Err(number) = input {
-            *input = Ok(inputs.range(number..number + 1).next()?);
+        if let Parent::Generated(number) = *input {
+            *input = Parent::Made(inputs.range(number..number + 1).next()?);
         }
-        let parent = input.as_ref().ok()?;
+        let Parent::Made(parent) = &*input else { unreachable!("it has just been made") };
         let constants = constants.get_or_insert_with(|| coverage.constants(direction));
         let nearest = constants.telling.iter().take(SWEPT_CONSTANTS).chain(constants.all.first());
         let nearest: Palette = nearest.copied().unique().collect();

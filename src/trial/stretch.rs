@@ -84,7 +84,7 @@ impl<'a> Stretch<'a> {
                 self.portions.resize_with(slot + 1, Portion::default);
                 self.portions[slot].fill(oracle, inputs, &mut self.rest)?;
             }
-            attempt.run(&self.portions[slot].judgeable(oracle, attempt.flushes())?)?;
+            attempt.run(&self.portions[slot].judgeable(oracle, testbed.flushes())?)?;
         }
         Ok(attempt.end())
     }

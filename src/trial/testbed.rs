@@ -35,6 +35,10 @@ impl Testbed {
         Ok(Self { platform, code, build, plans })
     }
 
+    pub fn flushes(&self) -> bool {
+        self.platform.toolset.target.flushes_subnormals
+    }
+
     /// How a symbol of the suite is called here, unless it does not link.
     pub fn plan(&self, name: &str) -> Result<Result<&Plan, Fault>> {
         let linked = self.code.symbol(name)?;

@@ -201,7 +201,7 @@ impl<'a> Tester<'a> {
             }
         }
         let oracle = self.workload.oracle(&step.symbol)?;
-        let flushes = self.testbed.platform.toolset.target.flushes_subnormals;
+        let flushes = self.testbed.flushes();
         let mut expect = Expect::new(&input, flushes);
         oracle.expect(&input, &mut expect)?;
         // Shrinking changes only the first input, and the other follows it.

@@ -195,6 +195,23 @@ conventions:
     requires_extension: true
     stack: {arguments: 160, reserved: 160}
 
+  # A suite asks for these by `name`. Clang passes ints of 8 and 16 bits where C would.
+  aarch64_preserve_none:
+    like: aarch64
+    name: preserve_none
+    saved: x29
+    arguments:
+      int: x20 x21 x22 x23 x24 x25 x26 x27 x28 x0 x1 x2 x3 x4 x5 x6 x7 x10 x11 x12 x13 x14 x9 x15
+      narrow: x0 x1 x2 x3 x4 x5 x6 x7
+
+  x86_64_preserve_none:
+    like: x86_64
+    name: preserve_none
+    saved: rbp
+    arguments:
+      int: r12 r13 r14 r15 rdi rsi rdx rcx r8 r9 r11 rax
+      narrow: rdi rsi rdx rcx r8 r9
+
 # Under qemu-user the cause is a signal and the detail its si_code.
 signals:
   - {cause: 4, means: illegal instruction (SIGILL)}

@@ -52,10 +52,11 @@ impl Plan {
         platform: &Platform,
         (case, symbol): (&Arc<Case>, &Symbol),
         unit: Arc<Unit>,
+        convention: Arc<Convention>,
         is_continuation: &dyn Fn(&str) -> bool,
         stack_offset: u64,
     ) -> Result<Self> {
-        let (operands, convention) = (&case.operands, platform.convention.clone());
+        let operands = &case.operands;
         let in_memory = |&operand: &usize| {
             operands[operand].in_place_of.is_none() && symbol.has_address_of(operand, operands)
         };

@@ -77,8 +77,9 @@ impl RowPlan {
             bytes.fold(0, |set, bytes| set | architecture.covering(&bytes))
         };
         let also = if is_alone { convention.argument_registers } else { 0 };
-        let arguments = registers(&first.arguments) | also;
         let saved = convention.saved(steps.iter().fold(0, |all, it| all | it.unit.elf_flags()));
+        // Between calls the agent keeps only what C must, so any other is checked call by call.
+        let arguments = registers(&first.arguments) | also | saved & !platform.convention.saved(0);
         let is_stencil = last.symbol.is_stencil();
         let places = steps.iter().flat_map(|it| it.exits.iter().flatten().chain(&it.arguments));
         let slots = places.filter_map(|place| place.slot(architecture.word));

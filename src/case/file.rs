@@ -74,6 +74,7 @@ pub(super) struct StencilEntry {
     #[serde(default)]
     pub continuations: Vec<String>,
     pub branch: Option<String>,
+    pub convention: Option<String>,
 }
 
 /// An operand written as its type alone, or as a map. An untagged enum would hide which key is wrong.

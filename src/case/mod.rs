@@ -23,7 +23,7 @@ pub use expr::Expr;
 pub use load::parse;
 pub use operand::{Fill, Operand, Role};
 pub use suite::Suite;
-pub use symbol::{Argument, Symbol};
+pub use symbol::{Argument, C_CONVENTION, Symbol};
 
 /// The largest value of a size or a parameter.
 pub const MAX_SIZE: usize = 1 << 20;

@@ -7,6 +7,9 @@ use super::file::StencilEntry;
 use super::operand::Operands;
 use super::{Operand, Role, is_name_part};
 
+/// What suites call the convention of a target's ordinary functions.
+pub const C_CONVENTION: &str = "c";
+
 /// A function under test. Operands are named by their index in the case.
 #[derive(Clone, Debug, Default)]
 pub struct Symbol {
@@ -22,6 +25,8 @@ pub struct Symbol {
     pub exits: Vec<Exit>,
     /// The integer output that holds the index of the exit taken.
     pub branch: Option<usize>,
+    /// The calling convention of a stencil and its continuations, if the case or its suite names one.
+    pub convention: Option<String>,
 }
 
 /// One C argument.
@@ -62,6 +67,11 @@ impl Argument {
 }
 
 impl Symbol {
+    /// The name of its calling convention.
+    pub fn convention(&self) -> &str {
+        self.convention.as_deref().unwrap_or(C_CONVENTION)
+    }
+
     /// Whether it ends in a continuation, as opposed to returning.
     pub fn is_stencil(&self) -> bool {
         !self.exits.is_empty()
@@ -106,6 +116,7 @@ impl Symbol {
     pub(super) fn stencil(entry: &StencilEntry, operands: &mut Operands) -> Result<Self> {
         let variant = operands.variant;
         let mut symbol = Self::called(&variant.expand(&entry.name)?, operands)?;
+        symbol.convention = variant.expand_optional(&entry.convention)?;
         for (immediate, holes) in [(false, &entry.holes), (true, &entry.immediates)] {
             for (name, operand) in holes {
                 let hole = Hole::new(name, operand, immediate, operands);

@@ -106,7 +106,7 @@ impl Configuration {
                 .join(", ");
             bail!("{missing}\nTo go on without {lacking}, see --target and --skip-missing.");
         }
-        let conventions = Conventions::load()?;
+        let conventions = Conventions::load(&options.selection.config)?;
         let built: Vec<Result<()>> = (configurations.into_par_iter().zip(toolsets))
             .map(|(configuration, toolset)| {
                 let ((compiler, emulator), target) = (toolset?, configuration.pair.target.clone());

@@ -6,6 +6,8 @@ use anyhow::{Context, Result, ensure};
 use indexmap::IndexMap;
 use serde::Deserialize;
 
+use crate::names::unknown;
+
 #[derive(Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Description {
@@ -84,7 +86,7 @@ impl Architecture {
 
     pub fn register(&self, name: &str) -> Result<&Register> {
         let found = self.registers.iter().find(|register| register.name == name);
-        found.with_context(|| format!("the architecture has no register {name}"))
+        found.with_context(|| unknown("register", name, self.registers.iter().map(|it| &it.name)))
     }
 
     /// The registers that share bytes with this part of a record.

@@ -14,6 +14,8 @@ use crate::case::Type;
 #[serde(deny_unknown_fields)]
 pub(super) struct Classes {
     int: String,
+    /// Ints of fewer than 32 bits.
+    narrow: Option<String>,
     long: Option<String>,
     pointer: Option<String>,
     float: String,
@@ -40,6 +42,7 @@ impl Classes {
             Type::F64 => self.double.as_ref().unwrap_or(&self.float),
             Type::Pointer => self.pointer.as_ref().unwrap_or(&self.int),
             Type::I64 | Type::U64 => self.long.as_ref().unwrap_or(&self.int),
+            _ if element.size() < 4 => self.narrow.as_ref().unwrap_or(&self.int),
             _ => &self.int,
         }
     }
@@ -179,7 +182,7 @@ mod tests {
     fn places(convention: &str, word: usize, types: &[Type]) -> Result<String> {
         let big_endian = ["mips", "sparc64", "s390x"].contains(&convention);
         let encoding = Encoding { word, big_endian };
-        let convention = Conventions::load()?.named(convention, encoding, None)?;
+        let convention = Conventions::load(&[])?.named(convention, encoding, None)?;
         let name = |place: &Place| {
             let mut registers = convention.architecture.registers.iter();
             match registers.find(|register| register.bytes.contains(&(place.offset as usize))) {

@@ -1,33 +1,23 @@
 //! What a calling convention promises and demands. The facts are in runners/conventions.yaml.
 
-use std::collections::BTreeMap;
 use std::ops::Range;
-use std::sync::Arc;
 
-use anyhow::{Context, Result};
+use anyhow::{Result, ensure};
 use serde::Deserialize;
 
-use super::architecture::{self, Architecture, RegisterSet, Trap};
+use super::architecture::{Architecture, RegisterSet};
 use super::arguments::{Classes, Order};
 use super::{Encoding, Place};
 use crate::case::Type;
-use crate::toolchain::Target;
-use crate::{paths, yaml};
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Conventions {
-    #[serde(rename = "format")]
-    _format: yaml::Format,
-    architectures: BTreeMap<String, architecture::Description>,
-    conventions: BTreeMap<String, Description>,
-    signals: Vec<Trap>,
-}
 
 #[derive(Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Description {
-    architecture: String,
+    #[serde(rename = "like")]
+    _like: Option<String>,
+    /// What suites call it, on the targets whose own convention it is like.
+    pub name: Option<String>,
+    pub architecture: String,
     saved: String,
     #[serde(default)]
     unsaved: Unsaved,
@@ -102,46 +92,6 @@ impl Default for Stack {
     }
 }
 
-impl Conventions {
-    pub fn load() -> Result<Self> {
-        yaml::read(&paths::data()?.join("runners/conventions.yaml"))
-    }
-
-    /// The convention of the target's C functions.
-    pub fn of(&self, target: &Target) -> Result<Arc<Convention>> {
-        let signals = target.runner.board.is_none().then_some(&self.signals[..]);
-        let convention = self.named(&target.convention, Encoding::of(target.isa), signals);
-        let context = || format!("target {}, convention {}", target.name, target.convention);
-        convention.map(Arc::new).with_context(context)
-    }
-
-    pub(super) fn named(
-        &self,
-        name: &str,
-        encoding: Encoding,
-        signals: Option<&[Trap]>,
-    ) -> Result<Convention> {
-        let rules = self.conventions.get(name).context("not in runners/conventions.yaml")?.clone();
-        let architecture = self.architectures.get(&rules.architecture);
-        let architecture = architecture.context("its `architecture` is not described")?;
-        let architecture = Architecture::new(architecture, encoding.word, signals)?;
-        let mut convention = Convention {
-            saved: architecture.set(&rules.saved)?,
-            unsaved: architecture.set(&rules.unsaved.registers)?,
-            argument_registers: 0,
-            architecture,
-            encoding,
-            rules,
-        };
-        for element in [Type::I32, Type::I64, Type::Pointer, Type::F32, Type::F64] {
-            for register in convention.registers(&convention.rules.arguments, element)? {
-                convention.argument_registers |= convention.architecture.covering(&register);
-            }
-        }
-        Ok(convention)
-    }
-}
-
 pub struct Convention {
     pub architecture: Architecture,
     /// All that can carry an argument.
@@ -175,6 +125,41 @@ impl Widening {
 }
 
 impl Convention {
+    pub(super) fn new(
+        rules: Description,
+        architecture: Architecture,
+        encoding: Encoding,
+    ) -> Result<Self> {
+        let alignment = rules.stack.alignment;
+        ensure!(
+            alignment.is_power_of_two() && (4..=64).contains(&alignment),
+            "the stack's `alignment` is {alignment}; use a power of two from 4 to 64"
+        );
+        let mut convention = Self {
+            saved: architecture.set(&rules.saved)?,
+            unsaved: architecture.set(&rules.unsaved.registers)?,
+            argument_registers: 0,
+            architecture,
+            encoding,
+            rules,
+        };
+        for element in [Type::I8, Type::I32, Type::I64, Type::Pointer, Type::F32, Type::F64] {
+            convention.registers(&convention.rules.results, element)?;
+            for register in convention.registers(&convention.rules.arguments, element)? {
+                convention.argument_registers |= convention.architecture.covering(&register);
+            }
+        }
+        Ok(convention)
+    }
+
+    /// Whether one checked call serves both: they have the same registers and call instruction.
+    pub(super) fn shares_the_call_of(&self, other: &Self) -> bool {
+        let call = |Description { architecture, stack, .. }: &Description| {
+            (architecture.clone(), stack.bias, stack.pushed, stack.return_offset)
+        };
+        call(&self.rules) == call(&other.rules)
+    }
+
     pub fn stack(&self) -> &Stack {
         &self.rules.stack
     }

@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, OnceLock};
 
 use anyhow::{Context, Result, anyhow};
+use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
 use super::{Agent, Caller, Convention, Conventions, Encoding, Layout, Machine, Poison, Transfers};
@@ -17,6 +18,8 @@ pub struct Platform {
     pub layout: Layout,
     /// That of the target's C functions, and so of the agent.
     pub convention: Arc<Convention>,
+    /// That one, and the others that a symbol may follow.
+    pub conventions: IndexMap<String, Arc<Convention>>,
     pub agent: Agent,
     pub poison: Poison,
     /// What the tracer knows of the instruction set. Absent where nothing is traced.
@@ -52,7 +55,7 @@ impl Platform {
                 toolset.target.name
             )
         })?;
-        let convention = conventions.of(&toolset.target)?;
+        let conventions = conventions.of(&toolset.target)?;
         let image = Image::new(toolset.target.isa, layout.callers.clone(), layout.data.clone());
         static RULES: OnceLock<Result<RuleFile>> = OnceLock::new();
         let file = RULES.get_or_init(RuleFile::load).as_ref().map_err(|it| anyhow!("{it:#}"))?;
@@ -67,7 +70,8 @@ impl Platform {
             lent: 0.into(),
             toolset,
             layout,
-            convention,
+            convention: conventions[0].clone(),
+            conventions,
             agent,
         })
     }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use indexmap::IndexMap;
-use serde::de::DeserializeOwned;
+use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -24,6 +24,9 @@ pub struct File {
     pub targets: IndexMap<String, TargetEntry>,
     pub toolchains: IndexMap<String, ToolchainEntry>,
     pub emulators: IndexMap<String, EmulatorEntry>,
+    /// The guest reads these.
+    #[serde(rename = "conventions")]
+    _conventions: IgnoredAny,
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]

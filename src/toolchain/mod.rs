@@ -25,6 +25,7 @@ mod tools;
 
 pub use catalog::{Catalog, Pair};
 pub use compiler::Compiler;
+pub use file::overlay;
 pub use language::Language;
 pub use program::Program;
 pub use recipe::Unsupported;

@@ -180,6 +180,12 @@ fn patience_for(workload: &Workload, kind: Kind) -> Patience {
 
 impl Caught {
     pub fn investigate(self, workload: &Workload, testbed: &Testbed) -> Result<Finding> {
+        let mut finding = self.shrink(workload, testbed)?;
+        finding.try_other_conventions(workload, testbed)?;
+        Ok(finding)
+    }
+
+    fn shrink(self, workload: &Workload, testbed: &Testbed) -> Result<Finding> {
         let Self { fault, call, history, .. } = self;
         let (kind, alone) = (fault.kind, Scenario::alone(call));
         let recurs = |scenario: &Scenario, patience| {

@@ -3,6 +3,7 @@
 mod attempt;
 mod call;
 mod chains;
+mod conventions;
 mod investigate;
 mod leads;
 mod oracle;

@@ -82,3 +82,65 @@ pub fn clang_stencils_jump_to_their_continuation_on_every_target() {
     let trials = folder.trials("out");
     assert!(trials.iter().any(|trial| trial["target"] == "mips"));
 }
+
+/// A suite of one stencil, `step`, whose attribute is the macro `CONVENTION`.
+fn one_stencil(body: &str, settings: &str) -> Folder {
+    let folder = Folder::new();
+    let source = format!(
+        "#define FUNCTION __attribute__((CONVENTION)) void
+         FUNCTION next(int *frame, int r);
+         FUNCTION step(int *frame, int a, int b) {{ {body}; return next(frame, (unsigned)a - b); }}"
+    );
+    let case = "
+        - name: step
+          reference: sub
+          inputs: {a: u32, b: u32, frame: 'int[2]'}
+          outputs: {r: u32}
+          stencil: {name: 'step(frame, a, b)', continuation: 'next(frame, r)'}";
+    folder.write("step.c", source).write("cases/a.yaml", format!("format: 1\ncases:{case}"));
+    folder.write("suite.yaml", format!("format: 1\nsources: [step.c]\n{settings}"));
+    folder
+}
+
+fn run_as(folder: &Folder, attribute: &str, options: &str) -> crate::Outcome {
+    let flag = format!("--cflag=-DCONVENTION='{attribute}'");
+    folder.run(&format!("run --suite . --toolchain clang {flag} --out out {options}"))
+}
+
+pub fn a_failure_names_the_convention_that_the_code_follows() {
+    for target in ["--target x86_64", "--target arm64"] {
+        let folder = one_stencil("", "");
+        run_as(&folder, "preserve_none", target).exits(1).says("set `convention: preserve_none`");
+        let folder = one_stencil("", "convention: preserve_none");
+        run_as(&folder, "preserve_none", &format!("{target} --cases 3000")).exits(0);
+        run_as(&folder, "", target).exits(1).says("convention `c`, not `preserve_none`");
+    }
+    let folder = one_stencil("a ^= a == 1", "convention: preserve_none");
+    run_as(&folder, "preserve_none", "--target arm64").exits(1);
+    assert!(!folder.read("out/report.json").contains("looks as if"));
+    run_as(&folder, "preserve_none", "--target riscv64").exits(2).says("use one of: c");
+}
+
+pub fn preserve_none_still_preserves_the_frame_pointer() {
+    for (target, clobber, name) in [("x86_64", "incq %%rbp", "rbp"), ("arm64", "mov x29, 1", "x29")]
+    {
+        let body = format!("__asm__ volatile(\"{clobber}\" :)");
+        let folder = one_stencil(&body, "convention: preserve_none");
+        let outcome = run_as(&folder, "preserve_none", &format!("--target {target}"));
+        outcome.exits(1).says(&format!("does not preserve {name}"));
+    }
+}
+
+pub fn a_config_adds_a_convention() {
+    let run = |body: &str, registers: &str| {
+        let folder = one_stencil(body, "convention: windows");
+        let entry = format!(
+            "like: x86_64, saved: rbx rbp rdi rsi r12 r13 r14 r15, arguments: {{int: {registers}}}"
+        );
+        folder.write("config.yaml", format!("format: 1\nconventions: {{windows: {{{entry}}}}}"));
+        run_as(&folder, "ms_abi", "--config config.yaml --target x86_64 --cases 20000")
+    };
+    run("", "rcx rdx r8 r9").exits(0);
+    run("__asm__ volatile(\"incq %%rsi\" :)", "rcx rdx r8 r9").exits(1).says("not preserve rsi");
+    run("", "rcx edx").exits(2).says("convention `windows` of config.yaml").says("register `edx`");
+}

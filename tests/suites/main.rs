@@ -43,6 +43,10 @@ fn main() -> ExitCode {
     let trials = trials![
         signatures::arguments_and_results_go_where_gcc_puts_them,
         signatures::arguments_and_results_go_where_clang_puts_them,
+        signatures::arguments_go_where_clang_puts_them_under_preserve_none,
+        conventions::a_failure_names_the_convention_that_the_code_follows,
+        conventions::preserve_none_still_preserves_the_frame_pointer,
+        conventions::a_config_adds_a_convention,
         conventions::clang_stencils_jump_to_their_continuation_on_every_target,
         conventions::cpython_style_stencils_pass_everywhere,
         conventions::faults_in_cpython_style_stencils_are_caught,

@@ -76,7 +76,8 @@ impl Signature {
         self.passed.iter().map(name).join(", ")
     }
 
-    fn source(&self) -> String {
+    /// `attribute` goes on the stencil and its continuation.
+    fn source(&self, attribute: &str) -> String {
         let Self { name, result, .. } = self;
         let each = || self.arguments.iter().enumerate();
         let parameters = each().map(|(index, it)| format!("{it} a{index}")).join(", ");
@@ -95,8 +96,8 @@ impl Signature {
             ),
         };
         format!(
-            "{routine}\nCONTINUATION next_{name}({parameters});\n\
-             void stencil_{name}({parameters}) {{ {stencil} JUMP next_{name}({}); }}\n",
+            "{routine}\nCONTINUATION {attribute} next_{name}({parameters});\n\
+             void {attribute} stencil_{name}({parameters}) {{ {stencil} JUMP next_{name}({}); }}\n",
             self.passed_on()
         )
     }
@@ -120,9 +121,10 @@ impl Signature {
 }
 
 /// The signatures with 64-bit types get a source of their own, which TriCore's back end refuses.
-fn write_suite(folder: &Folder) {
+fn write_suite(folder: &Folder, convention: &str) {
     let mut rng = Rng::new(1);
-    folder.write("suite.yaml", "format: 1\nsources: [src]\n");
+    let attribute = format!("__attribute__(({}))", if convention == "c" { "" } else { convention });
+    folder.write("suite.yaml", format!("{{format: 1, sources: [src], convention: {convention}}}"));
     folder.write("src/signatures.h", include_str!("signatures.h"));
     for (family, types) in [("narrow", &TYPES[..NARROW]), ("wide", &TYPES[4..])] {
         let results = if family == "narrow" { types } else { &[&TYPES[NARROW..]; 4].concat() };
@@ -130,7 +132,7 @@ fn write_suite(folder: &Folder) {
             Signature::random(format!("{family}{index}"), types, result, &mut rng)
         });
         let signatures = signatures.collect_vec();
-        let source = signatures.iter().map(Signature::source).join("");
+        let source = signatures.iter().map(|it| it.source(&attribute)).join("");
         let cases = signatures.iter().map(Signature::case).join("");
         folder.write(&format!("src/{family}.c"), format!("#include \"signatures.h\"\n{source}"));
         folder.write(&format!("cases/{family}.yaml"), format!("format: 1\ncases:\n{cases}"));
@@ -140,21 +142,25 @@ fn write_suite(folder: &Folder) {
 pub fn arguments_and_results_go_where_gcc_puts_them() {
     let targets = "arm64,armv6,armv7,armv7thumb,armv7mthumb,armv7mthumb_fpv5,armv81mthumb,\
                    riscv32,riscv64,x86,x86_64,sparc64,mips,s390x";
-    check(&format!("TOOLCHAIN=gcc TARGET={targets}"), &["s390x"]);
+    check("c", &format!("TOOLCHAIN=gcc TARGET={targets}"), &["s390x"]);
 }
 
 pub fn arguments_and_results_go_where_clang_puts_them() {
-    check("TOOLCHAIN=clang TARGET=all", &["armv", "riscv", "sparc64", "mips", "s390x"]);
+    check("c", "TOOLCHAIN=clang TARGET=all", &["armv", "riscv", "sparc64", "mips", "s390x"]);
+}
+
+pub fn arguments_go_where_clang_puts_them_under_preserve_none() {
+    check("preserve_none", "TOOLCHAIN=clang,clang-22 TARGET=arm64,x86_64", &[]);
 }
 
 /// For the targets that start with one of `calling`, the compiler calls a continuation that takes
 /// arguments on the stack. That is a true failure, and the only one allowed.
-fn check(settings: &str, calling: &[&str]) {
+fn check(convention: &str, settings: &str, calling: &[&str]) {
     let folder = Folder::new();
-    write_suite(&folder);
+    write_suite(&folder, convention);
     let settings = format!("SUITE=. CASES=40 OUT=out {settings}");
     let outcome = crate::users_test("signatures", &folder, &settings);
-    outcome.exits(1);
+    outcome.exits(i32::from(!calling.is_empty()));
     let is_true_failure = |failure: &String| {
         failure.ends_with(" tail-call") && calling.iter().any(|target| failure.starts_with(target))
     };

@@ -40,6 +40,8 @@ pub struct SuiteFile {
     #[serde(default)]
     pub strict_flags: Vec<String>,
     #[serde(default)]
+    pub convention: Option<String>,
+    #[serde(default)]
     pub stack_offset: IndexMap<Pattern, u64>,
     #[serde(default)]
     pub allow: Vec<String>,

@@ -79,6 +79,10 @@ impl Suite {
             folder.display()
         );
         let holes = check_unique(&cases)?;
+        let symbols = cases.iter_mut().flat_map(|it| &mut Arc::make_mut(&mut it.case).symbols);
+        for stencil in symbols.filter(|it| it.is_stencil() && it.convention.is_none()) {
+            stencil.convention.clone_from(&file.convention);
+        }
         let inside = |paths: Vec<PathBuf>| paths.iter().map(|path| root.join(path)).collect();
         Ok(Self {
             targets: file.targets,

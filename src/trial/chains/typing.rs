@@ -4,10 +4,14 @@ use crate::case::{Argument, Case, Symbol, Type};
 use crate::trial::call::Step;
 
 /// The values that one stencil hands the next.
-pub type Registers = Vec<Register>;
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Registers {
+    convention: String,
+    values: Vec<Register>,
+}
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Register {
+struct Register {
     element: Type,
     /// A stencil passed it on without any stencil having set it.
     is_undefined: bool,
@@ -25,9 +29,12 @@ pub fn is_chainable(case: &Case, symbol: &Symbol) -> bool {
 
 /// What a stencil passes on, if it can take these registers. The first of a chain takes any.
 pub fn follow(registers: Option<&Registers>, case: &Case, symbol: &Symbol) -> Option<Registers> {
+    if registers.is_some_and(|it| it.convention != symbol.convention()) {
+        return None;
+    }
     let mut undefined = vec![];
     for (index, operand) in symbol.arguments.iter().map(|it| it.operand()).enumerate() {
-        match registers.map(|registers| registers.get(index)) {
+        match registers.map(|registers| registers.values.get(index)) {
             Some(Some(register)) if register.element != case.operands[operand].element => {
                 return None;
             }
@@ -40,8 +47,10 @@ pub fn follow(registers: Option<&Registers>, case: &Case, symbol: &Symbol) -> Op
         is_undefined: undefined.contains(operand),
     };
     // A stencil without a reference computes nothing, so it can move garbage.
-    (undefined.is_empty() || case.reference.is_none())
-        .then(|| symbol.exits[0].passes.iter().map(register).collect())
+    (undefined.is_empty() || case.reference.is_none()).then(|| Registers {
+        convention: symbol.convention().into(),
+        values: symbol.exits[0].passes.iter().map(register).collect(),
+    })
 }
 
 /// Whether each step can follow the one before.

@@ -8,24 +8,42 @@ use serde::Serialize;
 use super::{Build, Code, Direction, Document, Enumerated, Histogram, Report, Status, Trial, diff};
 use crate::kind::Kind;
 
-/// `pairs` are the old and the new trial of each symbol that is in both runs.
-pub(super) fn comparison(document: &Document, pairs: &[(&Trial, &Trial)]) -> Result<String> {
+const COMMON_SCRIPT: &str = concat!(
+    include_str!("templates/common.js"),
+    include_str!("templates/address.js"),
+    include_str!("templates/dialog.js"),
+    include_str!("templates/table.js"),
+);
+
+/// A symbol that is in both runs.
+pub(super) struct Versions<'a> {
+    pub old: &'a Trial,
+    pub new: &'a Trial,
+    /// Only where both runs counted them for the same inputs.
+    pub instructions: Option<(f64, f64)>,
+}
+
+pub(super) fn comparison(document: &Document, symbols: &[Versions]) -> Result<String> {
     #[derive(Serialize)]
     struct Changed {
         name: String,
         sizes: [u64; 2],
+        instructions: Option<(f64, f64)>,
     }
 
-    let changed = pairs.iter().filter_map(|(old, new)| {
+    let changed = symbols.iter().filter_map(|&Versions { old, new, instructions }| {
         let (before, after) = old.code.as_ref().zip(new.code.as_ref())?;
         let is_listed = !before.disassembly.is_empty() && !after.disassembly.is_empty();
         let text =
             if is_listed { diff(&before.disassembly, &after.disassembly) } else { String::new() };
-        let changed = Changed { name: new.name(), sizes: [before.size, after.size] };
-        (!text.is_empty() || before.size != after.size).then_some((changed, text))
+        let sizes = [before.size, after.size];
+        let differs = !text.is_empty()
+            || before.size != after.size
+            || instructions.is_some_and(|(old, new)| old != new);
+        differs.then(|| (Changed { name: new.name(), sizes, instructions }, text))
     });
     let (changed, diffs): (Vec<_>, Vec<_>) = changed.unzip();
-    page("stencilcheck", include_str!("templates/document.js"), &(document, changed), &diffs)
+    page("stencilcheck", include_str!("templates/comparison.js"), &(document, changed), &diffs)
 }
 
 pub(super) fn report(report: &Report) -> Result<String> {
@@ -40,7 +58,6 @@ pub(super) fn report(report: &Report) -> Result<String> {
         trials,
     };
     let script = concat!(
-        include_str!("templates/address.js"),
         include_str!("templates/plots.js"),
         include_str!("templates/trial.js"),
         include_str!("templates/report.js"),
@@ -58,7 +75,7 @@ fn page(
     let values = context! {
         title,
         style => Value::from_safe_string(include_str!("templates/style.css").into()),
-        script => Value::from_safe_string([include_str!("templates/common.js"), script].concat()),
+        script => Value::from_safe_string([COMMON_SCRIPT, script].concat()),
         data => embed(data)?,
         deferred => embed(deferred)?,
     };

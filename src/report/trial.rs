@@ -213,7 +213,9 @@ impl Trial {
             Kind::Compile => message.lines().next().and_then(|it| Some(it.split_once(' ')?.1)),
             // One flag loses the jump of every stencil.
             Kind::TailCall => None,
-            _ => Some(self.symbol.as_str()),
+            _ if self.case_hash.is_empty() => Some(self.symbol.as_str()),
+            // A stencil fails with the routine that it calls, and they have one case.
+            _ => Some(self.case_hash.as_str()),
         };
         Some((*kind, subject))
     }

@@ -1,7 +1,6 @@
 //! The HTML pages, away from the run that made them.
 
-use std::process::Command;
-
+use crate::browser::browse;
 use crate::common::{Folder, Outcome};
 use crate::support::*;
 
@@ -32,8 +31,7 @@ fn a_merged_report_replays_its_own_copy_and_the_page_names_no_folder() {
 }
 
 #[test]
-#[ignore = "needs Debian's chromium-headless-shell"]
-fn the_page_works_in_a_browser() {
+fn a_copy_of_the_page_filters_sorts_links_and_replays() {
     let folder = merged();
     std::fs::rename(folder.path("all"), folder.path("a copy")).unwrap();
     let (page, script) = ("a copy/index.html", include_str!("fixtures/page.js"));
@@ -42,25 +40,32 @@ fn the_page_works_in_a_browser() {
 }
 
 #[test]
-#[ignore = "needs Debian's chromium-headless-shell"]
-fn the_comparison_works_in_a_browser() {
+fn failures_are_grouped_by_fault_and_known_ones_counted_apart() {
+    let folder = routines();
+    let stencil = "extern int ref_arg0[], ref_arg1, ref_out; void result_int_ref(void);
+        void sum_intarr(void) { ref_out = aux_arr_sum_int(ref_arg0, ref_arg1); result_int_ref(); }";
+    let calls = |name, operator| {
+        format!(
+            "void {name}_int_int(int a, int b) {{ result_int_int(a {operator} b, b); asm(\"\"); }}"
+        )
+    };
+    let lost_jumps = [calls("bwor", '|'), calls("bwand", '&')].concat();
+    let rule = "format: 1\nknown_failures: [{symbol: '*max*', kind: value, reason: old}]";
+    folder.write("code/sum.c", folder.read("wrong.c") + stencil);
+    folder.write("code/bits.c", format!("void result_int_int(int, int); {lost_jumps}"));
+    folder.write("code/max.c", MAX.replace('>', "<")).write("known.yaml", rule);
+    let run = quick(&folder, "--target x86_64 --source code --known-failures known.yaml");
+    assert_eq!(run.exits(1).text.matches("FAIL ").count(), 2, "{}", run.text);
+    browse(&folder, "out/index.html", "", include_str!("fixtures/faults.js"));
+}
+
+#[test]
+fn the_comparison_filters_sorts_and_shows_diffs() {
     let folder = routines();
     let code = "--target arm64 --source sum.c --source max.c --cases 50";
     folder.run(&format!("upgrade gcc gcc {code} --new-cflag=-O0 --out up")).exits(0);
-    browse(&folder, "up/comparison.html", "", include_str!("fixtures/comparison.js"));
-}
-
-/// Runs a script in a page on a narrow screen, and gives what it returns.
-fn browse(folder: &Folder, page: &str, settings: &str, script: &str) -> String {
-    let reader = include_str!("fixtures/reader.js");
-    let script = format!("<script>(() => {{ {script}{reader} }})()</script></body>");
-    folder.write(page, folder.read(page).replace("</body>", &script));
-    let address = format!("file://{}#{settings}", folder.path(page).display());
-    let mut browser = Command::new("chromium-headless-shell");
-    browser.args(["--no-sandbox", "--window-size=390,800", "--virtual-time-budget=20000"]);
-    let shown = Outcome::of(browser.args(["--dump-dom", &address]));
-    let title = shown.text.split_once("<title>").unwrap().1.split_once("</title>").unwrap().0;
-    title.strip_prefix("all is well:").expect(title).trim().into()
+    let link = "trial=arm64::gcc::aux_arr_max_int";
+    browse(&folder, "up/comparison.html", link, include_str!("fixtures/comparison.js"));
 }
 
 #[test]

@@ -38,8 +38,10 @@ impl Comparison<'_> {
 
     /// One self-contained page, which also has the differences in the code.
     pub fn html(&self) -> Result<String> {
-        let pairs = self.pairs().filter_map(|pair| pair.old.zip(pair.new));
-        html::comparison(&self.explain(), &pairs.collect_vec())
+        let symbols = self.pairs().filter_map(|pair| {
+            Some(html::Versions { old: pair.old?, new: pair.new?, instructions: pair.instructions })
+        });
+        html::comparison(&self.explain(), &symbols.collect_vec())
     }
 
     fn verdict(&self) -> Block {

@@ -15,14 +15,34 @@ function go(changes, how = "pushState") {
   update();
 }
 
-addEventListener("popstate", () => update());
+// By setting, the control that shows it. The browser must not restore what they showed before.
+const controls = {};
+const views = [];
 
 // Calls `render` when any of these settings has changed, so that all else keeps its focus and its place.
-function watching(names, render) {
-  let seen;
-  return () => {
-    const now = JSON.stringify(names.map(setting));
-    if (now !== seen) render();
-    seen = now;
-  };
+const watch = (names, render) => views.push({ names, render });
+
+function update() {
+  for (const [name, control] of Object.entries(controls)) {
+    if (control.value !== setting(name)) control.value = setting(name);
+  }
+  for (const view of views) {
+    const now = JSON.stringify(view.names.map(setting));
+    if (now !== view.seen) view.render();
+    view.seen = now;
+  }
+}
+
+addEventListener("popstate", update);
+
+function searchBox(placeholder) {
+  // Typing makes one step of the history.
+  const oninput = ({ target }) => go({ name: target.value }, setting("name") ? "replaceState" : "pushState");
+  return (controls.name = el("input", { type: "search", placeholder, ariaLabel: "name", autocomplete: "off", oninput }));
+}
+
+function select(name, options) {
+  const onchange = ({ target }) => go({ [name]: target.value });
+  const choices = options.map(([value, text]) => el("option", { value }, text));
+  return (controls[name] = el("select", { ariaLabel: name, autocomplete: "off", onchange }, choices));
 }

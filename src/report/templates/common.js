@@ -15,6 +15,8 @@ function el(selector, properties, ...children) {
   return element;
 }
 
+const section = (title, ...content) => el("section", {}, el("h2", {}, title), content);
+
 // Renders the first `step` items into a container, and more of them on request.
 function paged(container, items, step, render) {
   let shown = 0;
@@ -42,9 +44,24 @@ function lazy(summary, content) {
   return details;
 }
 
-// A word is a kind, or part of a name. A glob is a whole name or a whole symbol.
-function matcher(word) {
-  const source = word.replace(/[.+^${}()|[\]\\]/g, "\\$&").replace(/\*+/g, ".*").replaceAll("?", ".");
-  const pattern = new RegExp(/[*?]/.test(word) ? `^${source}$` : source, "i");
-  return ({ name, symbol, kind }) => pattern.test(name) || pattern.test(symbol) || kind === word;
+// Each word must match. A plain one is a kind, or part of a name. A glob is a whole name or a whole symbol.
+function matcher(words) {
+  const tests = words.split(/\s+/).map((word) => {
+    const source = word.replace(/[.+^${}()|[\]\\]/g, "\\$&").replace(/\*+/g, ".*").replaceAll("?", ".");
+    const pattern = new RegExp(/[*?]/.test(word) ? `^${source}$` : source, "i");
+    return ({ name, symbol, kind }) => pattern.test(name) || pattern.test(symbol) || kind === word;
+  });
+  return (trial) => tests.every((test) => test(trial));
 }
+
+function groupBy(items, key) {
+  const groups = new Map();
+  for (const item of items) {
+    const name = key(item);
+    if (!groups.has(name)) groups.set(name, []);
+    groups.get(name).push(item);
+  }
+  return groups;
+}
+
+const largest = (items, field) => items.reduce((most, item) => Math.max(most, item[field] ?? 0), 0);

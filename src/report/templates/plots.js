@@ -36,15 +36,3 @@ function errorPlot(trials) {
     }));
   return el("div.plot", {}, bars, marks);
 }
-
-function groupBy(items, key) {
-  const groups = new Map();
-  for (const item of items) {
-    const name = key(item);
-    if (!groups.has(name)) groups.set(name, []);
-    groups.get(name).push(item);
-  }
-  return groups;
-}
-
-const largest = (items, field) => items.reduce((most, item) => Math.max(most, item[field] ?? 0), 0);

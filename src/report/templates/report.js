@@ -11,22 +11,8 @@ for (const trial of trials) {
 }
 const distinct = (items, field) => [...new Set(items.map((item) => item[field]))].filter(Boolean).sort();
 const withStatus = (items, status) => items.filter((trial) => trial.status === status);
-const section = (title, ...content) => el("section", {}, el("h2", {}, title), content);
 
-// A control for each setting of the address. The browser must not restore what they showed.
-const controls = {};
-
-function select(name, options) {
-  const onchange = ({ target }) => go({ [name]: target.value });
-  const choices = options.map(([value, text]) => el("option", { value }, text));
-  return (controls[name] = el("select", { ariaLabel: name, autocomplete: "off", onchange }, choices));
-}
-
-controls.name = el("input", {
-  type: "search", placeholder: "Name, glob or kind", ariaLabel: "name", autocomplete: "off",
-  // Typing makes one step of the history.
-  oninput: ({ target }) => go({ name: target.value }, setting("name") ? "replaceState" : "pushState"),
-});
+searchBox("Name, glob or kind");
 const FIELDS = { target: "targets", toolchain: "toolchains", family: "families", status: "statuses", kind: "kinds" };
 for (const [field, plural] of Object.entries(FIELDS)) {
   select(field, [["", `All ${plural}`], ...distinct(trials, field).map((value) => [value, value])]);
@@ -36,9 +22,8 @@ const filterBy = (values) => go(Object.fromEntries(FILTERS.map((name) => [name, 
 
 function filtered() {
   const chosen = Object.keys(FIELDS).map((field) => [field, setting(field)]).filter(([, value]) => value);
-  const tests = setting("name").split(/\s+/).map(matcher);
-  return trials.filter((trial) => chosen.every(([field, value]) => trial[field] === value)
-    && tests.every((test) => test(trial)));
+  const matches = matcher(setting("name"));
+  return trials.filter((trial) => chosen.every(([field, value]) => trial[field] === value) && matches(trial));
 }
 
 const whole = (value) => number(Math.round(value));
@@ -97,15 +82,22 @@ function matrix(shown) {
 const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
 const faultsOf = (failed) => [...groupBy(failed, (trial) => trial.failure.cause).values()];
 
-function faults(failed, noun) {
-  const item = ([trial, ...alike]) => el("div.item", {},
-    badge(trial.status, trial.kind), " ", link(trial),
-    showFailure(trial),
-    alike.length > 0 && lazy(`Alike in ${counted(alike.length, "other trial")}`,
-      () => el("p.names", {}, alike.map((other) => link(other)))));
+// The first few faults are shown in full, and the others by one line, so that none is far down the page.
+function faults(failed, noun, inFull) {
   const all = faultsOf(failed);
+  const item = (fault) => {
+    const [trial, ...alike] = fault;
+    const story = () => showFailure(trial);
+    const targets = distinct(fault, "target");
+    return el("div.item", {},
+      badge(trial.status, trial.kind), " ", link(trial), " ",
+      el("span.muted", {}, "on ", targets.length > 3 ? counted(targets.length, "target") : targets.join(", ")),
+      all.indexOf(fault) < inFull ? story() : lazy(trial.failure.message.split("\n")[0], story),
+      alike.length > 0 && lazy(`Alike in ${counted(alike.length, "other trial")}`,
+        () => el("p.names", {}, alike.map((other) => link(other)))));
+  };
   return all.length > 0
-    && section(`${counted(all.length, noun)}, in ${counted(failed.length, "trial")}`, list(all, 5, item));
+    && section(`${counted(all.length, noun)}, in ${counted(failed.length, "trial")}`, list(all, 20, item));
 }
 
 function errors(shown) {
@@ -121,51 +113,19 @@ function errors(shown) {
     list(inexact, 12, row));
 }
 
-const COLUMNS = {
-  name: "Trial", severity: "Status", inputs: "Inputs", error: "Error / bound",
-  coverage: "Coverage", instructions: "Instructions",
-  size: "Code bytes", total: "With all it reaches", stack: "Stack bytes",
-};
-
-// The setting is a column, with a minus where its order is reversed.
-const order = () => setting("sort") || "severity";
-
-function sorted(shown) {
-  const [field, sign] = [order().replace("-", ""), order().startsWith("-") ? -1 : 1];
-  if (field === "name") return sign > 0 ? shown : [...shown].reverse();
-  // Trials without a value come last either way.
-  return [...shown].sort((a, b) => (a[field] == null) - (b[field] == null) || sign * (b[field] - a[field]) || 0);
-}
-
-// Fills the table in the current order. Its headings stay, and so does the focus.
-let sortTable = () => {};
-
 function table(shown) {
-  const headings = Object.entries(COLUMNS).map(([field, title]) => el("th", {},
-    el("button.link", { onclick: () => go({ sort: order() === field ? `-${field}` : field }) }, title)));
-  const measure = (field, format) => {
-    const most = largest(shown, field) || 1;
-    return ({ [field]: value }) =>
-      el("td.measure", { style: `--share:${(100 * (value ?? 0)) / most}%` }, value != null && format(value));
-  };
-  const measures = ["error", "coverage", "instructions", "size", "total", "stack"]
-    .map((field) => measure(field, MEASURES[field]?.format ?? whole));
-  const row = (trial) => el("tr", {},
-    el("td", {}, link(trial)), el("td", {}, badge(trial.status)), el("td", {}, number(trial.inputs)),
-    measures.map((cell) => cell(trial)));
-  const [body, footer] = [el("tbody"), el("div")];
-  sortTable = () => {
-    Object.keys(COLUMNS).forEach((field, column) => {
-      const [first, second] = field === "name" ? ["ascending", "descending"] : ["descending", "ascending"];
-      headings[column].ariaSort = { [field]: first, [`-${field}`]: second }[order()] ?? null;
-    });
-    const length = Math.max(25, body.children.length);
-    body.replaceChildren();
-    footer.replaceChildren(paged(body, sorted(shown), length, row));
-  };
-  sortTable();
-  const head = el("thead", {}, el("tr", {}, headings));
-  return section(`Trials (${number(shown.length)})`, el("div.scroll", {}, el("table.trials", {}, head, body)), footer);
+  const measure = (field) => measured(shown, field, MEASURES[field]?.format ?? whole);
+  return sortedTable("Trials", shown, {
+    name: ["Trial", (trial) => el("td", {}, link(trial))],
+    severity: ["Status", (trial) => el("td", {}, badge(trial.status))],
+    inputs: ["Inputs", (trial) => el("td", {}, number(trial.inputs))],
+    error: ["Error / bound", measure("error")],
+    coverage: ["Coverage", measure("coverage")],
+    instructions: ["Instructions", measure("instructions")],
+    size: ["Code bytes", measure("size")],
+    total: ["With all it reaches", measure("total")],
+    stack: ["Stack bytes", measure("stack")],
+  }, "severity");
 }
 
 function tools(shown) {
@@ -191,24 +151,15 @@ const results = el("div");
 function showResults() {
   const shown = filtered();
   const sections = [
-    faults(withStatus(shown, "fail"), "distinct fault"), matrix(shown),
-    faults(withStatus(shown, "xfail"), "known fault"), errors(shown), table(shown), tools(shown),
+    faults(withStatus(shown, "fail"), "distinct fault", 2), matrix(shown),
+    faults(withStatus(shown, "xfail"), "known fault", 0), errors(shown), table(shown), tools(shown),
   ];
   results.replaceChildren(...(shown.length > 0 ? sections.filter(Boolean) : [section("No trial matches")]));
 }
 
-const views = [
-  watching([...FILTERS, "colour"], showResults),
-  watching(["sort"], () => sortTable()),
-  watching(["trial"], () => showTrial(trials.find((trial) => trial.name === setting("trial")))),
-];
-
-function update() {
-  for (const [name, control] of Object.entries(controls)) {
-    if (control.value !== setting(name)) control.value = setting(name);
-  }
-  views.forEach((view) => view());
-}
+watch([...FILTERS, "colour"], showResults);
+watch(["sort"], () => sortTable());
+watch(["trial"], () => showDialog(trials, describeTrial));
 
 const tallies = Object.entries(STATUSES).map(([status, words]) => {
   const those = withStatus(trials, status);

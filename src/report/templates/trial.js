@@ -1,15 +1,9 @@
 
-// Everything about one trial, in a dialog.
+// Everything about one trial.
 
 const STATUSES = { fail: "failed", xfail: "known to fail", skip: "skipped", pass: "passed" };
 const badge = (status, text = status) => el(`span.badge.${status}`, {}, text);
 const bytes = (count) => (count == null ? null : `${number(count)} bytes`);
-
-// A definition list of those facts that have a value.
-function facts(values) {
-  const known = Object.entries(values).filter(([, value]) => value);
-  return el("dl", {}, known.map(([name, value]) => [el("dt", {}, name), el("dd", {}, value)]));
-}
 
 const quoted = (word) => (/^[\w./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
 
@@ -55,9 +49,8 @@ function showListing(trial) {
     const missed = unreached.get(`${trial.symbol}+0x${(offsets[line] - offsets[0]).toString(16)}`);
     return el(missed ? "tr.unreached" : hole ? "tr.hole" : "tr", {},
       el("td.muted", {}, offsets[line].toString(16)),
-      el("td", {}, text),
-      el("td.relocation", {}, hole && "hole: ", relocation),
-      el("td.xfail", {}, missed && (missed.length > 1 ? "never runs" : never(missed[0]))));
+      el("td", {}, text, missed && el("span.xfail", {}, "  ", missed.length > 1 ? "never runs" : never(missed[0]))),
+      el("td.relocation", {}, hole && "hole: ", relocation));
   });
   return lines.length > 0 && [el("h3", {}, "Disassembly"), el("div.scroll", {}, el("table.listing", {}, lines))];
 }
@@ -67,19 +60,8 @@ function exhaustion({ exhaustive, enumerated: { total, start, end, outside_contr
   return end - start < total ? `no: this shard has ${number(end - start)} of ${number(total)} inputs` : "no: it failed";
 }
 
-const dialog = document.body.appendChild(el("dialog"));
-dialog.addEventListener("close", () => !dialog.open && setting("trial") && go({ trial: "" }));
-// On the press, as a selection of text that ends outside would count as a click there.
-dialog.addEventListener("pointerdown", (event) => {
-  const { left, right, top, bottom } = dialog.getBoundingClientRect();
-  const { clientX: x, clientY: y } = event;
-  if (x < left || x > right || y < top || y > bottom) dialog.close();
-});
-
-function showTrial(trial) {
-  if (!trial) return dialog.close();
-  dialog.replaceChildren(el("div", {},
-    el("button.close", { onclick: () => dialog.close() }, "Close"),
+function describeTrial(trial) {
+  return [
     el("h2", {}, badge(trial.status), " ", el("code", {}, trial.name)),
     trial.failure ? showFailure(trial) : trial.reason && el("p", {}, trial.reason),
     facts({
@@ -99,8 +81,6 @@ function showTrial(trial) {
     }),
     trial.error > 0 && [el("h3", {}, "Error against bound"), errorPlot([trial]), axis()],
     showUnreached(trial),
-    trial.listing != null && showListing(trial)));
-  if (!dialog.open) dialog.showModal();
+    trial.listing != null && showListing(trial),
+  ];
 }
-
-const link = (trial, text = trial.name) => el("button.link", { onclick: () => go({ trial: trial.name }) }, text);

@@ -89,8 +89,11 @@ impl Upgrade {
         new.code.cflags.extend(self.new_cflag.iter().cloned());
         new.selection.emulator = self.new_emulator.clone().or(new.selection.emulator);
 
-        // Where the old toolchain cannot be had, there is nothing to compare with.
-        let pairs = old.pairs(&old.selection.catalog()?, &old.load_suite()?)?;
+        // Where the old toolchain cannot be had, or an emulator does not run a target, there is
+        // nothing to compare with.
+        let (mut catalog, suite) = (old.selection.catalog()?, old.load_suite()?);
+        self.new_emulator.iter().try_for_each(|emulator| catalog.use_emulator(emulator))?;
+        let pairs = old.pairs(&catalog, &suite)?;
         let is_named = |name: &String| old.selection.targets.contains(name);
         let (pairs, left_out): (Vec<_>, Vec<_>) =
             pairs.into_iter().partition(|pair| pair.is_obtainable() || is_named(&pair.target.name));

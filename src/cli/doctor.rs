@@ -13,6 +13,7 @@ use crate::paths;
 use crate::toolchain::{Missing, Target, Toolset};
 
 const NO_PLUGINS: &str = "this emulator cannot load plugins; --emulator chooses another";
+const NO_TRACER: &str = "the tracer needs an emulator; the CPU itself traps on what it refuses";
 
 pub fn run(selection: &Selection) -> Result<()> {
     let pairs = selection.pairs(&selection.catalog()?)?;
@@ -27,8 +28,10 @@ pub fn run(selection: &Selection) -> Result<()> {
                 "  missing   its compiler or its emulator; see the error at the end"
             )?,
         }
-        let is_traced = toolset.as_ref().map_or(Ok(true), |it| it.emulator.loads_plugins())?;
-        describe_checks(&pair.target, is_traced, &mut text)?;
+        let emulator = toolset.as_ref().ok().map(|it| &it.emulator);
+        let is_traced = emulator.map_or(Ok(true), |it| it.loads_plugins())?;
+        let why_not = if emulator.is_some_and(|it| it.is_native) { NO_TRACER } else { NO_PLUGINS };
+        describe_checks(&pair.target, is_traced, why_not, &mut text)?;
     }
     writeln!(text, "\nWhat each check finds")?;
     for check in Check::ALL {
@@ -44,10 +47,20 @@ fn describe_tools(Toolset { compiler, emulator, .. }: &Toolset, text: &mut Strin
         writeln!(text, "  {role}  {version}\n{:12}{}", "", path.display())
     };
     describe("compiler", compiler.version()?, &compiler.program.path)?;
-    Ok(describe("emulator", emulator.version()?, &emulator.path)?)
+    Ok(match emulator.is_native {
+        true => {
+            writeln!(text, "  emulator  none: it runs on this machine's {}", emulator.version()?)
+        }
+        false => describe("emulator", emulator.version()?, &emulator.path),
+    }?)
 }
 
-fn describe_checks(target: &Target, is_traced: bool, text: &mut String) -> std::fmt::Result {
+fn describe_checks(
+    target: &Target,
+    is_traced: bool,
+    why_not: &str,
+    text: &mut String,
+) -> std::fmt::Result {
     let (has, lacks): (Vec<&Check>, Vec<_>) =
         Check::ALL.iter().partition(|it| it.covers(target, is_traced));
     writeln!(text, "  checks    {}", has.iter().map(|check| check.name).join(", "))?;
@@ -57,7 +70,7 @@ fn describe_checks(target: &Target, is_traced: bool, text: &mut String) -> std::
         true => "only the tracer sees a stray read that leaves the result alone",
         false => "a stray read shows only if it changes the result",
     };
-    for (checks, why) in [(unguarded, stray_read), (untraced, NO_PLUGINS)] {
+    for (checks, why) in [(unguarded, stray_read), (untraced, why_not)] {
         if !checks.is_empty() {
             writeln!(text, "  lacks     {}: {why}", checks.iter().map(|it| it.name).join(", "))?;
         }

@@ -27,7 +27,7 @@ pub struct Selection {
     /// A toolchain, `all`, or NAME=PATH for another build of one [default: gcc]
     #[arg(long = "toolchain", value_name = "C", value_delimiter = ',')]
     pub toolchains: Vec<String>,
-    /// Another QEMU: a name such as qemu-10, or a folder of its programs
+    /// Another QEMU, by a name such as qemu-10 or a folder of its programs; or `native`, this CPU
     #[arg(long, value_name = "NAME|DIR")]
     pub emulator: Option<String>,
     /// A file of your own that adds targets, toolchains or emulators
@@ -105,16 +105,18 @@ impl Options {
         Suite::load(&self.suite.clone().map_or_else(paths::data, Ok)?)
     }
 
-    /// Like the core targets, a suite's own are left out where a toolchain cannot build for them.
+    /// Like the core targets, a suite's own are left out where the tools cannot serve them.
     pub fn pairs(&self, catalog: &Catalog, suite: &Suite) -> Result<Vec<Pair>> {
         let Selection { targets, toolchains, .. } = &self.selection;
         if !targets.is_empty() || suite.targets.is_empty() {
             return self.selection.pairs(catalog);
         }
-        let wanted = catalog.select(&suite.targets, &[])?;
         let mut pairs = catalog.select(&["all".into()], toolchains)?;
-        pairs.retain(|pair| wanted.iter().any(|it| it.target.name == pair.target.name));
-        ensure!(!pairs.is_empty(), "no selected toolchain builds for the suite's `targets`");
+        pairs.retain(|pair| suite.targets.iter().any(|it| it == "all" || *it == pair.target.name));
+        ensure!(
+            !pairs.is_empty(),
+            "none of the suite's `targets` goes with this toolchain and emulator; see --target"
+        );
         Ok(pairs)
     }
 }

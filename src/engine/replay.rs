@@ -85,6 +85,10 @@ impl Replay {
             !gdb || configurations.len() == 1,
             "--gdb debugs one target; choose it with --target"
         );
+        ensure!(
+            !gdb || !configurations[0].pair.target.runner.gdb_args.is_empty(),
+            "--gdb needs an emulator that waits for a debugger; choose one with --emulator"
+        );
         workers
             .install(|| Configuration::build(configurations.iter_mut(), options, &workload.suite))
             .with_context(context)?;

@@ -7,6 +7,7 @@ use itertools::Itertools;
 use super::document::{Block, Cell, Document, Item, counted, some_of};
 use super::{Build, Report, Status, Trial};
 use crate::kind::Kind;
+use crate::toolchain::NATIVE;
 
 impl Report {
     /// On a terminal, its last line is `N passed, N failed, N skipped`.
@@ -96,6 +97,9 @@ impl Report {
         )];
         lines.extend(self.exhaustion());
         lines.extend(self.coverage().map(|coverage| format!("Coverage: {coverage}.")));
+        let emulators = self.builds.iter().filter_map(|build| build.emulator.as_ref());
+        let cpus = emulators.filter(|it| it.description == NATIVE).map(|it| &it.banner).unique();
+        lines.extend(cpus.map(|cpu| format!("Ran without an emulator, on this {cpu}.")));
         let untraced = self.builds.iter().filter(|build| !build.missing_checks.is_empty());
         let untraced = untraced.map(|build| (build.missing_checks.join(", "), self.label(build)));
         for (checks, builds) in BTreeMap::from_iter(untraced.into_group_map()) {

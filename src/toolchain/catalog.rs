@@ -8,6 +8,7 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 
 use super::file::{EmulatorEntry, File, ToolchainEntry};
+use super::native::NATIVE;
 use super::recipe::{Recipe, Toolchain};
 use super::target::Target;
 use crate::names::named;
@@ -20,6 +21,8 @@ pub struct Catalog {
     entries: File,
     targets: IndexMap<String, Arc<Target>>,
     toolchains: IndexMap<String, Arc<Toolchain>>,
+    /// Whether the targets are to run on the host's own CPU.
+    is_native: bool,
 }
 
 /// A target, and a toolchain that builds for it.
@@ -64,6 +67,7 @@ impl Catalog {
             entries: File::default(),
             targets: IndexMap::new(),
             toolchains: IndexMap::new(),
+            is_native: false,
         };
         for path in [paths::data()?.join("toolchains.yaml")].iter().chain(extra) {
             let file = File::read(path)?;
@@ -98,14 +102,18 @@ impl Catalog {
         self.toolchains.values()
     }
 
-    /// Runs every target on another QEMU: a named one, or the programs in a folder.
+    /// Runs every target on another QEMU, which is named or in a folder, or on the host's CPU.
     pub fn use_emulator(&mut self, name_or_folder: &str) -> Result<()> {
+        if name_or_folder == NATIVE {
+            self.is_native = true;
+            return Ok(());
+        }
         let emulator = match named("emulator", name_or_folder, &self.entries.emulators) {
             Ok(emulator) => emulator.clone(),
             Err(_) if Path::new(name_or_folder).is_dir() => {
                 EmulatorEntry { folder: Some(std::path::absolute(name_or_folder)?), release: None }
             }
-            Err(error) => bail!("{error}; or give the path of a folder of QEMU programs"),
+            Err(error) => bail!("{error}; or give `{NATIVE}`, or a folder of QEMU programs"),
         };
         for target in self.targets.values_mut() {
             let program = &mut Arc::make_mut(target).runner.program;
@@ -117,7 +125,8 @@ impl Catalog {
     /// The pairs to run, by target and then by toolchain.
     ///
     /// No targets means the core ones, no toolchains means gcc or the target's fallback, and `all`
-    /// means every one. `NAME=PATH` is a toolchain with the flags of a built-in one.
+    /// means every one. `NAME=PATH` is a toolchain with the flags of a built-in one. Natively, no
+    /// targets means all that the CPU can run.
     pub fn select(&self, targets: &[String], toolchains: &[String]) -> Result<Vec<Pair>> {
         let mut chosen = Vec::new();
         for name in toolchains {
@@ -159,6 +168,25 @@ impl Catalog {
     }
 
     fn select_targets(&self, names: &[String]) -> Result<Vec<Arc<Target>>> {
+        if !self.is_native {
+            return self.named_targets(names);
+        }
+        let named = self.named_targets(names)?;
+        let mut targets = vec![];
+        for target in if names.is_empty() { self.targets().cloned().collect() } else { named } {
+            match target.on_host() {
+                Ok(target) => targets.push(target.into()),
+                Err(error) if names.contains(&target.name) => {
+                    bail!("{error}. Leave out the target, or `{NATIVE}`")
+                }
+                Err(_) => {}
+            }
+        }
+        ensure!(!targets.is_empty(), "no target can run on this machine's own CPU");
+        Ok(targets)
+    }
+
+    fn named_targets(&self, names: &[String]) -> Result<Vec<Arc<Target>>> {
         if names.is_empty() {
             return Ok(self.targets().filter(|target| target.core).cloned().collect());
         }

@@ -48,6 +48,7 @@ pub struct TargetEntry {
     pub clang_default_flags: Option<Words>,
     pub agent_flags: Option<Words>,
     pub flushes_subnormals: Option<bool>,
+    pub native_needs: Option<Words>,
     pub fallback: Option<String>,
     pub debugger: Option<String>,
     pub runner: Option<RunnerEntry>,
@@ -194,10 +195,10 @@ fn anchor(program: &mut Option<String>, folder: &Path) {
     }
 }
 
-/// Inherited default flags suit the flags that they came with: `-mfpmath=sse` needs `-msse2`.
-fn replace_together(flags: &Option<Words>, default_flags: &mut Option<Words>) {
+/// Inherited words suit only the flags that they came with: `-mfpmath=sse` needs `-msse2`.
+fn replace_together(flags: &Option<Words>, dependent: &mut Option<Words>) {
     if flags.is_some() {
-        default_flags.get_or_insert_default();
+        dependent.get_or_insert_default();
     }
 }
 
@@ -238,6 +239,9 @@ impl File {
         replace_together(&entry.flags, &mut entry.default_flags);
         replace_together(&entry.gcc_flags, &mut entry.gcc_default_flags);
         replace_together(&entry.clang_flags, &mut entry.clang_default_flags);
+        for flags in [&entry.flags, &entry.gcc_flags, &entry.clang_flags] {
+            replace_together(flags, &mut entry.native_needs);
+        }
         anchor(&mut entry.debugger, folder);
         if let Some(runner) = &mut entry.runner {
             anchor(&mut runner.program, folder);

@@ -9,6 +9,9 @@ use super::store::{Entry, Stamp};
 impl Program {
     /// Loads none, so a damaged plugin cannot pass for a missing feature.
     pub fn loads_plugins(&self) -> Result<bool> {
+        if self.is_native {
+            return Ok(false);
+        }
         let entry = Entry::new("plugins", &Stamp::of(&self.path))?;
         if let Some((known, _)) = entry.read().filter(|_| !self.is_script()) {
             return Ok(known);

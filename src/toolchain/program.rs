@@ -10,8 +10,8 @@ use serde::{Deserialize, Serialize};
 
 use super::deadline::{self, Finished};
 use super::file::EmulatorEntry;
-use super::install;
 use super::store::{Entry, Stamp};
+use super::{install, native};
 
 /// The variables that change which programs a compiler runs, or what they read.
 const INFLUENTIAL_VARIABLES: [&str; 7] = [
@@ -34,12 +34,18 @@ pub struct Wanted {
     pub release: Option<String>,
     /// Whether a program of this name on `PATH` may be of another version.
     ignores_path: bool,
+    is_native: bool,
 }
 
 impl Wanted {
     pub fn new(name: String, package: Option<String>) -> Self {
         let package = package.filter(|package| !package.is_empty() && !name.contains('/'));
-        Self { name, package, release: None, ignores_path: false }
+        Self { name, package, release: None, ignores_path: false, is_native: false }
+    }
+
+    /// A program that stands for the host's own CPU.
+    pub fn native(path: &str) -> Self {
+        Self { is_native: true, ..Self::new(path.into(), None) }
     }
 
     /// The same, where its name states the version that this release has.
@@ -67,15 +73,16 @@ impl Wanted {
     }
 
     pub fn find(&self) -> Result<Option<Program>> {
+        let program = |path, environment| Program { path, environment, is_native: self.is_native };
         if let (false, Ok(path)) = (self.ignores_path, which::which(&self.name)) {
-            return Ok(Some(Program { path: std::path::absolute(path)?, environment: Vec::new() }));
+            return Ok(Some(program(std::path::absolute(path)?, Vec::new())));
         }
         if self.name.contains('/') {
             return Ok(None);
         }
         let path = |prefix: &Path| prefix.join("usr/bin").join(&self.name);
         let prefix = install::prefix_with(self.release.as_deref(), |it| path(it).is_file())?;
-        prefix.map(|it| Ok(Program { path: path(&it), environment: relocation(&it)? })).transpose()
+        prefix.map(|it| Ok(program(path(&it), relocation(&it)?))).transpose()
     }
 }
 
@@ -100,6 +107,8 @@ fn relocation(prefix: &Path) -> Result<Vec<(&'static str, OsString)>> {
 pub struct Program {
     pub path: PathBuf,
     environment: Vec<(&'static str, OsString)>,
+    /// It emulates nothing, and only starts the agent.
+    pub is_native: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -116,9 +125,17 @@ impl Program {
         command
     }
 
-    /// The first line of `--version`.
+    /// What reports call it.
+    pub fn name(&self) -> String {
+        let file_name = self.path.file_name().unwrap_or_default().to_string_lossy();
+        if self.is_native { native::NATIVE.into() } else { file_name.into() }
+    }
+
+    /// The first line of `--version`, or the name of the CPU that it stands for.
     pub fn version(&self) -> Result<String> {
-        if self.is_script() {
+        if self.is_native {
+            return Ok(native::cpu_name());
+        } else if self.is_script() {
             return self.ask_version();
         }
         let entry = Entry::new("versions", &self.path)?;

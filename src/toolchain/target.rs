@@ -25,6 +25,8 @@ pub struct Target {
     /// The agent's assembly file, under runners/.
     pub startup: String,
     pub agent_flags: Vec<String>,
+    /// The architecture and the features of a host that can run it. Empty if none can.
+    pub(super) native_needs: Vec<String>,
     /// The gdb that knows its ISA.
     pub debugger: String,
     pub runner: Runner,
@@ -75,6 +77,7 @@ impl Target {
             flushes_subnormals: entry.flushes_subnormals.unwrap_or_default(),
             startup: required(&entry.startup, "startup")?,
             agent_flags: words(&entry.agent_flags),
+            native_needs: words(&entry.native_needs),
             debugger: entry.debugger.clone().unwrap_or(DEFAULT_DEBUGGER.into()),
             runner: Runner::new(&required(&entry.runner, "runner")?, runners)
                 .context("in its runner")?,

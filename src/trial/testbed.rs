@@ -27,7 +27,7 @@ pub struct Testbed {
 impl Testbed {
     pub fn new(platform: Platform, code: Arc<BuiltCode>) -> Result<Self> {
         let (target, emulator) = (&platform.toolset.target, &platform.toolset.emulator);
-        let name = emulator.path.file_name().unwrap_or_default().to_string_lossy();
+        let name = emulator.name();
         let checks = Check::ALL.iter().filter(|check| check.covers(target, platform.is_traced()));
         let build = Build {
             emulator: Some(Tool::new(&name, &emulator.version()?, target.runner.args.clone())),

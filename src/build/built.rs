@@ -56,8 +56,7 @@ impl BuiltCode {
         let loader = Loader::new(target, compiler)?;
         let files = code.files(suite, &target.name)?;
         let jobs = code.jobs(files.sources, suite, &target.name, compiler);
-        let Loaded { objects, listed, refused } =
-            loader.code(&jobs, &files.objects, &suite.root)?;
+        let Loaded { objects, listed, refused } = loader.code(&jobs, &files.objects, suite)?;
 
         let slots: FxHashMap<_, _> = (suite.cases.iter())
             .flat_map(|case| (0..case.symbols.len()).map(move |symbol| (case, symbol)))
@@ -74,6 +73,8 @@ impl BuiltCode {
         let without_case = without_case.map(Into::into).sorted().dedup().collect();
         let all_objects = objects.clone();
         let linker = Linker::new(target.isa, objects, loader.libraries(&files.libraries, suite)?)?;
+        let contract = suite.contract.clone();
+        let linker = linker.with_externs(move |name| contract.is_extern(name));
         let tool = jobs.first().map(|first| {
             // Where sources differ, the flags of any of them.
             let others = jobs.iter().flat_map(|job| &job.flags).unique();
@@ -152,7 +153,8 @@ impl BuiltCode {
         };
         Ok(unit.map_err(|fault| {
             // What is missing was most likely in a source that did not compile.
-            let source = self.lost_with(&symbol.name).or(self.refused.first());
+            let shared = self.refused.iter().find(|source| source.is_shared());
+            let source = self.lost_with(&symbol.name).or(shared);
             source
                 .filter(|_| fault.kind == Kind::UndefinedSymbol)
                 .map_or(fault, |it| it.fault.clone())

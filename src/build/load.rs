@@ -11,11 +11,11 @@ use rustc_hash::FxHashSet;
 
 use super::code::Job;
 use crate::case::Suite;
-use crate::kind::Fault;
+use crate::kind::{Fault, Kind};
 use crate::link::{Library, Object};
 use crate::paths::{self, MAX_FILE_BYTES};
 use crate::report::ObjectFile;
-use crate::toolchain::{Compiler, Target, Tools};
+use crate::toolchain::{Compiler, Language, Target, Tools};
 
 const SUPPORT: &str = "support.c";
 const REPEATED: &str = "warning: where several compile commands build the same function from the \
@@ -38,16 +38,20 @@ pub struct Loaded {
     pub refused: Vec<Refused>,
 }
 
-/// A source that did not compile.
+/// A source that did not compile, or a file that lacks the suite's `entry`.
 pub struct Refused {
-    pub file_name: String,
+    /// That of its stencil, or else of the file.
+    pub name: String,
     pub fault: Fault,
-    text: String,
+    /// Absent where it is one stencil, of which no other code needs anything.
+    text: Option<String>,
 }
 
 /// The bytes of one object.
 struct Contents {
     path: PathBuf,
+    /// Where `path` names it within an archive, its own name.
+    file: PathBuf,
     bytes: Vec<u8>,
     is_member: bool,
 }
@@ -58,15 +62,14 @@ impl<'a> Loader<'a> {
         Ok(Self { model: Object::parse(SUPPORT.into(), model, target.isa)?, target, compiler })
     }
 
-    /// Reports name the files from `root` on.
-    pub fn code(&self, jobs: &[Job], prebuilt: &[PathBuf], root: &Path) -> Result<Loaded> {
+    pub fn code(&self, jobs: &[Job], prebuilt: &[PathBuf], suite: &Suite) -> Result<Loaded> {
         let compiles = jobs.iter().map(|job| (&*job.path, &*job.flags)).collect_vec();
         let (mut loaded, mut contents) = (Loaded::default(), vec![]);
         for (job, outcome) in jobs.iter().zip(self.compiler.compile_all(&compiles)?) {
             let (path, is_member) = (job.path.clone(), job.is_commanded);
             match outcome {
-                Ok(bytes) => contents.push(Contents { path, bytes, is_member }),
-                Err(fault) => loaded.refused.push(Refused::new(&path, fault)?),
+                Ok(bytes) => contents.push(Contents { file: path.clone(), path, bytes, is_member }),
+                Err(fault) => loaded.refused.push(Refused::new(&path, fault, suite)?),
             }
         }
         for path in prebuilt {
@@ -74,18 +77,24 @@ impl<'a> Loader<'a> {
             match Library::unpack(path, &bytes)? {
                 Some(members) => {
                     contents.extend(members.into_iter().map(|(name, bytes)| Contents {
+                        file: name[path.display().to_string().len() + 1..name.len() - 1].into(),
                         path: name.into(),
                         bytes,
                         is_member: true,
                     }))
                 }
-                None => contents.push(Contents { path: path.clone(), bytes, is_member: false }),
+                None => contents.push(Contents {
+                    path: path.clone(),
+                    file: path.clone(),
+                    bytes,
+                    is_member: false,
+                }),
             }
         }
-        let objects: Vec<_> = contents.into_par_iter().map(|it| self.object(it, root)).collect();
-        let mut seen = FxHashSet::default();
+        let objects: Vec<_> = contents.into_par_iter().map(|it| self.object(it, suite)).collect();
+        let (mut seen, mut stems) = (FxHashSet::default(), vec![]);
         for object in objects {
-            let (listed, object) = object?;
+            let (listed, object, stem) = object?;
             // A build often compiles each file for a static library and again for a shared one.
             let is_built = |name: &str| seen.contains(&(listed.name.clone(), name.to_owned()));
             let is_its_source = |job: &Job| job.path == Path::new(object.name());
@@ -96,18 +105,25 @@ impl<'a> Loader<'a> {
             seen.extend(object.strong_functions().map(|name| (listed.name.clone(), name.into())));
             loaded.listed.push(listed);
             loaded.objects.push(Arc::new(object));
+            stems.push(stem);
         }
+        loaded.refuse_without_entry(stems, suite);
         Ok(loaded)
     }
 
-    fn object(&self, contents: Contents, root: &Path) -> Result<(ObjectFile, Object)> {
-        let Contents { path, bytes, is_member } = contents;
-        let name = path.strip_prefix(root).unwrap_or(&path).display().to_string();
+    fn object(&self, contents: Contents, suite: &Suite) -> Result<(ObjectFile, Object, String)> {
+        let Contents { path, file, bytes, is_member } = contents;
+        let name = path.strip_prefix(&suite.root).unwrap_or(&path).display().to_string();
         let hash = blake3::hash(&bytes).to_string();
         let object = Object::parse(path.display().to_string(), bytes, self.target.isa)?;
         object.check_compatible(&self.model)?;
         let listed = ObjectFile { name, hash, comment: object.comment() };
-        Ok((listed, object.with_objdump(objdump).with_membership(is_member)))
+        let object = object.with_objdump(objdump).with_membership(is_member);
+        let object = match &suite.contract.entry {
+            Some(entry) => object.with_entry(entry, stem(&file)),
+            None => object,
+        };
+        Ok((listed, object, stem(&file)))
     }
 
     /// The user's libraries, then libgcc, then what the suite opts in to.
@@ -125,20 +141,53 @@ impl<'a> Loader<'a> {
     }
 }
 
+impl Loaded {
+    /// A file may lack the entry only if other code or a case needs what it has instead.
+    fn refuse_without_entry(&mut self, stems: Vec<String>, suite: &Suite) {
+        let Some(entry) = &suite.contract.entry else { return };
+        let tested = suite.cases.iter().flat_map(|case| &case.symbols).map(|it| it.name.as_str());
+        let used = self.objects.iter().flat_map(|object| object.undefined());
+        let needed: FxHashSet<_> = used.chain(tested).collect();
+        for (object, name) in self.objects.iter().zip(stems) {
+            if object.stencil().is_none() && !object.defined().any(|it| needed.contains(it)) {
+                let message = format!(
+                    "{} does not define {entry}, which is the suite's `entry`; define it, and not \
+                     as `static`, or list the file under `exclude`",
+                    object.name()
+                );
+                let fault = Fault::new(Kind::UndefinedSymbol, message);
+                self.refused.push(Refused { name, fault, text: None });
+            }
+        }
+    }
+}
+
 impl Refused {
-    fn new(source: &Path, fault: Fault) -> Result<Self> {
-        let text = paths::read(source, MAX_FILE_BYTES)?;
-        Ok(Self {
-            file_name: source.file_name().unwrap_or_default().to_string_lossy().into(),
-            text: String::from_utf8_lossy(&text).into(),
-            fault,
-        })
+    fn new(source: &Path, fault: Fault, suite: &Suite) -> Result<Self> {
+        if suite.contract.entry.is_some() {
+            return Ok(Self { name: stem(source), fault, text: None });
+        }
+        let text = String::from_utf8_lossy(&paths::read(source, MAX_FILE_BYTES)?).into();
+        let name = source.file_name().unwrap_or_default().to_string_lossy().into();
+        Ok(Self { name, fault, text: Some(text) })
     }
 
     pub fn mentions(&self, symbol: &str) -> bool {
-        let mut words = self.text.split(|it: char| !it.is_ascii_alphanumeric() && it != '_');
-        words.contains(&symbol)
+        let Some(text) = &self.text else { return self.name == symbol };
+        text.split(|it: char| !it.is_ascii_alphanumeric() && it != '_').contains(&symbol)
     }
+
+    /// Whether other code may need what it would define.
+    pub fn is_shared(&self) -> bool {
+        self.text.is_some()
+    }
+}
+
+/// `add` for add.c and add.o, and for add.c.o, as CMake calls it.
+fn stem(file: &Path) -> String {
+    let once = Path::new(file.file_stem().unwrap_or_default());
+    let twice = once.file_stem().filter(|_| Language::of(once, &[]).is_some());
+    twice.unwrap_or(once.as_os_str()).to_string_lossy().into()
 }
 
 /// An object with our own versions of these functions of the C library.

@@ -242,7 +242,7 @@ fn split_call(text: &str) -> Result<(String, Vec<&str>)> {
     Ok((symbol_name(name.trim())?, arguments.collect()))
 }
 
-fn symbol_name(name: &str) -> Result<String> {
+pub(super) fn symbol_name(name: &str) -> Result<String> {
     ensure!(
         !name.is_empty() && name.chars().all(|c| is_name_part(c) || ".$".contains(c)),
         "`{name}` is not a symbol's name; use letters, digits, `_`, `.` and `$`"

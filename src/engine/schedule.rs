@@ -90,6 +90,11 @@ impl Schedule {
         if code.is_prebuilt(&self.workload.suite) && !code.cflags.is_empty() {
             exit::remark("warning: --cflag has no effect, as all the code is prebuilt");
         }
+        ensure!(
+            !self.workload.suite.cases.is_empty(),
+            "{} has no cases; add cases/NAME.yaml, or `built_in_cases` to suite.yaml",
+            self.workload.suite.root.display()
+        );
         let mut reasons = self.trials.iter().filter_map(|trial| trial.skip.as_ref()).unique();
         ensure!(self.running().next().is_some(), "nothing would run: {}", reasons.join("\n"));
         let limit =
@@ -214,7 +219,7 @@ impl Schedule {
                 trial.skip.is_none() && blamed.is_some_and(|it| std::ptr::eq(it, source))
             };
             if !trials.iter().any(shows_it) {
-                trials.push(scheduled(&source.file_name, Task::Source(source.fault.clone()), None));
+                trials.push(scheduled(&source.name, Task::Source(source.fault.clone()), None));
             }
         }
         Ok(trials.into_iter().unique_by(|trial| trial.name.clone()).collect())

@@ -111,6 +111,7 @@ impl<'a, Elf: FileHeader<Endian = Endianness>> Reader<'a, Elf> {
             extensions: (self.isa.extensions)(&declared),
             find_objdump: |_| None,
             is_member: false,
+            entry: None,
             comment: Some(comment).filter(|comment| !comment.is_empty()),
             sections,
             symbols,

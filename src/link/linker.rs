@@ -23,6 +23,9 @@ pub struct Linker {
     id: u64,
     isa: &'static Isa,
     pub(super) globals: FxHashMap<String, Definition>,
+    /// The stencils that are named after their files. No code can refer to them.
+    entries: FxHashMap<String, Definition>,
+    is_extern: Box<dyn Fn(&str) -> bool + Send + Sync>,
     pub(super) objects: Vec<Arc<Object>>,
     libraries: Vec<Arc<Library>>,
     /// Why a symbol that members define more than once cannot be used.
@@ -33,6 +36,22 @@ pub struct Linker {
 pub(super) struct Definition {
     pub object: Arc<Object>,
     index: usize,
+}
+
+/// What a symbol of an object stands for.
+pub(super) enum Found {
+    Hole,
+    Extern,
+    Own(Definition),
+    InLibrary(Definition),
+    /// The global offset table.
+    Got,
+    /// A weak symbol that nothing defines.
+    Absent,
+    /// Several members define it, as this message says.
+    Ambiguous(String),
+    /// With what to say after its name.
+    Undefined(String),
 }
 
 impl Definition {
@@ -56,8 +75,18 @@ impl Linker {
         libraries: Vec<Arc<Library>>,
     ) -> Result<Self> {
         let mut globals = FxHashMap::<_, Definition>::default();
-        let mut clashes = FxHashMap::default();
+        let (mut clashes, mut entries) = (FxHashMap::default(), FxHashMap::default());
         for object in &objects {
+            if let Some((name, index)) = object.entry.clone()
+                && let Some(old) =
+                    entries.insert(name.clone(), Definition { object: object.clone(), index })
+            {
+                bail!(
+                    "{} and {} are both the stencil {name}; rename one of the files",
+                    old.object.name,
+                    object.name
+                );
+            }
             for index in object.exports() {
                 let new = Definition { object: object.clone(), index };
                 let Symbol { name, strength, .. } = &object.symbols[index];
@@ -79,17 +108,30 @@ impl Linker {
                 }
             }
         }
-        Ok(Self { id: super::unique_id(), isa, globals, objects, libraries, clashes })
+        let (id, is_extern) = (super::unique_id(), Box::new(|_: &str| false));
+        Ok(Self { id, isa, globals, entries, is_extern, objects, libraries, clashes })
+    }
+
+    /// Lets these symbols stay open as holes do, but only where nothing defines them.
+    pub fn with_externs(self, is_extern: impl Fn(&str) -> bool + Send + Sync + 'static) -> Self {
+        Self { is_extern: Box::new(is_extern), ..self }
     }
 
     /// Whether one of the objects, as opposed to the libraries, defines `symbol`.
     pub fn defines(&self, symbol: &str) -> bool {
-        self.globals.contains_key(symbol)
+        self.root(symbol).is_some()
+    }
+
+    pub(super) fn root(&self, symbol: &str) -> Option<&Definition> {
+        self.entries.get(symbol).or_else(|| self.globals.get(symbol))
     }
 
     /// Refuses a function that has several strong definitions, or else different weak ones. A test
     /// of the one that wins would say nothing about the others.
     pub fn check_unambiguous(&self, symbol: &str) -> Result<()> {
+        if self.entries.contains_key(symbol) {
+            return Ok(());
+        }
         if let Some(clash) = self.clashes.get(symbol) {
             bail!("{clash}");
         }
@@ -117,7 +159,7 @@ impl Linker {
     /// The function `symbol` and all it reaches. A hole stays open even if an object defines it.
     pub fn unit(&self, symbol: &str, is_hole: &dyn Fn(&str) -> bool) -> Result<Unit, Fault> {
         let undefined = |message| Fault::new(Kind::UndefinedSymbol, message);
-        let root = self.globals.get(symbol);
+        let root = self.root(symbol);
         let root = root.ok_or_else(|| undefined(format!("no object defines {symbol}")))?;
         let section = root.object.code_of(root.symbol()).ok_or_else(|| {
             undefined(format!("{symbol} in {} is data, not a function", root.object.name))
@@ -143,6 +185,41 @@ impl Linker {
         self.check_constructors(&walk.parts)?;
         let holes = walk.holes.into_iter().collect();
         Unit::new(self.isa, root.index, walk.parts, holes, walk.support)
+    }
+
+    /// Looks up the symbol with this index in `object`.
+    pub(super) fn find(
+        &self,
+        object: &Arc<Object>,
+        index: usize,
+        is_hole: &dyn Fn(&str) -> bool,
+    ) -> Found {
+        let symbol @ Symbol { name, home, strength, .. } = &object.symbols[index];
+        let is_defined = *home != Home::Undefined;
+        if symbol.is_global() && is_hole(name) {
+            return Found::Hole;
+        }
+        if symbol.is_global() && !(is_defined && object.entry.is_some()) {
+            if let Some(clash) = self.clashes.get(name) {
+                return Found::Ambiguous(clash.clone());
+            }
+            if let Some(global) = self.globals.get(name) {
+                return Found::Own(global.clone());
+            }
+        }
+        if is_defined {
+            return Found::Own(Definition { object: object.clone(), index });
+        }
+        if name == GOT_SYMBOL {
+            return Found::Got;
+        }
+        match self.search_libraries(name) {
+            Ok(Some(found)) => Found::InLibrary(found),
+            Ok(None) if (self.is_extern)(name) => Found::Extern,
+            Ok(None) if *strength == Strength::Weak => Found::Absent,
+            Ok(None) => Found::Undefined("is no hole, and nothing defines it".into()),
+            Err(error) => Found::Undefined(format!("cannot be loaded: {error:#}")),
+        }
     }
 
     fn search_libraries(&self, name: &str) -> Result<Option<Definition>> {
@@ -205,32 +282,21 @@ impl Walk<'_> {
     }
 
     fn resolve(&mut self, part: usize, site: &Site) -> Result<Destination, Fault> {
-        let own = Definition { object: self.parts[part].object.clone(), index: site.symbol };
-        let Symbol { name, home, strength, .. } = own.symbol();
-        let is_global = own.symbol().is_global();
-        if is_global && (self.is_hole)(name) {
-            return Ok(Destination::Hole(self.holes.insert_full(name.as_str().into()).0));
-        }
-        if let Some(clash) = self.linker.clashes.get(name).filter(|_| is_global) {
-            return Err(Fault::new(Kind::UndefinedSymbol, clash.clone()));
-        }
-        if let Some(global) = self.linker.globals.get(name).filter(|_| is_global) {
-            return self.enter(global, part, site);
-        }
-        if *home != Home::Undefined {
-            return self.enter(&own, part, site);
-        }
-        if name == GOT_SYMBOL {
-            return Ok(Destination::Got);
-        }
-        match self.linker.search_libraries(name) {
-            Ok(Some(found)) => {
+        let object = self.parts[part].object.clone();
+        let name = &object.symbols[site.symbol].name;
+        match self.linker.find(&object, site.symbol, self.is_hole) {
+            Found::Hole | Found::Extern => {
+                Ok(Destination::Hole(self.holes.insert_full(name.as_str().into()).0))
+            }
+            Found::Own(found) => self.enter(&found, part, site),
+            Found::InLibrary(found) => {
                 self.support.insert(name.clone());
                 self.enter(&found, part, site)
             }
-            Ok(None) if *strength == Strength::Weak => Ok(Destination::Absent),
-            Ok(None) => Err(self.undefined(part, site, "is no hole, and nothing defines it")),
-            Err(error) => Err(self.undefined(part, site, &format!("cannot be loaded: {error:#}"))),
+            Found::Got => Ok(Destination::Got),
+            Found::Absent => Ok(Destination::Absent),
+            Found::Ambiguous(clash) => Err(Fault::new(Kind::UndefinedSymbol, clash)),
+            Found::Undefined(problem) => Err(self.undefined(part, site, &problem)),
         }
     }
 

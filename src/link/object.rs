@@ -20,6 +20,8 @@ pub struct Object {
     pub(super) find_objdump: FindObjdump,
     /// Whether it is one of a collection that no program takes whole, as an archive is.
     pub(super) is_member: bool,
+    /// The name of the stencil that it is, and the index of the symbol where that starts.
+    pub(super) entry: Option<(String, usize)>,
     pub(super) comment: Option<String>,
     /// By ELF index, and then one for each common symbol.
     pub(super) sections: Vec<Section>,
@@ -127,6 +129,29 @@ impl Object {
         Self { is_member, ..self }
     }
 
+    /// If it defines the symbol `entry`, it is the stencil `name`. No other object sees that symbol,
+    /// and its own definitions go before theirs.
+    pub fn with_entry(self, entry: &str, name: String) -> Self {
+        let found = self.exports().find(|&index| self.symbols[index].name == entry);
+        let Some(index) = found else { return self };
+        Self { entry: Some((name, index)), is_member: true, ..self }
+    }
+
+    /// The name that [`Self::with_entry`] gave it.
+    pub fn stencil(&self) -> Option<&str> {
+        self.entry.as_ref().map(|(name, _)| name.as_str())
+    }
+
+    /// The symbols that it needs from other objects.
+    pub fn undefined(&self) -> impl Iterator<Item = &str> {
+        self.symbols.iter().filter(|it| it.home == Home::Undefined).map(|it| it.name.as_str())
+    }
+
+    /// The symbols that it offers them.
+    pub fn defined(&self) -> impl Iterator<Item = &str> {
+        self.exports().map(|index| self.symbols[index].name.as_str())
+    }
+
     /// Refuses an object whose profile or ABI differs from that of `reference`.
     pub fn check_compatible(&self, reference: &Self) -> Result<()> {
         for AbiChoice { subject, choice } in &self.abi_choices {
@@ -159,10 +184,11 @@ impl Object {
         self.comment.clone()
     }
 
-    /// The global symbols that it defines in code.
+    /// The global symbols that it defines in code, and the stencil that it is.
     pub fn functions(&self) -> impl Iterator<Item = &str> {
         let symbols = self.exports().map(|index| &self.symbols[index]);
-        symbols.filter(|symbol| self.code_of(symbol).is_some()).map(|symbol| symbol.name.as_str())
+        let functions = symbols.filter(|symbol| self.code_of(symbol).is_some());
+        functions.map(|symbol| symbol.name.as_str()).chain(self.stencil())
     }
 
     /// Those of them that no other object may define.
@@ -173,7 +199,8 @@ impl Object {
 
     /// The indices of the symbols that it offers to other objects.
     pub(super) fn exports(&self) -> impl Iterator<Item = usize> {
-        (0..self.symbols.len()).filter(|&index| {
+        let is_entry = |index| self.entry.as_ref().is_some_and(|(_, entry)| *entry == index);
+        (0..self.symbols.len()).filter(move |&index| !is_entry(index)).filter(|&index| {
             let symbol = &self.symbols[index];
             symbol.is_global() && symbol.home != Home::Undefined && !symbol.name.is_empty()
         })

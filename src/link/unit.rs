@@ -89,7 +89,7 @@ impl Unit {
         Ok(Self { id, extent, mode, parts, holes, final_jump, support })
     }
 
-    /// The holes and continuations that it uses, in order of first use.
+    /// The holes, continuations and externs that it uses, in order of first use.
     pub fn holes(&self) -> impl Iterator<Item = &str> {
         self.holes.iter().map(|hole| &**hole)
     }

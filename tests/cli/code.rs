@@ -1,5 +1,6 @@
 //! `--source`, `--cflag`, `--require` and `--known-failures`.
 
+use crate::common::Folder;
 use crate::support::*;
 
 #[test]
@@ -102,4 +103,37 @@ fn a_known_failure_excuses_exactly_what_it_describes() {
         assert_eq!(is_unexpected, (source, code) == ("sum.c", 1));
         assert_eq!(verdicts(&folder, "out"), [format!("aux_arr_sum_int {verdict}")], "{rule}");
     }
+}
+
+#[test]
+fn with_an_entry_each_file_is_the_stencil_of_its_name() {
+    let stencil = |body: &str| {
+        format!(
+            "void next(unsigned), runtime(void); unsigned add(unsigned, unsigned); extern char spare;
+             int twice = 2;
+             void op(unsigned a, unsigned b) {{ if (&spare == (char *)1) runtime(); next({body}); }}"
+        )
+    };
+    let folder = Folder::new();
+    let case = |name| {
+        format!(
+            "- {{name: {name}, inputs: {{a: u32, b: u32}}, outputs: {{r: u32}}, reference: {name},
+               stencil: {{name: '{name}(a, b)', continuation: next(r)}}}}\n"
+        )
+    };
+    let keys = "format: 1\nsources: [.]\nentry: op\nholes: [sp*]\nexterns: [runtime]";
+    folder.write("suite.yaml", keys);
+    folder.write("cases/all.yaml", format!("format: 1\ncases:\n{}{}", case("add"), case("sub")));
+    // The routine `add` is not the stencil `add`.
+    folder.write("add.c", stencil("add(a, b)")).write("sub.c", stencil("a - b * (twice - 1)"));
+    folder.write("routines.c", "unsigned add(unsigned a, unsigned b) { return a + b; }");
+    quick(&folder, "--suite . ::add ::sub").exits(0);
+
+    folder.write("slip.c", "void po(void) {}").write("sub.c", "not C");
+    quick(&folder, "--suite . ::add ::sub").exits(1).says("slip.c does not define op");
+    let expected = ["add pass", "slip fail undefined-symbol", "sub fail compile"];
+    assert_eq!(verdicts(&folder, "out"), expected);
+
+    folder.write("more/add.c", stencil("a"));
+    quick(&folder, "--suite .").exits(2).says("are both the stencil add");
 }

@@ -3,10 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
-use globset::Glob;
+use globset::{Glob, GlobSet};
 use indexmap::IndexMap;
 use serde::Deserialize;
 
+use super::contract::Supported;
 use crate::case::file::Table;
 use crate::names::unknown;
 use crate::rules::{Accepted, KnownFailure, OneOrMany};
@@ -46,6 +47,18 @@ pub struct SuiteFile {
     #[serde(default)]
     pub allow: Vec<String>,
     #[serde(default)]
+    pub entry: Option<String>,
+    #[serde(default)]
+    pub holes: Vec<Pattern>,
+    #[serde(default)]
+    pub continuations: Vec<Pattern>,
+    #[serde(default)]
+    pub externs: Vec<Pattern>,
+    #[serde(default)]
+    pub reserved_registers: IndexMap<Pattern, OneOrMany<String>>,
+    #[serde(default)]
+    pub supported: Vec<Supported>,
+    #[serde(default)]
     pub known_failures: Vec<KnownFailure>,
     #[serde(default)]
     pub accept: Vec<Accepted>,
@@ -78,6 +91,15 @@ impl TryFrom<String> for Pattern {
 impl Pattern {
     pub fn matches(&self, name: &str) -> bool {
         self.0.compile_matcher().is_match(name)
+    }
+
+    /// No patterns at all select every name.
+    pub fn selects(patterns: &Option<OneOrMany<Self>>, name: &str) -> bool {
+        patterns.as_ref().is_none_or(|patterns| patterns.iter().any(|it| it.matches(name)))
+    }
+
+    pub fn set<'a>(patterns: impl IntoIterator<Item = &'a Self>) -> Result<GlobSet> {
+        Ok(GlobSet::new(patterns.into_iter().map(|pattern| &pattern.0))?)
     }
 
     pub fn check(&self, what: &str, names: &[&str]) -> Result<()> {

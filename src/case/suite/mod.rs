@@ -1,6 +1,7 @@
 //! A suite: a folder with suite.yaml and cases/*.yaml.
 
 mod cases;
+mod contract;
 mod file;
 
 use std::path::{Path, PathBuf};
@@ -11,11 +12,12 @@ use indexmap::IndexMap;
 use rustc_hash::FxHashSet;
 
 use self::cases::{built_in_cases, check_unique, read_cases};
+use self::contract::Contract;
 use self::file::{BuildRule, Pattern, SuiteFile};
 use super::Case;
 use crate::names::unknown;
 use crate::paths;
-use crate::rules::{Accepted, KnownFailure, OneOrMany};
+use crate::rules::{Accepted, KnownFailure};
 
 /// Code to test, how it is built, and its cases.
 #[derive(Clone, Debug)]
@@ -44,9 +46,13 @@ pub struct Suite {
     pub known_failures: Vec<KnownFailure>,
     /// What a new toolchain may need without that being a regression.
     pub accepted: Vec<Accepted>,
+    /// What its own patcher and runtime offer the code, and ask of it.
+    pub contract: Contract,
     build: Vec<BuildRule>,
     stack_offsets: IndexMap<Pattern, u64>,
+    /// Those that its cases name.
     holes: FxHashSet<String>,
+    continuations: FxHashSet<String>,
 }
 
 /// The compiler flags that a suite asks for.
@@ -73,16 +79,14 @@ impl Suite {
         file.check().with_context(place)?;
         let mut cases = read_cases(&root)?;
         cases.extend(built_in_cases(&file.built_in_cases).with_context(place)?);
-        ensure!(
-            !cases.is_empty(),
-            "{} has no cases; add cases/NAME.yaml, or `built_in_cases` to suite.yaml",
-            folder.display()
-        );
+        let contract = Contract::new(&file).with_context(place)?;
         let holes = check_unique(&cases)?;
         let symbols = cases.iter_mut().flat_map(|it| &mut Arc::make_mut(&mut it.case).symbols);
         for stencil in symbols.filter(|it| it.is_stencil() && it.convention.is_none()) {
             stencil.convention.clone_from(&file.convention);
         }
+        let exits = cases.iter().flat_map(|it| &it.case.symbols).flat_map(|it| &it.exits);
+        let continuations = exits.map(|exit| exit.name.clone()).collect();
         let inside = |paths: Vec<PathBuf>| paths.iter().map(|path| root.join(path)).collect();
         Ok(Self {
             targets: file.targets,
@@ -99,22 +103,23 @@ impl Suite {
             build: file.build,
             stack_offsets: file.stack_offset,
             holes,
+            continuations,
+            contract,
             root,
         })
     }
 
     /// The flags of every `build` rule that matches, in order.
     pub fn flags(&self, target: &str, toolchain: &str) -> BuildFlags {
-        let selects = |patterns: &Option<OneOrMany<Pattern>>, name| {
-            patterns.as_ref().is_none_or(|patterns| patterns.iter().any(|it| it.matches(name)))
-        };
         let anchored = |flags: &[String]| {
             let flags: Vec<_> = flags.iter().map(|it| it.replace("{target}", target)).collect();
             paths::anchored(&flags, &self.root)
         };
         let mut flags = BuildFlags::default();
         for rule in &self.build {
-            if !selects(&rule.target, target) || !selects(&rule.toolchain, toolchain) {
+            if !Pattern::selects(&rule.target, target)
+                || !Pattern::selects(&rule.toolchain, toolchain)
+            {
                 continue;
             }
             flags.base = rule.base_flags.as_deref().map(anchored).or(flags.base);
@@ -136,9 +141,16 @@ impl Suite {
         last.map_or(0, |(_, &offset)| offset)
     }
 
-    /// Whether any case has a hole or a continuation of this name.
+    /// Whether suite.yaml or any case has a hole or a continuation of this name.
     pub fn is_hole(&self, name: &str) -> bool {
         self.holes.contains(name)
+            || self.contract.holes.is_match(name)
+            || self.is_continuation(name)
+    }
+
+    /// The same for continuations alone.
+    pub fn is_continuation(&self, name: &str) -> bool {
+        self.continuations.contains(name) || self.contract.continuations.is_match(name)
     }
 
     /// Refuses a pattern that matches no known name: its settings would silently never apply.
@@ -153,7 +165,8 @@ impl Suite {
                 .clone()
                 .flat_map(|rule| rule.target.as_deref())
                 .flatten()
-                .chain(self.stack_offsets.keys());
+                .chain(self.stack_offsets.keys())
+                .chain(self.contract.target_patterns());
             patterns.try_for_each(|pattern| pattern.check("target", targets))?;
             let mut patterns = rules.flat_map(|rule| rule.toolchain.as_deref()).flatten();
             patterns.try_for_each(|pattern| pattern.check("toolchain", toolchains))

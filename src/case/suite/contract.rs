@@ -1,0 +1,60 @@
+//! What a suite's patcher and runtime offer its code, and what they ask of it.
+
+use anyhow::{Result, ensure};
+use globset::GlobSet;
+use indexmap::IndexMap;
+use serde::Deserialize;
+
+use super::file::{Pattern, SuiteFile};
+use crate::case::symbol::symbol_name;
+use crate::rules::{Globs, OneOrMany};
+
+#[derive(Clone, Debug)]
+pub struct Contract {
+    /// The symbol that every file defines. The file's stem then names the stencil.
+    pub entry: Option<String>,
+    pub(super) holes: GlobSet,
+    pub(super) continuations: GlobSet,
+    externs: GlobSet,
+    reserved_registers: IndexMap<Pattern, OneOrMany<String>>,
+    supported: Vec<Supported>,
+}
+
+/// What the user's own patcher can handle on some targets. A list that is left out allows all.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a map with `target`, `relocation_types` and `sections`")]
+pub struct Supported {
+    target: Option<OneOrMany<Pattern>>,
+    pub relocation_types: Option<Vec<Pattern>>,
+    pub sections: Option<Globs>,
+}
+
+impl Contract {
+    pub(super) fn new(file: &SuiteFile) -> Result<Self> {
+        let entry = file.entry.as_deref().map(symbol_name).transpose();
+        for rule in &file.supported {
+            ensure!(
+                rule.relocation_types.is_some() || rule.sections.is_some(),
+                "`supported`: a rule limits nothing; give it `relocation_types` or `sections`"
+            );
+        }
+        Ok(Self {
+            entry: entry.map_err(|error| error.context("in `entry`"))?,
+            holes: Pattern::set(&file.holes)?,
+            continuations: Pattern::set(&file.continuations)?,
+            externs: Pattern::set(&file.externs)?,
+            reserved_registers: file.reserved_registers.clone(),
+            supported: file.supported.clone(),
+        })
+    }
+
+    /// Whether the runtime supplies a symbol of this name.
+    pub fn is_extern(&self, name: &str) -> bool {
+        self.externs.is_match(name)
+    }
+
+    pub(super) fn target_patterns(&self) -> impl Iterator<Item = &Pattern> {
+        let supported = self.supported.iter().flat_map(|rule| rule.target.as_deref()).flatten();
+        self.reserved_registers.keys().chain(supported)
+    }
+}

@@ -70,7 +70,7 @@ impl Schedule {
             options.require.iter().map(|it| requirement(it, suite)).try_collect()?;
         // Only the code itself can say which of the symbols that it may lack it has.
         let has_optional = options.suite.is_some() && suite.cases.iter().any(|case| case.optional);
-        if options.code.replaces_suite() || has_optional {
+        if options.code.replaces_suite() || has_optional || suite.contract.entry.is_some() {
             workers.install(|| Configuration::build(configurations.iter_mut(), options, suite))?;
         }
 

@@ -213,6 +213,14 @@ targets:
     # QEMU lacks parts of every real model. Its own, without vectors, is the nearest to a z196.
     runner: {like: user, program: qemu-s390x, machine: "-cpu qemu,vx=off,vxeh=off,vxeh2=off"}
 
+  x86_64_avx2:
+    like: x86_64
+    flags: -march=x86-64-v3
+    default_flags: -fcf-protection=none
+    runner:
+      machine: >-
+        -cpu qemu64,+ssse3,+sse4.1,+sse4.2,+popcnt,+avx,+avx2,+bmi1,+bmi2,+f16c,+fma,+abm,+movbe,+xsave
+
 toolchains:
   gcc:
     family: gcc

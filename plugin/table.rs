@@ -137,7 +137,7 @@ pub struct Note {
     pub stack_alignment: u8,
     pub first_alignment: u8,
     pub natural_alignment: u8,
-    /// Whether only `real_bytes` of its first access happen on the chip.
+    /// Whether only the first `real_bytes` of its accesses happen on the chip.
     pub is_overstated: bool,
     pub real_bytes: u8,
     /// QEMU enters it several times for one execution.

@@ -97,7 +97,8 @@ impl Run {
     fn goes_on(&self, pc: u64, note: &Option<Note>) -> bool {
         match note {
             Some(note) => {
-                self.instructions > 0 && self.end == pc && self.branch.is_none() && !note.repeats
+                let stands_alone = self.repeats || note.repeats;
+                self.instructions > 0 && self.end == pc && self.branch.is_none() && !stands_alone
             }
             None => self.instructions == 0,
         }
@@ -107,7 +108,7 @@ impl Run {
         (self.last, self.end) = (pc, pc + u64::from(note.length));
         self.instructions += 1;
         self.errata |= note.errata;
-        self.repeats = note.repeats && self.instructions == 1;
+        self.repeats = note.repeats;
         self.branch = (note.falls_to > 0).then(|| Branch {
             pc,
             next: self.end,

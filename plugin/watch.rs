@@ -89,6 +89,8 @@ pub struct Watch {
     branch: Option<Branch>,
     /// The special instruction that has made its first access.
     under_way: *const Site,
+    /// How many more bytes it touches on the chip, if QEMU overstates that.
+    real_bytes: u64,
     /// With its bias added. QEMU 7.2 shows no registers, so it is lost whenever the code computes
     /// it, until an access is based on it.
     stack_pointer: Option<u64>,
@@ -123,6 +125,7 @@ impl Watch {
         end: 0,
         branch: None,
         under_way: null(),
+        real_bytes: 0,
         stack_pointer: None,
         old_stack_pointer: None,
         saved_stack_pointers: Vec::new(),
@@ -217,7 +220,9 @@ impl Watch {
             let is_first = !std::ptr::eq(self.under_way, site);
             self.under_way = site;
             if site.note.is_overstated {
-                size = if is_first { size.min(site.note.real_bytes.into()) } else { 0 };
+                let left = if is_first { site.note.real_bytes.into() } else { self.real_bytes };
+                size = size.min(left);
+                self.real_bytes = left - size;
             }
             if is_first && let Some(refused) = self.first_access(&site.note, address) {
                 return unsafe { self.examine(site, address, size, Some(refused)) };

@@ -131,5 +131,8 @@ _Noreturn void agent_trapped(unsigned cause, unsigned detail, uintptr_t pc, uint
     agent_control.pc = pc;
     agent_control.address = address;
     agent_control.trapped = 1;
+#ifdef LEAVE_SIGNAL_STACK_FOR
+    LEAVE_SIGNAL_STACK_FOR(serve);
+#endif
     serve();
 }

@@ -8,8 +8,9 @@
 #endif
 
 #define SIGNAL_STACK_BYTES 0x10000
-/* SA_SIGINFO, SA_ONSTACK and SA_NODEFER on most ports. The handler never returns. */
+/* SA_SIGINFO, SA_ONSTACK and SA_NODEFER on most ports. The handler seldom returns. */
 #define SIGNAL_FLAGS 0x48000004
+#define SA_RESTORER 0x04000000
 
 .macro function name
     .globl \name
@@ -25,9 +26,9 @@
 .endm
 
 /* struct sigaction and stack_t as most ports lay them out. */
-.macro signal_structures flags
+.macro signal_structures flags, restorer=0
 constant agent_sigaction
-    POINTER agent_on_signal, \flags, 0, 0, 0
+    POINTER agent_on_signal, \flags, \restorer, 0, 0
 constant agent_sigaltstack
     POINTER agent_signal_stack, 0, SIGNAL_STACK_BYTES
 .endm

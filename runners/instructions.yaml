@@ -127,13 +127,13 @@ isas:
       - {text: '^(bnd )?(j\w+|loop\w*|call) (?<to>{n})$'}
     accesses:
       - {text: '^rep\w* (movs|stos|lods|cmps|scas)', repeats: true}
-      # QEMU reads every lane, whatever the mask.
-      - {text: '^vp?maskmov\w+ [xy]mm', real_bytes: 0}
+      # QEMU reads a whole vector for these. At a guard, x86/overreads.h has it try them again.
+      - {text: '^vp?maskmov\w+ [xy]mm', real_bytes: 0, repeats: true}
+      - {text: '^(vfn?m\w+ss |punpckl\w+ mm).*\[', real_bytes: 4, repeats: true}
+      - {text: '^(vfn?m\w+sd |v?cvtdq2pd xmm).*\[', real_bytes: 8, repeats: true}
+      - {text: '^v(cvtdq2pd|ps[lr][la][wdq]|insert.128) ymm.*\[', real_bytes: 16, repeats: true}
       # These take any address, though capstone may show a whole vector.
-      - {text: '^(movup|movdqu|lddqu|pcmp.str|movddup|pmov[sz]x|cvt(ps|dq)2pd|u?comis)'}
-      # QEMU reads a whole vector for some scalar operands.
-      - {text: '^vfn?m\w+ss ', real_bytes: 4}
-      - {text: '^vfn?m\w+sd ', real_bytes: 8}
+      - {text: '^(movup|movdqu|lddqu|pcmp.str|movddup|pmov[sz]x|cvtps2pd|u?comis)'}
       - {text: '^vmov(ap|dqa|nt).*ymmword', align_first: 32}
       - {text: '^([^v]|vmov(ap|dqa|nt)).*xmmword', align_first: 16}
     constants:
@@ -141,10 +141,6 @@ isas:
       - {text: '^lea .*\[\w+ (?<value>{n})\]$', may_step: true}
       - {text: '^(add|sub) .*, (?<value>{n})$', may_step: true}
       - {text: '(, |^push )(?<value>{n})$'}
-    errata:
-      - text: '^vfn?m(add|sub)\d+s[sd] .*\['
-        fault: a scalar fused multiply-add reads 16 bytes for its memory operand
-        try: native
 
   x86_64: *x86
 

@@ -15,19 +15,7 @@ extern char agent_ram[], agent_ram_end[];
 
 enum { REQUEST_FD = 0, REPLY_FD = 1, RAM_FD = 3 };
 enum { SIGILL = 4, SIGTRAP = 5, SIGFPE = 8, SIGSEGV = 11 };
-enum { PROT_ALL = 7, MAP_SHARED_FIXED = 0x11 };
-
-void agent_on_signal(int signal, const char *info, const char *context);
-
-void agent_on_signal(int signal, const char *info, const char *context) {
-    const unsigned address_offset = sizeof(uintptr_t) == 8 ? 16 : 12;
-    const uintptr_t address = *(const uintptr_t *)(info + address_offset);
-    /* These two give the instruction's address, while the saved pc may be past it, as on s390x. */
-    const int is_at_address = (signal == SIGILL || signal == SIGFPE) && address;
-    agent_trapped((unsigned)signal, *(const unsigned *)(info + agent_linux.code_offset),
-                  is_at_address ? address : *(const uintptr_t *)(context + agent_linux.pc_offset),
-                  address);
-}
+enum { PROT_NONE = 0, PROT_READ = 1, PROT_ALL = 7, MAP_SHARED_FIXED = 0x11 };
 
 /* A guard that silently failed would be a false pass, so any failure ends the emulator. */
 static void require(int condition) {
@@ -64,4 +52,24 @@ void agent_await_request(void) {
 
 static void protect(uintptr_t address, uintptr_t bytes, uintptr_t access) {
     require(!agent_syscall((long)address, (long)bytes, (long)access, 0, 0, agent_linux.mprotect));
+}
+
+#if defined __x86_64__ || defined __i386__
+#include "x86/overreads.h"
+#else
+#define steps_through(signal, address, context) 0
+#endif
+
+void agent_on_signal(int signal, const char *info, char *context);
+
+void agent_on_signal(int signal, const char *info, char *context) {
+    const unsigned address_offset = sizeof(uintptr_t) == 8 ? 16 : 12;
+    const uintptr_t address = *(const uintptr_t *)(info + address_offset);
+    if (steps_through(signal, address, (uintptr_t *)context))
+        return;
+    /* These two give the instruction's address, while the saved pc may be past it, as on s390x. */
+    const int is_at_address = (signal == SIGILL || signal == SIGFPE) && address;
+    agent_trapped((unsigned)signal, *(const unsigned *)(info + agent_linux.code_offset),
+                  is_at_address ? address : *(const uintptr_t *)(context + agent_linux.pc_offset),
+                  address);
 }

@@ -24,6 +24,7 @@
 
 #define LOAD_int(register, offset) mov offset(BASE), %register
 #define STORE_int(register, offset) mov %register, offset(BASE)
+/* Unlike its VEX form, this leaves all upper lanes as they are. */
 #define LOAD_xmm(register, offset) movlps offset(BASE), %register
 #define STORE_xmm(register, offset) movlps %register, offset(BASE)
 /* A float result is popped, and rounded, as a caller would. */
@@ -45,7 +46,11 @@ function agent_call
     ldmxcsr RUN_SPARE(BASE)
     mov RUN_GARBAGE(BASE), BASE
     .irp number, VECTORS
+#ifdef __AVX__
+    vmovups MORE_GARBAGE + 32 * \number(BASE), %ymm\number
+#else
     movups MORE_GARBAGE + 16 * \number(BASE), %xmm\number
+#endif
     .endr
     LOAD_ALL
     cmp %eax, %edx

@@ -22,6 +22,10 @@ function agent_syscall
     pop %ebx
     ret
 
+function return_from_signal
+    mov $173, %eax
+    int $0x80
+
 constant agent_linux
     .4byte 3, 4, 192, 125, 174, 186, 8, 8, 76
-signal_structures SIGNAL_FLAGS
+signal_structures (SIGNAL_FLAGS | SA_RESTORER), return_from_signal

@@ -1,7 +1,5 @@
 #include "../common.inc"
 
-#define SA_RESTORER 0x04000000 /* this port refuses a handler without it */
-
     .text
 function _start
     call agent_main
@@ -13,6 +11,10 @@ function agent_syscall
     syscall
     ret
 
+function return_from_signal
+    mov $15, %eax
+    syscall
+
 constant agent_linux
     .4byte 0, 1, 9, 10, 13, 131, 8, 8, 168
-signal_structures (SIGNAL_FLAGS | SA_RESTORER)
+signal_structures (SIGNAL_FLAGS | SA_RESTORER), return_from_signal

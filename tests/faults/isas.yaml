@@ -142,6 +142,11 @@
   deep: sub $504, %rsp; movl $0, (%rsp); add $504, %rsp
   stale: movaps %xmm15, %xmm0
 
+- targets: [x86_64_avx2]
+  like: x86_64
+  free: vzeroall; vpcmpeqd %ymm15, %ymm15, %ymm15
+  stale: vextractf128 $1, %ymm0, %xmm0
+
 # No float register is callee-saved.
 - targets: [sparc64]
   start: ".register %g6, #ignore; .register %g7, #ignore"

@@ -5,6 +5,7 @@ mod common;
 
 mod catalogue;
 mod chains;
+mod chips;
 mod entry;
 mod inputs;
 mod isas;

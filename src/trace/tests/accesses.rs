@@ -1,23 +1,7 @@
 //! What is refused, and what only looks as if it should be.
 
-use super::support::Bench;
+use super::support::{Bench, TARGETS};
 use crate::trace::Reason::{self, *};
-
-const TARGETS: [&str; 13] = [
-    "arm64",
-    "armv6",
-    "armv7thumb",
-    "armv7mthumb",
-    "armv81mthumb",
-    "riscv32",
-    "riscv64",
-    "x86",
-    "x86_64",
-    "tricore",
-    "sparc64",
-    "mips",
-    "s390x",
-];
 
 /// Each body is followed by `back`.
 fn check(target: &str, back: &str, rows: &[(&str, Option<Reason>)]) {
@@ -205,6 +189,25 @@ fn x86() {
             ("cvtsi2ss xmm0, qword ptr [rdi+60]", Some(Outside)),
             ("xorps xmm0, [rdi+8]", Some(Misaligned)),
             ("cvtdq2ps xmm0, [rdi+4]", Some(Misaligned)),
+        ],
+    );
+    check(
+        "x86_64_avx2",
+        "ret",
+        &[
+            ("vfmadd231ss xmm0, xmm1, [rdi+60]; vfnmsub132sd xmm0, xmm1, [rdi+56]", None),
+            (
+                "vcvtdq2pd xmm0, [rdi+56]; vcvtdq2pd ymm0, [rdi+48]; vpslld ymm0, ymm0, [rdi+48]",
+                None,
+            ),
+            (
+                "vpxor xmm1, xmm1, xmm1; vmaskmovps ymm0, ymm1, [rdi+60]; vaddps ymm0, ymm0, [rdi+4]",
+                None,
+            ),
+            ("vfmadd231sd xmm0, xmm1, [rdi+60]", Some(Outside)),
+            ("vcvtdq2pd ymm0, [rdi+52]", Some(Outside)),
+            ("vfmadd231ps ymm0, ymm1, [rdi+36]", Some(Outside)),
+            ("vmovaps ymm0, [rdi+16]", Some(Misaligned)),
         ],
     );
     check(

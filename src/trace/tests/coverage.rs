@@ -2,22 +2,8 @@
 
 use itertools::Itertools;
 
-use super::support::Bench;
+use super::support::{Bench, TARGETS};
 use crate::trace::Coverage;
-
-const TARGETS: [&str; 11] = [
-    "arm64",
-    "armv6",
-    "armv7thumb",
-    "riscv32",
-    "riscv64",
-    "x86",
-    "x86_64",
-    "tricore",
-    "sparc64",
-    "mips",
-    "s390x",
-];
 
 const TWO_BRANCHES: &str = "void other(volatile int *out, int n) { if (n == 9) out[1] = n; }
 __attribute__((noinline)) static void inner(volatile int *out, int n) {

@@ -13,6 +13,23 @@ use crate::testing::{source, toolsets};
 use crate::toolchain::Toolset;
 use crate::trace::{Coverage, Detail, Hooks, Limits, RuleFile, Rules, Trace, Tracer};
 
+/// One for each instruction set, and the boards among Thumb's.
+pub const TARGETS: [&str; 13] = [
+    "arm64",
+    "armv6",
+    "armv7thumb",
+    "armv7mthumb",
+    "armv81mthumb",
+    "riscv32",
+    "riscv64",
+    "x86",
+    "x86_64",
+    "tricore",
+    "sparc64",
+    "mips",
+    "s390x",
+];
+
 /// From the start of `memory`: what `f` may read, what it may write, its stack, and the top of that.
 const INPUT: u64 = 0x100;
 const OUTPUT: u64 = 0x200;

@@ -286,7 +286,7 @@ toolchains:
     package: gcc-13-{triple}
     cxx_package: g++-13-{triple}
     release: trixie
-    targets: [arm64, armv7, armv7thumb, x86, x86_64, sparc64, mips, s390x]
+    targets: [arm64, armv7, armv7thumb, x86, x86_64, sparc64, mips, s390x, x86_64_avx2]
     overrides:
       armv7:
         program: arm-linux-gnueabihf-gcc-13

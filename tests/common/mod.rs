@@ -8,6 +8,10 @@ use std::process::Command;
 
 use serde_json::Value;
 
+/// The targets that tests of the engine run on. The others are variants with tests of their own.
+pub const MAIN_TARGETS: &str = "arm64,armv6,armv7,armv7thumb,armv7mthumb,armv7mthumb_fpv5,\
+    armv81mthumb,riscv32,riscv64,tricore,x86,x86_64,sparc64,mips,s390x";
+
 /// A path in the checkout.
 pub fn checkout(path: &str) -> String {
     format!("{}/{path}", env!("CARGO_MANIFEST_DIR"))

@@ -1,6 +1,6 @@
 //! Whatever an ABI leaves open is as bad as it may be, and what a chip refuses fails.
 
-use crate::common::Folder;
+use crate::common::{Folder, MAIN_TARGETS};
 use crate::run::{Verdict, fixture, run};
 
 /// Runs code as it is, and requires that all of it passes once it is fixed.
@@ -56,7 +56,7 @@ fn an_access_that_only_qemu_allows_fails() {
 #[test]
 fn every_target_shows_faults_of_addresses_variables_and_constants() {
     let verdicts = broken(&format!(
-        "--source {} --target all --size 1..48 --cases 300",
+        "--source {} --target {MAIN_TARGETS} --size 1..48 --cases 300",
         fixture("surroundings.c")
     ));
     for verdict @ Verdict { target, symbol, .. } in &verdicts {

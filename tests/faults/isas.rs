@@ -154,7 +154,7 @@ fn each_way_to_break_each_abi_is_caught() {
 fn every_target_catches_wrong_values_stray_accesses_hangs_and_byte_order() {
     let source = fixture("every_target.c");
     let verdicts = run(&Folder::new(), &format!("--source {source} --target all --timeout 0.1"));
-    assert_eq!(verdicts.len(), 5 * 15);
+    assert_eq!(verdicts.len(), 5 * isas().len());
     for verdict @ Verdict { target, symbol, .. } in &verdicts {
         match (symbol.as_str(), target.as_str()) {
             ("aux_arr_sum_int", _) => verdict.must_be("value", "n = 5"),

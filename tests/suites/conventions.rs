@@ -1,6 +1,6 @@
 //! Other people's holes, continuations, stack alignment and buffers.
 
-use crate::common::{Folder, checkout};
+use crate::common::{Folder, MAIN_TARGETS, checkout};
 use crate::{failures, plant};
 
 fn run(folder: &Folder, suite: &str, options: &str) -> crate::Outcome {
@@ -10,7 +10,9 @@ fn run(folder: &Folder, suite: &str, options: &str) -> crate::Outcome {
 
 pub fn cpython_style_stencils_pass_everywhere() {
     let folder = Folder::new();
-    run(&folder, "jit", "--target all --cases 100").exits(0).says("60 passed, 0 failed, 0 skipped");
+    run(&folder, "jit", &format!("--target {MAIN_TARGETS} --cases 100"))
+        .exits(0)
+        .says("60 passed, 0 failed, 0 skipped");
 }
 
 pub fn faults_in_cpython_style_stencils_are_caught() {

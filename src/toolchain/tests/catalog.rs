@@ -41,7 +41,7 @@ fn only_tricore_falls_back_and_only_by_default() {
 #[test]
 fn unsupported_pair_is_an_error_only_when_both_are_named() {
     let catalog = Catalog::load(&[]).unwrap();
-    assert_eq!(select(&catalog, &["all"], &["clang"]).unwrap().len(), 15);
+    assert_eq!(select(&catalog, &["all"], &["clang"]).unwrap().len(), catalog.targets().count());
     assert_eq!(select(&catalog, &[], &["gcc-11"]).unwrap().len(), 5);
     assert_eq!(select(&catalog, &["all"], &["gcc-11"]).unwrap().len(), 6);
     assert_eq!(select(&catalog, &["mips"], &["all"]).unwrap().len(), 10);

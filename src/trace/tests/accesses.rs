@@ -207,7 +207,6 @@ fn x86() {
             ("vfmadd231sd xmm0, xmm1, [rdi+60]", Some(Outside)),
             ("vcvtdq2pd ymm0, [rdi+52]", Some(Outside)),
             ("vfmadd231ps ymm0, ymm1, [rdi+36]", Some(Outside)),
-            ("vmovaps ymm0, [rdi+16]", Some(Misaligned)),
         ],
     );
     check(

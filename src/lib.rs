@@ -80,6 +80,7 @@ pub use case::{Class, Element, Type};
 #[doc(hidden)]
 pub use cli::command_line;
 pub use generate::Rng;
+pub use half::f16;
 pub use harness::Harness;
 pub use input::{Input, OperandKey, Output, Values};
 pub use judge::{Allowed, Expect};

@@ -5,6 +5,7 @@ use std::ops::RangeInclusive;
 use std::str::FromStr;
 
 use anyhow::{Context, Result, bail, ensure};
+use half::f16;
 
 use crate::names::unknown;
 
@@ -22,6 +23,7 @@ pub enum Type {
     U64,
     F32,
     F64,
+    F16,
     /// An entry of a `void **` table.
     Pointer,
 }
@@ -39,7 +41,7 @@ macro_rules! elements {
     };
 }
 elements!(i8 => I8, u8 => U8, i16 => I16, u16 => U16, i32 => I32, u32 => U32, i64 => I64,
-    u64 => U64, f32 => F32, f64 => F64);
+    u64 => U64, f16 => F16, f32 => F32, f64 => F64);
 
 const C_NAMES: &[(&str, Type)] = &[("int", Type::I32), ("float", Type::F32), ("double", Type::F64)];
 
@@ -66,7 +68,7 @@ impl Type {
         match self {
             Self::Pointer => 0,
             Self::I8 | Self::U8 => 1,
-            Self::I16 | Self::U16 => 2,
+            Self::I16 | Self::U16 | Self::F16 => 2,
             Self::I32 | Self::U32 | Self::F32 => 4,
             Self::I64 | Self::U64 | Self::F64 => 8,
         }
@@ -84,10 +86,10 @@ impl Type {
         }
     }
 
-    /// Whether this is `f32` or `f64`.
+    /// Whether this is `f16`, `f32` or `f64`.
     #[inline(always)]
     pub(crate) const fn is_float(self) -> bool {
-        matches!(self, Self::F32 | Self::F64)
+        matches!(self, Self::F16 | Self::F32 | Self::F64)
     }
 
     /// Whether this is a signed integer type.
@@ -110,6 +112,7 @@ impl Type {
     #[inline(always)]
     pub(crate) fn is_nan(self, bits: u64) -> bool {
         match self {
+            Self::F16 => f16::from_bits(bits as u16).is_nan(),
             Self::F32 => f32::from_bits(bits as u32).is_nan(),
             Self::F64 => f64::from_bits(bits).is_nan(),
             _ => false,
@@ -119,13 +122,21 @@ impl Type {
     /// How many bits of a float lie below its exponent.
     #[inline(always)]
     pub(crate) const fn fraction_bits(self) -> u32 {
-        if matches!(self, Self::F32) { f32::MANTISSA_DIGITS - 1 } else { f64::MANTISSA_DIGITS - 1 }
+        match self {
+            Self::F16 => f16::MANTISSA_DIGITS - 1,
+            Self::F32 => f32::MANTISSA_DIGITS - 1,
+            _ => f64::MANTISSA_DIGITS - 1,
+        }
     }
 
     /// The exponent of a float type's largest values, which is also its bias.
     #[inline(always)]
     pub(crate) const fn max_exponent(self) -> i64 {
-        (if matches!(self, Self::F32) { f32::MAX_EXP } else { f64::MAX_EXP } - 1) as i64
+        (match self {
+            Self::F16 => f16::MAX_EXP,
+            Self::F32 => f32::MAX_EXP,
+            _ => f64::MAX_EXP,
+        } - 1) as i64
     }
 
     /// The values of an integer type.
@@ -139,7 +150,7 @@ impl Type {
     #[inline(always)]
     pub(crate) fn integer(self, bits: u64) -> i128 {
         match self {
-            Self::F32 | Self::F64 => self.number(bits) as i128,
+            Self::F16 | Self::F32 | Self::F64 => self.number(bits) as i128,
             _ if self.is_signed() => {
                 i128::from(bits ^ self.sign_bit()) - i128::from(self.sign_bit())
             }
@@ -151,6 +162,7 @@ impl Type {
     #[inline(always)]
     pub(crate) fn number(self, bits: u64) -> f64 {
         match self {
+            Self::F16 => f16::from_bits(bits as u16).to_f64_const(),
             Self::F32 => f32::from_bits(bits as u32).into(),
             Self::F64 => f64::from_bits(bits),
             Self::U64 => bits as f64,
@@ -162,6 +174,7 @@ impl Type {
     #[inline(always)]
     pub(crate) fn bits_of_integer(self, value: i128) -> u64 {
         match self {
+            Self::F16 => nearest_half(wide_to_floats(value).1),
             // Conversions from 128 bits are slow, and seldom needed.
             Self::F32 => i64::try_from(value)
                 .map_or_else(|_| wide_to_floats(value).0, |it| it as f32)
@@ -178,6 +191,7 @@ impl Type {
     #[inline(always)]
     pub(crate) fn bits_of_number(self, value: f64) -> u64 {
         match self {
+            Self::F16 => nearest_half(value),
             Self::F32 => (value as f32).to_bits().into(),
             Self::F64 => value.to_bits(),
             Self::U64 => value as u64,
@@ -267,6 +281,7 @@ impl Type {
     /// The bits of a decimal number.
     pub(crate) fn parse(self, text: &str) -> Result<u64> {
         let bits = match self {
+            Self::F16 => text.parse().ok().map(nearest_half),
             Self::F32 => text.parse::<f32>().ok().map(|value| value.to_bits().into()),
             Self::F64 => text.parse::<f64>().ok().map(f64::to_bits),
             _ => {
@@ -280,6 +295,13 @@ impl Type {
     /// The shortest decimal text that reads back as the element.
     pub(crate) fn decimal(self, bits: u64) -> String {
         match self {
+            Self::F16 => {
+                let value = self.number(bits);
+                let rounded = (0..5).filter_map(|places| format!("{value:.places$e}").parse().ok());
+                let mut same =
+                    rounded.filter(|&it| value.fract() != 0.0 && nearest_half(it) == bits);
+                format!("{:?}", same.next().unwrap_or(value))
+            }
             Self::F32 => format!("{:?}", f32::from_bits(bits as u32)),
             Self::F64 => format!("{:?}", f64::from_bits(bits)),
             _ => self.integer(bits).to_string(),
@@ -304,6 +326,15 @@ impl Type {
 #[inline(always)]
 fn widened(word: impl Into<u64>) -> u64 {
     word.into()
+}
+
+/// `half` rounds an `f64` twice. An `f32` that is made odd where it is inexact rounds as the `f64` would.
+#[inline(never)]
+fn nearest_half(value: f64) -> u64 {
+    let near = value as f32;
+    let is_inexact = f64::from(near) != value && !value.is_nan();
+    let towards_zero = near.to_bits() - u32::from(f64::from(near).abs() > value.abs());
+    f16::from_f32(f32::from_bits(towards_zero | u32::from(is_inexact))).to_bits().into()
 }
 
 #[cold]

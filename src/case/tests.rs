@@ -113,7 +113,7 @@ fn each_mistake_in_a_case_names_the_file_and_the_cause() {
         ["n / 2", "0 < n < 2", "do not chain"],
         ["half:", "n:", "declared twice"],
         ["a: ${T}[n]", "a: ${U}[n]", "unknown variable `U`; use one of: T"],
-        ["a: ${T}[n]", "a: f16[n]", "unknown type `f16`"],
+        ["a: ${T}[n]", "a: f8[n]", "unknown type `f8`"],
         ["a: ${T}[n]", "a: f32[half]", "cannot overwrite"],
         ["r: int", "r: int = n", "only an input has a value"],
         ["r: int", "r: {type: int, range: 0..1}", "not drawn at random"],
@@ -202,6 +202,20 @@ fn a_suite_includes_built_in_cases() {
     assert!(suite.is_hole("ref_out") && suite.is_hole("next"));
 }
 
+#[test]
+fn every_f16_reads_back_and_takes_the_numbers_nearest_to_it() {
+    let half = Type::F16;
+    for (bits, sign) in itertools::iproduct!(0..0x7c00, [0, 0x8000]) {
+        let (low, high) = (sign | bits, sign | (bits + 1));
+        assert_eq!(half.parse(&half.decimal(low)).unwrap(), low);
+        let tie = half.number(low).midpoint(half.number(high).clamp(-65536.0, 65536.0));
+        let beside = [-1, 0, 1].map(|step| f64::from_bits(tie.to_bits().wrapping_add_signed(step)));
+        assert_eq!(beside.map(|it| half.bits_of_number(it)), [low, high & !1, high], "{tie}");
+    }
+    assert_eq!([0x2e66, 0x7bff, 0xfc00].map(|it| half.decimal(it)), ["0.1", "65504.0", "-inf"]);
+    assert_eq!([1e300, 1e-300].map(|it| half.bits_of_number(it)), [0x7c00, 0]);
+}
+
 proptest! {
     #![proptest_config(crate::testing::seeded(256))]
 
@@ -238,7 +252,7 @@ proptest! {
 
     #[test]
     fn ordinals_order_and_give_back_the_elements(left: u64, right: u64) {
-        for element in [Type::I8, Type::U16, Type::I32, Type::I64, Type::U64, Type::F32, Type::F64] {
+        for element in [Type::I8, Type::U16, Type::I32, Type::I64, Type::U64, Type::F16, Type::F32, Type::F64] {
             let [left, right] = [left, right].map(|bits| bits & element.mask());
             if element.number(left) < element.number(right) {
                 prop_assert!(element.ordinal(left) < element.ordinal(right));

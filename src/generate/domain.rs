@@ -21,7 +21,7 @@ impl Domain<'_> {
         let element = self.operand.element;
         self.operand.allows(bits)
             && match self.class {
-                Class::Exact => self.is_integer_of(exact_bits(self.longest), bits),
+                Class::Exact => self.is_integer_of(exact_bits(element, self.longest), bits),
                 Class::Ordinary | Class::Sorted | Class::Reversed => self.is_ordinary(bits),
                 Class::Wide | Class::Extremes | Class::Edges if !element.is_float() => true,
                 Class::Subnormal | Class::Special if !element.is_float() => {

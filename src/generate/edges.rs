@@ -28,7 +28,7 @@ struct Row {
 
 impl Notable {
     pub fn of(element: Type) -> &'static Self {
-        static TABLES: [OnceLock<Notable>; 10] = [const { OnceLock::new() }; 10];
+        static TABLES: [OnceLock<Notable>; Type::Pointer as usize] = [const { OnceLock::new() }; _];
         TABLES[element as usize].get_or_init(|| {
             let kinds = if element.is_float() { floats(element) } else { integers(element) };
             Self(Box::new(std::array::from_fn(|row| {
@@ -60,10 +60,12 @@ fn floats(element: Type) -> Vec<Vec<Row>> {
     let (top, precision) = (element.max_exponent(), i64::from(precision(element)));
     let largest = element.number(element.bits_of_number(f64::INFINITY) - 1);
     let nan = Row { first: quiet_nan(element), step: 0, count: 1 };
-    let payloads = Row { step: 1 + (1 << element.fraction_bits() >> 23), count: 1 << 21, ..nan };
+    let count = 1 << (element.fraction_bits() - 2).min(21);
+    let payloads = Row { step: 1 + (1 << element.fraction_bits() >> 23), count, ..nan };
     let special = chain([nan, payloads], each(&[f64::INFINITY, f64::INFINITY, 0.0])).collect_vec();
     // Where floats stop having fractions, and where integer types end.
-    let limits = each(&[precision - 1, precision, 24, 24, 31, 31, 32, 63, 64].map(power));
+    let limits = [precision - 1, precision, 24, 24, 31, 31, 32, 63, 64];
+    let limits = each(&limits.map(|exponent| power(exponent % (top + 1))));
     let subnormal_powers = (2 - top - precision..1 - top).map(power).map(one);
     vec![
         special.clone(),
@@ -72,7 +74,7 @@ fn floats(element: Type) -> Vec<Vec<Row>> {
         (0..=10).map(f64::from).map(one).collect(),
         (0..8).map(|whole| one(f64::from(whole) + 0.5)).collect(),
         each(&[0.1, 0.2, 0.3, 0.01, 1.0 / 3.0, E]),
-        vec![powers(-32..=32)],
+        vec![powers((1 - top).max(-32)..=top.min(32))],
         subnormal_powers.pad_using(ROWS / 12, |_| powers(1 - top..=top)).collect(),
         limits.clone(),
         limits,
@@ -181,7 +183,8 @@ pub fn halfway(element: Type, kept: u32, rng: &mut Rng) -> u64 {
             true => (i64::from(any(48, 16)) - 24, precision - kept),
             false => (any(precision - 1, 16).into(), precision - 1 - any(precision - 1, 16)),
         };
-        let exponent = ((element.max_exponent() + exponent) as u64) << element.fraction_bits();
+        let top = element.max_exponent();
+        let exponent = ((top + exponent.clamp(-top, top)) as u64) << element.fraction_bits();
         (exponent | rng.bits() >> (65 - precision), dropped)
     } else {
         let kept = if is_narrowed { kept } else { 1 + any(precision - 1, 32) };

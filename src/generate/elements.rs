@@ -81,6 +81,7 @@ impl Elements<'_> {
         let signed = self.element.is_signed() || self.element.is_float();
         self.noise(half | (half - 1), if signed { half.wrapping_neg() } else { 0 }, rng);
         match self.element {
+            Type::F16 => self.map(|of, bits| of.bits_of_integer((bits as i16).into())),
             Type::F32 => self.map(|_, bits| (bits as i32 as f32).to_bits().into()),
             Type::F64 => self.map(|_, bits| (bits as i64 as f64).to_bits()),
             _ => {}

@@ -85,9 +85,12 @@ pub fn class_of(operand: &Operand, class: Class) -> Class {
     }
 }
 
-/// The width of integers whose products can all be summed below 2²⁴, in any order.
-pub fn exact_bits(terms: usize) -> u32 {
-    let spare = f32::MANTISSA_DIGITS.saturating_sub((terms + 1).next_power_of_two().ilog2());
+/// The width of integers whose products can all be summed exactly as `f32`, in any order, or as `f16`
+/// if that is their type.
+pub fn exact_bits(element: Type, terms: usize) -> u32 {
+    let digits =
+        if element == Type::F16 { edges::precision(element) } else { f32::MANTISSA_DIGITS };
+    let spare = digits.saturating_sub((terms + 1).next_power_of_two().ilog2());
     (spare / 2 + 1).min(5)
 }
 
@@ -111,7 +114,7 @@ impl Filler<'_> {
     fn fill(&mut self, elements: &mut Elements, class: Class, is_scalar: bool) {
         let is_float = elements.element.is_float();
         match class {
-            Class::Exact => elements.integers(exact_bits(self.longest), self.rng),
+            Class::Exact => elements.integers(exact_bits(elements.element, self.longest), self.rng),
             Class::Wide => self.wide(elements, is_scalar),
             Class::Ties if is_scalar && self.rng.one_in(2) => self.halfway(elements),
             Class::Edges if is_scalar && self.rng.one_in(8) => self.halfway(elements),
@@ -185,6 +188,7 @@ impl Filler<'_> {
     /// Pairs are opposite in the first array and equal in the others, so products cancel too.
     fn cancelling(&mut self, elements: &mut Elements) {
         match elements.element.is_float() {
+            true if elements.element == Type::F16 => elements.floats(-4, 8, self.rng),
             true => elements.floats(-4, 16, self.rng),
             false => elements.noise(u64::MAX, 0, self.rng),
         }

@@ -86,7 +86,8 @@ fn underflow(input: &mut Input, calls: Range<usize>, floats: &[usize], rng: &mut
         (element.fraction_bits(), [first.len(), second.len()].map(|it| it / calls.len()));
     // The result is in units of the least subnormal, and the two operands share that scale.
     let unit = 1 - element.max_exponent() - i64::from(fraction_bits);
-    let shift = i64::from(fraction_bits) + 2 + rng.integer(0..=60);
+    let least = i64::from(fraction_bits) + 2;
+    let shift = least + rng.integer(0..=(element.max_exponent() - 1 - least).min(60));
     let shift = if is_quotient { shift } else { -shift };
     // Few bits in the second operand put the result on the tie itself.
     let cut = if rng.one_in(4) { fraction_bits - rng.below(8) as u32 } else { 0 };

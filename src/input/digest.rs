@@ -44,6 +44,9 @@ fn column_digest(element: Type, bytes: &[u8], place: u64) -> u64 {
         sum
     }
     match element {
+        Type::F16 => {
+            sum(bytes, place, |it: half::f16| if it.is_nan() { !0 } else { it.to_bits() }.into())
+        }
         Type::F32 => {
             sum(bytes, place, |it: f32| if it.is_nan() { !0 } else { it.to_bits() }.into())
         }

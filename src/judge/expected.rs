@@ -122,6 +122,7 @@ fn first_difference(element: Type, left: &[u8], right: &[u8]) -> Option<usize> {
     let differ = |of: Type, a: u64, b: u64| (a != b) & !(of.is_nan(a) & of.is_nan(b));
     match element {
         _ if left == right => None,
+        Type::F16 => first(left, right, |a: u16, b: u16| differ(Type::F16, a.into(), b.into())),
         Type::F32 => first(left, right, |a: u32, b: u32| differ(Type::F32, a.into(), b.into())),
         Type::F64 => first(left, right, |a, b| differ(Type::F64, a, b)),
         _ => first(left, right, |a: u8, b| a != b).map(|byte| byte / element.size()),

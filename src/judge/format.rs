@@ -1,4 +1,6 @@
-//! The constants of the two float formats that error bounds are made of.
+//! The constants of the float formats that error bounds are made of.
+
+use half::f16;
 
 use crate::case::Type;
 
@@ -20,6 +22,17 @@ pub struct Format {
 }
 
 impl Format {
+    /// IEEE binary16.
+    pub const F16: &Self = &Self {
+        element: Type::F16,
+        precision: f16::MANTISSA_DIGITS as i32,
+        // Most targets round twice: to an f32, then to this.
+        unit_roundoff: f16::EPSILON.to_f64_const() / 2.0 * (1.0 + 1.0 / 4096.0),
+        smallest: f16::from_bits(1).to_f64_const(),
+        min_normal: f16::MIN_POSITIVE.to_f64_const(),
+        max: f16::MAX.to_f64_const(),
+    };
+
     /// IEEE binary32.
     pub const F32: &Self = &Self {
         element: Type::F32,
@@ -41,10 +54,14 @@ impl Format {
         max: f64::MAX,
     };
 
-    /// The format of a float type. Any other type gets the wider one.
+    /// The format of a float type. Any other type gets the widest one.
     #[inline]
     pub fn of(element: Type) -> &'static Self {
-        if element == Type::F32 { Self::F32 } else { Self::F64 }
+        match element {
+            Type::F16 => Self::F16,
+            Type::F32 => Self::F32,
+            _ => Self::F64,
+        }
     }
 
     /// γ(k) = k·u / (1 − k·u): the largest relative error of so many roundings in a row.

@@ -44,7 +44,7 @@ impl Order {
             |element, bits| {
                 let sign = element.sign_bit();
                 match element {
-                    Type::F32 | Type::F64 => {
+                    _ if element.is_float() => {
                         let magnitude = (bits & !sign) as i64;
                         let value = select_unpredictable(bits & sign != 0, -magnitude, magnitude);
                         if element.is_nan(bits) { NAN } else { Ordered(value) }
@@ -59,7 +59,7 @@ impl Order {
     #[inline]
     fn equal_to(self, Ordered(value): Ordered) -> Allowed {
         match self.element {
-            Type::F32 | Type::F64 => {
+            element if element.is_float() => {
                 Allowed::exact(self.element.number(value.unsigned_abs()).copysign(value as f64))
             }
             Type::U64 => Allowed::Integer(value ^ i64::MIN),

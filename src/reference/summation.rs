@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use half::f16;
 use multiversion::multiversion;
 
 use super::{map_elements, of_call, output};
@@ -20,6 +21,7 @@ pub trait Factor: Element + Default {
 macro_rules! with_factor {
     ($function:ident($input:ident $(, $argument:expr)*)) => {
         match $input.element(super::output($input)) {
+            crate::case::Type::F16 => $function::<half::f16>($input $(, $argument)*),
             crate::case::Type::F32 => $function::<f32>($input $(, $argument)*),
             crate::case::Type::F64 => $function::<f64>($input $(, $argument)*),
             integer if integer.size() == 8 => $function::<i64>($input $(, $argument)*),
@@ -250,13 +252,30 @@ macro_rules! wrapping_factors {
 }
 wrapping_factors!(i32, i64);
 
+impl Factor for f16 {
+    const ONE: Self = Self::ONE;
+
+    fn convert(element: Type, bits: u64) -> Self {
+        Self::from_bits(Type::F16.bits_of_number(element.number(bits)) as u16)
+    }
+
+    fn dot(summation: &Summation, a: &[Self], b: &[Self]) -> Allowed {
+        let [a, b] = [a, b].map(|factors| factors.iter().map(|it| it.to_f32()).collect::<Vec<_>>());
+        f32::dot(summation, &a, &b)
+    }
+}
+
 impl Factor for f32 {
     const ONE: Self = 1.0;
 
     #[inline]
     fn convert(element: Type, bits: u64) -> Self {
         let value = element.integer(bits);
-        if element.is_signed() { value as i64 as f32 } else { value as u64 as f32 }
+        match element {
+            Type::F16 => element.number(bits) as f32,
+            _ if element.is_signed() => value as i64 as f32,
+            _ => value as u64 as f32,
+        }
     }
 
     #[inline]

@@ -63,7 +63,10 @@ fn read(element: Type, bytes: &[u8], float: Option<Type>, words: &mut [u64]) {
         Some(Type::F32) => {
             element.read_each(bytes, words, |of, it| as_float(Type::F32, of, it).to_bits())
         }
-        Some(_) => element.read_each(bytes, words, |of, it| as_float(Type::F64, of, it).to_bits()),
+        Some(Type::F64) => {
+            element.read_each(bytes, words, |of, it| as_float(Type::F64, of, it).to_bits())
+        }
+        Some(float) => element.read_each(bytes, words, |of, it| as_float(float, of, it).to_bits()),
         None => element.read_each(bytes, words, |of, it| of.integer(it) as u64),
     }
 }

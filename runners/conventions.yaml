@@ -45,7 +45,7 @@ architectures:
 
   x86:
     caller: x86/call.S
-    registers: {int: eax edx ebx esi edi ebp, x87: "st0 st0_double:8"}
+    registers: {int: eax edx ebx esi edi ebp, x87: "st0 st0_double:8", xmm: "xmm0:8"}
     state: &x86_state MXCSR:4 x87_control_word:4 x87_stack:4 direction_flag:4
 
   x86_64:
@@ -103,6 +103,7 @@ conventions:
     saved: x19 x20 x21 x22 x23 x24 x25 x26 x27 x28 x29 d8 d9 d10 d11 d12 d13 d14 d15
     arguments: {int: x0 x1 x2 x3 x4 x5 x6 x7, float: d0 d1 d2 d3 d4 d5 d6 d7}
     results: {int: x0, float: d0}
+    has_halves: true
     extension: none
     stack: {alignment: 16}
 
@@ -115,6 +116,7 @@ conventions:
       float: s0 s1 s2 s3 s4 s5 s6 s7 s8 s9 s10 s11 s12 s13 s14 s15
       double: s0 s2 s4 s6 s8 s10 s12 s14
     results: {int: r0, float: s0}
+    has_halves: true
     order: ints-ascend
     requires_extension: true
 
@@ -128,6 +130,8 @@ conventions:
       float: &riscv_floats fa0 fa1 fa2 fa3 fa4 fa5 fa6 fa7 a0 a1 a2 a3 a4 a5 a6 a7
       double: a0 a1 a2 a3 a4 a5 a6 a7
     results: {int: a0, float: fa0, double: a0}
+    has_halves: true
+    boxes_floats: true
     requires_extension: true
     stack: {alignment: 16}
 
@@ -136,6 +140,7 @@ conventions:
     saved: *riscv_saved
     arguments: {int: a0 a1 a2 a3 a4 a5 a6 a7, float: *riscv_floats}
     results: {int: a0, float: fa0}
+    has_halves: true
     extension: sign-from-32
     requires_extension: true
     boxes_floats: true
@@ -145,7 +150,8 @@ conventions:
     architecture: x86
     saved: ebx esi edi ebp
     arguments: {int: "", float: ""}
-    results: {int: eax, float: st0, double: st0_double}
+    results: {int: eax, half: xmm0, float: st0, double: st0_double}
+    has_halves: true
     stack: {alignment: 16, long_alignment: 4, pushed: 4}
 
   x86_64:
@@ -153,6 +159,7 @@ conventions:
     saved: rbx rbp r12 r13 r14 r15
     arguments: {int: rdi rsi rdx rcx r8 r9, float: xmm0 xmm1 xmm2 xmm3 xmm4 xmm5 xmm6 xmm7}
     results: {int: rax, float: xmm0}
+    has_halves: true
     # The ABI does not promise it, but every compiler does it, and clang's code relies on it.
     extension: to-32
     stack: {alignment: 16, pushed: 8}

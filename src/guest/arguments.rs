@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 
 use super::Convention;
@@ -18,6 +18,7 @@ pub(super) struct Classes {
     narrow: Option<String>,
     long: Option<String>,
     pointer: Option<String>,
+    half: Option<String>,
     float: String,
     double: Option<String>,
 }
@@ -38,6 +39,7 @@ pub(super) enum Order {
 impl Classes {
     pub fn of(&self, element: Type) -> &str {
         match element {
+            Type::F16 => self.half.as_ref().unwrap_or(&self.float),
             Type::F32 => &self.float,
             Type::F64 => self.double.as_ref().unwrap_or(&self.float),
             Type::Pointer => self.pointer.as_ref().unwrap_or(&self.int),
@@ -85,11 +87,13 @@ pub struct Signature {
 
 impl Convention {
     pub fn result(&self, element: Type) -> Result<Place> {
+        self.check_passable(&[element])?;
         let registers = self.registers(&self.rules.results, element)?;
         Ok(self.in_register(registers.first().context("no result register")?, element))
     }
 
     pub fn arguments(&self, types: &[Type]) -> Result<Signature> {
+        self.check_passable(types)?;
         let Description { arguments, order, stack, .. } = &self.rules;
         let by_position = matches!(order, Order::ByPosition | Order::ByPositionWithLeadingFloats);
         let mut taken = vec![false; self.architecture.size()];
@@ -134,6 +138,15 @@ impl Convention {
         }
         let stack_bytes = stack.reserved.max(stack.arguments + stack_end) as u64;
         Ok(Signature { places, stack_bytes })
+    }
+
+    fn check_passable(&self, types: &[Type]) -> Result<()> {
+        ensure!(
+            self.rules.has_halves || !types.contains(&Type::F16),
+            "its calling convention passes no f16 by value; leave this target out with `targets` \
+             in suite.yaml, or pass the value by address"
+        );
+        Ok(())
     }
 
     /// The first of `registers` whose bytes are all free.

@@ -33,6 +33,9 @@ pub(super) struct Description {
     /// A float in a wider register counts only with all bits above it set.
     #[serde(default)]
     boxes_floats: bool,
+    /// Whether the ABI says how to pass an `f16`.
+    #[serde(default)]
+    pub has_halves: bool,
     #[serde(default)]
     pub stack: Stack,
 }
@@ -143,7 +146,9 @@ impl Convention {
             encoding,
             rules,
         };
-        for element in [Type::I8, Type::I32, Type::I64, Type::Pointer, Type::F32, Type::F64] {
+        for element in
+            [Type::I8, Type::I32, Type::I64, Type::Pointer, Type::F16, Type::F32, Type::F64]
+        {
             convention.registers(&convention.rules.results, element)?;
             for register in convention.registers(&convention.rules.arguments, element)? {
                 convention.argument_registers |= convention.architecture.covering(&register);
@@ -178,8 +183,8 @@ impl Convention {
         let sign = if is_signed { element.sign_bit() } else { 0 };
         let (ones, open) = match (element, extension) {
             (Type::Pointer, _) => (0, 0),
-            (Type::F32, _) if boxes_floats => (above, 0),
-            (Type::F32, _) | (_, Extension::None) => (0, above),
+            (Type::F16 | Type::F32, _) if boxes_floats => (above, 0),
+            (Type::F16 | Type::F32, _) | (_, Extension::None) => (0, above),
             (_, Extension::To32) => (0, above & u64::MAX << 32),
             _ => (0, 0),
         };

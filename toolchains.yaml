@@ -8,6 +8,8 @@ format: 1
 runners:
   user:
     package: qemu-user
+    # That of Debian 13 is linked statically.
+    plugins_from: bookworm
     args: "{agent}"
     gdb_args: -g {socket}
     page: 4096

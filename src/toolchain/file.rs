@@ -63,6 +63,8 @@ pub struct RunnerEntry {
     pub like: Option<String>,
     pub program: Option<String>,
     pub package: Option<String>,
+    /// A Debian release whose `package` loads plugins, if not every one does.
+    pub plugins_from: Option<String>,
     pub machine: Option<Words>,
     pub args: Option<Words>,
     pub gdb_args: Option<Words>,

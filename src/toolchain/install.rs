@@ -22,17 +22,26 @@ fn shelf(release: Option<&str>) -> Result<PathBuf> {
     Ok(paths::cache()?.join("tools").join(release.unwrap_or("default")))
 }
 
+static OS_RELEASE: LazyLock<String> =
+    LazyLock::new(|| std::fs::read_to_string("/etc/os-release").unwrap_or_default());
+
 /// The release to fetch a `package` of this `release` from, unless the machine's sources will do.
 pub fn foreign(release: Option<&String>, package: &str) -> Option<String> {
-    static HOST: LazyLock<String> =
-        LazyLock::new(|| std::fs::read_to_string("/etc/os-release").unwrap_or_default());
-    release.filter(|release| !is_at_home(&HOST, release, package)).cloned()
+    release.filter(|release| !is_at_home(&OS_RELEASE, release, package)).cloned()
+}
+
+/// Whether the machine's own sources have Debian's other releases too.
+pub fn is_on_debian() -> bool {
+    says(&OS_RELEASE, "ID=debian")
+}
+
+fn says(os_release: &str, line: &str) -> bool {
+    os_release.lines().any(|it| it.replace('"', "") == line)
 }
 
 pub(super) fn is_at_home(os_release: &str, release: &str, package: &str) -> bool {
-    let says = |line: &str| os_release.lines().any(|it| it.replace('"', "") == line);
-    match says("ID=debian") {
-        true => says(&format!("VERSION_CODENAME={release}")),
+    match says(os_release, "ID=debian") {
+        true => says(os_release, &format!("VERSION_CODENAME={release}")),
         // Ubuntu has no mirror of Debian, but a package that names its version means the same there.
         false => package.split('-').nth(1).is_some_and(|part| part.parse::<u32>().is_ok()),
     }

@@ -34,13 +34,16 @@ pub struct Wanted {
     pub release: Option<String>,
     /// Whether a program of this name on `PATH` may be of another version.
     ignores_path: bool,
+    /// Whether one on `PATH` that loads no plugins gives way to an installed one.
+    wants_plugins: bool,
     is_native: bool,
 }
 
 impl Wanted {
     pub fn new(name: String, package: Option<String>) -> Self {
         let package = package.filter(|package| !package.is_empty() && !name.contains('/'));
-        Self { name, package, release: None, ignores_path: false, is_native: false }
+        let (release, ignores_path, wants_plugins, is_native) = Default::default();
+        Self { name, package, release, ignores_path, wants_plugins, is_native }
     }
 
     /// A program that stands for the host's own CPU.
@@ -52,6 +55,12 @@ impl Wanted {
     pub fn of_release(self, release: Option<&String>) -> Self {
         let release = self.package.as_ref().and_then(|package| install::foreign(release, package));
         Self { release, ..self }
+    }
+
+    /// The same, for an emulator that is sure to load plugins only in this release.
+    pub fn with_plugins_from(self, release: Option<&String>) -> Self {
+        let wants_plugins = release.is_some() && self.package.is_some();
+        Self { wants_plugins, ..self.of_release(release.filter(|_| install::is_on_debian())) }
     }
 
     /// The program of the same name in another set of emulators.
@@ -73,16 +82,38 @@ impl Wanted {
     }
 
     pub fn find(&self) -> Result<Option<Program>> {
-        let program = |path, environment| Program { path, environment, is_native: self.is_native };
-        if let (false, Ok(path)) = (self.ignores_path, which::which(&self.name)) {
-            return Ok(Some(program(std::path::absolute(path)?, Vec::new())));
-        }
+        Ok(match self.on_path()? {
+            Some(program) if self.is_met_by(&program) => Some(program),
+            on_path => self.installed()?.or(on_path),
+        })
+    }
+
+    /// Whether installing it would give what is not there yet.
+    pub fn is_lacking(&self) -> Result<bool> {
+        Ok(!self.on_path()?.is_some_and(|it| self.is_met_by(&it)) && self.installed()?.is_none())
+    }
+
+    /// A broken program is not passed over, but reported when it is used.
+    fn is_met_by(&self, program: &Program) -> bool {
+        !self.wants_plugins || program.loads_plugins().unwrap_or(true)
+    }
+
+    fn on_path(&self) -> Result<Option<Program>> {
+        let path = which::which(&self.name).ok().filter(|_| !self.ignores_path);
+        path.map(|path| Ok(self.at(std::path::absolute(path)?, Vec::new()))).transpose()
+    }
+
+    fn installed(&self) -> Result<Option<Program>> {
         if self.name.contains('/') {
             return Ok(None);
         }
         let path = |prefix: &Path| prefix.join("usr/bin").join(&self.name);
         let prefix = install::prefix_with(self.release.as_deref(), |it| path(it).is_file())?;
-        prefix.map(|it| Ok(program(path(&it), relocation(&it)?))).transpose()
+        prefix.map(|it| Ok(self.at(path(&it), relocation(&it)?))).transpose()
+    }
+
+    fn at(&self, path: PathBuf, environment: Vec<(&'static str, OsString)>) -> Program {
+        Program { path, environment, is_native: self.is_native }
     }
 }
 

@@ -109,7 +109,8 @@ impl Runner {
             );
         }
         Ok(Self {
-            program: Wanted::new(required(&entry.program, "program")?, entry.package),
+            program: Wanted::new(required(&entry.program, "program")?, entry.package)
+                .with_plugins_from(entry.plugins_from.as_ref()),
             args,
             gdb_args: words(&entry.gdb_args),
             page,

@@ -140,7 +140,7 @@ fn needs(pair: &Pair) -> impl Iterator<Item = &Wanted> {
 fn absent<'a>(wanted: impl Iterator<Item = &'a Wanted>) -> Result<Vec<Wanted>> {
     let mut absent = Vec::new();
     for wanted in wanted {
-        if wanted.find()?.is_none() {
+        if wanted.is_lacking()? {
             absent.push(wanted.clone());
         }
     }

@@ -148,6 +148,28 @@ fn named_emulator_comes_from_its_release_and_not_from_path() {
 }
 
 #[test]
+fn an_emulator_that_loads_no_plugins_gives_way_to_one_that_does() {
+    isolated(|| {
+        for release in ["test", "older"] {
+            package(release, "mock-qemu", "", "loads plugins");
+        }
+        publish();
+        let refusal = r#"[ "$1" = -plugin ] && { echo "unknown option 'plugin'"; exit 1; }"#;
+        script("static/mock-qemu", &format!("{refusal}\necho static"));
+        let path = format!("{}:{}", here("static").display(), std::env::var("PATH").unwrap());
+        set_variable("PATH", path);
+        let runner = "{like: user, program: mock-qemu, package: mock-qemu, plugins_from: older}";
+        let catalog = catalog(&format!("targets: {{mine: {{like: x86_64, runner: {runner}}}}}"));
+        let catalog = catalog.unwrap();
+        let emulator =
+            |install| toolset(&catalog, "mine", "mine=real-gcc", install).unwrap().emulator;
+        assert_eq!(emulator(false).version().unwrap(), "static");
+        assert!(emulator(true).loads_plugins().unwrap());
+        assert_eq!(emulator(false).version().unwrap(), "loads plugins");
+    });
+}
+
+#[test]
 fn what_cannot_be_installed_is_named() {
     isolated(|| {
         package("test", "mock-cc", "", "cc");

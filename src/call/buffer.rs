@@ -5,13 +5,11 @@ use std::ops::Range;
 use super::PlannedStep;
 use super::placement::{Placement, Side};
 use super::plan::Buffer;
-use crate::case::Type;
+use crate::case::{Argument, Type};
 use crate::guest::{BLOCK, Layout, Memory, PIECE, Script, Swap};
 
 /// Poison on each side of a buffer. Beside a guard, the other side gets half as much.
 const BORDER: u64 = 64;
-/// An upper bound on what a buffer needs besides its elements.
-pub const OVERHEAD: u64 = 3 * BORDER + 16 * 8 + 2 * BLOCK;
 
 /// A buffer with its borders, for each call of a run.
 #[derive(Clone, Copy)]
@@ -20,6 +18,8 @@ pub struct PlacedBuffer {
     pub address: u64,
     pub stride: u64,
     pub bytes: u64,
+    /// The garbage between the elements and the back border, which may be read.
+    pub read_after: u64,
     pub front: u64,
     pub back: u64,
     /// The same address in the first view of the RAM.
@@ -32,11 +32,11 @@ pub struct PlacedBuffer {
 }
 
 /// What decides where one buffer goes.
-pub struct Request {
+pub struct Request<'a> {
+    pub buffer: &'a Buffer,
     /// Its number within the call.
     pub index: usize,
     pub bytes: u64,
-    pub alignment: u64,
     /// How many calls need elements of their own, and whether they take turns at one address.
     pub calls: u64,
     pub is_swapped: bool,
@@ -57,16 +57,18 @@ impl PlacedBuffer {
         script: &mut Script,
     ) -> Self {
         let &Request { index, bytes, calls, is_swapped, is_patched_in, .. } = request;
-        let misalignment = placement.misalignment(index, is_patched_in) * request.alignment;
+        let &Buffer { alignment, read_after, .. } = request.buffer;
+        let misalignment = placement.misalignment(index, is_patched_in) * alignment;
         let mut buffer = match Self::in_window(request, placement, misalignment, layout) {
             Some(it) => Self { staged: script.allocate(it.total()) + it.front, ..it },
             None => {
                 // Each call's buffer is as misaligned as the first, so any can be repeated alone.
-                let stride = (bytes + 2 * BORDER).next_multiple_of(BORDER);
-                let stride = if is_swapped || calls == 1 { 0 } else { stride };
-                let room = bytes + 2 * BORDER + BLOCK + misalignment + (calls - 1) * stride;
-                let near = (script.allocate(room) + BORDER).next_multiple_of(BORDER) + misalignment;
-                Self { stride, front: BORDER, back: BORDER, ..Self::bare(near, bytes) }
+                let (total, unit) = (bytes + read_after + 2 * BORDER, alignment.max(BORDER));
+                let stride =
+                    if is_swapped || calls == 1 { 0 } else { total.next_multiple_of(unit) };
+                let room = total + unit - BLOCK + misalignment + (calls - 1) * stride;
+                let near = (script.allocate(room) + BORDER).next_multiple_of(unit) + misalignment;
+                Self { stride, front: BORDER, back: BORDER, ..Self::bare(near, request) }
             }
         };
         buffer.address += request.view;
@@ -85,7 +87,8 @@ impl PlacedBuffer {
         misalignment: u64,
         layout: &Layout,
     ) -> Option<Self> {
-        let &Request { index, bytes, alignment, calls, is_swapped, .. } = request;
+        let &Request { buffer, index, bytes, calls, is_swapped, .. } = request;
+        let (alignment, readable) = (buffer.alignment, bytes + buffer.read_after);
         let window = layout.windows.get(index).filter(|_| request.may_use_window)?;
         // Copying a long buffer is dear, and only a guard or a hole is worth that.
         let is_worth_it = request.is_patched_in || is_swapped || calls == 1 && bytes <= layout.page;
@@ -95,27 +98,30 @@ impl PlacedBuffer {
             false => window.start + 2 * BORDER,
         };
         let (near, border) = match placement.buffers {
-            _ if bytes + OVERHEAD > window.end - window.start => return None,
-            Side::GuardAfter => ((window.end - bytes) & !(alignment - 1), BORDER / 2),
-            Side::GuardBefore => (window.start, BORDER / 2),
-            Side::Misaligned if is_worth_it && inside + bytes + 2 * OVERHEAD <= window.end => {
-                (inside + misalignment, BORDER)
+            _ if bytes + overhead(buffer) > window.end - window.start => return None,
+            Side::GuardAfter => ((window.end - readable) & !(alignment - 1), BORDER / 2),
+            Side::GuardBefore => (window.start.next_multiple_of(alignment), BORDER / 2),
+            Side::Misaligned
+                if is_worth_it && inside + bytes + 2 * overhead(buffer) <= window.end =>
+            {
+                (inside.next_multiple_of(alignment) + misalignment, BORDER)
             }
             Side::Misaligned => return None,
         };
         // Borders grow to whole blocks, and end at a guard.
         let start = ((near - border) / BLOCK * BLOCK).max(window.start);
-        let end = (near + bytes + border).next_multiple_of(BLOCK).min(window.end);
-        Some(Self { front: near - start, back: end - near - bytes, ..Self::bare(near, bytes) })
+        let end = (near + readable + border).next_multiple_of(BLOCK).min(window.end);
+        Some(Self { front: near - start, back: end - near - readable, ..Self::bare(near, request) })
     }
 
     #[inline]
-    fn bare(near: u64, bytes: u64) -> Self {
+    fn bare(near: u64, request: &Request) -> Self {
         let (address, staged, column) = (near, near, near);
         Self {
             address,
             stride: 0,
-            bytes,
+            bytes: request.bytes,
+            read_after: request.buffer.read_after,
             front: 0,
             back: 0,
             near,
@@ -146,8 +152,8 @@ impl PlacedBuffer {
     }
 
     #[inline]
-    fn total(&self) -> u64 {
-        self.front + self.bytes + self.back
+    pub fn total(&self) -> u64 {
+        self.front + self.bytes + self.read_after + self.back
     }
 
     /// What the front and the back border hold.
@@ -159,9 +165,10 @@ impl PlacedBuffer {
     /// Where the host finds each pair of borders.
     #[inline]
     pub fn borders(&self, calls: usize) -> impl Iterator<Item = [u64; 2]> + use<> {
-        let &Self { staged, stride, front, bytes, .. } = self;
+        let &Self { staged, stride, front, .. } = self;
+        let back = staged + self.bytes + self.read_after;
         let pairs = 0..if stride == 0 { 1 } else { calls as u64 };
-        pairs.map(move |pair| [staged - front, staged + bytes].map(|it| it + pair * stride))
+        pairs.map(move |pair| [staged - front, back].map(|it| it + pair * stride))
     }
 
     /// Where the host finds each unbroken stretch of elements, with its bytes in the operand's column.
@@ -191,6 +198,10 @@ impl PlacedBuffer {
             for (address, poison) in pair.into_iter().zip(poison) {
                 copy_border(memory.bytes_mut(address, poison.len()), poison);
             }
+            if self.read_after > 0 {
+                let slack = memory.bytes_mut(pair[1] - self.read_after, self.read_after as usize);
+                fill_with_garbage(slack, piece);
+            }
         }
         let is_table = buffer.element == Type::Pointer;
         let given = (buffer.role.is_input() && !is_table).then(|| step.input.bytes(buffer.operand));
@@ -204,9 +215,7 @@ impl PlacedBuffer {
                 let pointees = pointees(buffer, step, placed, call);
                 entries.zip(pointees).for_each(|(entry, to)| encoding.encode(entry, to));
             } else {
-                let garbage = &piece[256..];
-                let chunks = elements.chunks_mut(garbage.len());
-                chunks.for_each(|chunk| chunk.copy_from_slice(&garbage[..chunk.len()]));
+                fill_with_garbage(elements, piece);
             }
         }
         if self.column != self.staged {
@@ -244,22 +253,63 @@ pub fn pointees(
     call: usize,
 ) -> impl Iterator<Item = u64> {
     let operands = step.plan.case.operands[table.operand].points_to.iter().cycle();
-    operands.map(move |&operand| address_of(operand, step, placed, call))
+    operands.map(move |&operand| Pointer::to(operand, step, placed).in_call(call))
 }
 
-/// `placed` are the buffers of the step.
-#[inline]
-pub fn address_of(operand: usize, step: PlannedStep, placed: &[PlacedBuffer], call: usize) -> u64 {
-    let buffer = &placed[step.plan.buffer_of[operand].expect("the operand lies in memory")];
-    buffer.address + call as u64 * buffer.stride
+/// An address in the first call of a run, and how much further on it is in each next one.
+#[derive(Clone, Copy, Default)]
+pub struct Pointer {
+    address: u64,
+    stride: u64,
+}
+
+impl Pointer {
+    /// `placed` are the buffers of the step.
+    #[inline]
+    pub fn to(operand: usize, step: PlannedStep, placed: &[PlacedBuffer]) -> Self {
+        let buffer = &placed[step.plan.buffer_of[operand].expect("the operand lies in memory")];
+        Self { address: buffer.address, stride: buffer.stride }
+    }
+
+    /// Null, unless the argument is an address.
+    #[inline]
+    pub fn of(argument: &Argument, step: PlannedStep, placed: &[PlacedBuffer]) -> Self {
+        let &Argument::Address(operand, ref index) = argument else { return Self::default() };
+        let mut pointer = Self::to(operand, step, placed);
+        if let Some(index) = index {
+            let index = index.count(step.input.dims()).expect("a shape has valid indices");
+            let size = step.plan.convention.size(step.input.element(operand));
+            pointer.address += (index * size) as u64;
+        }
+        pointer
+    }
+
+    #[inline]
+    pub fn in_call(self, call: usize) -> u64 {
+        self.address + call as u64 * self.stride
+    }
 }
 
 /// The bytes that a buffer holds for one call.
 #[inline]
-pub fn size_of(buffer: &Buffer, step: PlannedStep, word: usize) -> u64 {
-    let bytes = match buffer.element {
-        Type::Pointer => step.plan.case.operands[buffer.operand].points_to.len() * word,
-        element => step.input.len(buffer.operand) * element.size(),
-    };
-    bytes as u64
+pub fn size_of(buffer: &Buffer, step: PlannedStep) -> u64 {
+    step.input.len(buffer.operand) as u64 * buffer.element_bytes
+}
+
+/// An upper bound on what a buffer needs besides its elements.
+#[inline]
+pub fn overhead(buffer: &Buffer) -> u64 {
+    3 * BORDER + 16 * buffer.alignment.max(8) + 2 * BLOCK + buffer.read_after
+}
+
+/// What outputs and scratch hold on entry, and what lies in the bytes of `read_after`. It repeats.
+#[inline]
+pub fn garbage(piece: &[u8; PIECE]) -> &[u8] {
+    &piece[256..]
+}
+
+#[inline]
+fn fill_with_garbage(bytes: &mut [u8], piece: &[u8; PIECE]) {
+    let chunks = bytes.chunks_mut(garbage(piece).len());
+    chunks.for_each(|chunk| chunk.copy_from_slice(&garbage(piece)[..chunk.len()]));
 }

@@ -4,11 +4,11 @@ use std::ops::Range;
 
 use smallvec::SmallVec;
 
-use super::buffer::{self, OVERHEAD, PlacedBuffer, Request};
+use super::buffer::{self, PlacedBuffer, Pointer, Request};
 use super::patcher::{Bindings, Patcher};
 use super::placement::Side;
 use super::{Placement, PlannedStep, Run, stack};
-use crate::case::{Argument, Type};
+use crate::case::Argument;
 use crate::generate::Rng;
 use crate::guest::{Platform, RunRecord, Script};
 use crate::kind::Fault;
@@ -81,7 +81,7 @@ impl Encoder<'_, '_> {
         let mut bytes = RECORD_BYTES + calls * run.rows.caller.row_bytes as u64;
         for &step in run.steps() {
             for buffer in &step.plan.buffers {
-                bytes += places * (buffer::size_of(buffer, step, 8) + OVERHEAD);
+                bytes += places * (buffer::size_of(buffer, step) + buffer::overhead(buffer));
                 buffers += 1;
             }
         }
@@ -171,21 +171,18 @@ impl Encoder<'_, '_> {
 
     #[inline]
     fn place_buffers(&mut self, run: &Run, placement: Placement) {
-        let (layout, word) = (&self.platform.layout, self.script.memory.encoding.word);
+        let layout = &self.platform.layout;
         let steps = run.steps().iter();
         let buffers = steps.flat_map(|&step| step.plan.buffers.iter().map(move |it| (it, step)));
         for (index, (buffer, step)) in buffers.enumerate() {
-            let is_patched_in = step.plan.symbol.is_stencil();
-            let size = if buffer.element == Type::Pointer { word } else { buffer.element.size() };
             let request = Request {
-                bytes: buffer::size_of(buffer, step, word),
-                // Some relocations cannot hold an odd address.
-                alignment: if is_patched_in { size.max(4) } else { size } as u64,
+                bytes: buffer::size_of(buffer, step),
                 calls: if buffer.is_shared { 1 } else { run.calls() as u64 },
                 is_swapped: run.rows.swaps,
                 may_use_window: run.steps().len() == 1,
                 view: if buffer.is_hole { self.patcher.view } else { layout.far },
-                is_patched_in,
+                is_patched_in: step.plan.symbol.is_stencil(),
+                buffer,
                 index,
             };
             let placed = PlacedBuffer::new(&request, placement, layout, &mut self.script);
@@ -202,7 +199,7 @@ impl Encoder<'_, '_> {
             let placed = &self.batch.buffers[first..];
             bindings.extend(step.plan.symbol.holes.iter().map(|hole| match hole.immediate {
                 true => step.input.integer(hole.operand, 0) as u64 & mask,
-                false => buffer::address_of(hole.operand, step, placed, 0),
+                false => Pointer::to(hole.operand, step, placed).in_call(0),
             }));
             first += step.plan.buffers.len();
         }
@@ -211,7 +208,7 @@ impl Encoder<'_, '_> {
 
     #[inline]
     fn write_rows(&mut self, run: &Run, encoded: &EncodedRun) {
-        let (PlannedStep { plan, input, .. }, placement) = (run.steps()[0], encoded.placement);
+        let (step @ PlannedStep { input, .. }, placement) = (run.steps()[0], encoded.placement);
         let (encoding, row_bytes) = (self.script.memory.encoding, run.rows.caller.row_bytes);
         let rows = self.script.memory.bytes_mut(encoded.rows, run.calls() * row_bytes);
         // A lone call also loads the argument registers that it does not use.
@@ -227,11 +224,20 @@ impl Encoder<'_, '_> {
         let garbage = Rng::new(placement.noise.into()).bits();
         for value in &run.rows.arguments {
             match value.argument {
-                Argument::Address(operand) => {
-                    let buffer = plan.buffer_of[operand].expect("the operand lies in memory");
-                    let placed = &self.batch.buffers[encoded.buffers.start + buffer];
-                    let addresses = (0..).map(|call| placed.address + call * placed.stride);
-                    value.cell.fill(rows, row_bytes, encoding, addresses);
+                Argument::Literal(literal) => {
+                    let bits = literal as u64 & value.element.mask();
+                    let bits = value.widening.without_garbage().apply(bits, 0);
+                    value.cell.fill(rows, row_bytes, encoding, std::iter::repeat(bits));
+                }
+                Argument::Address(..) | Argument::Null => {
+                    let placed = &self.batch.buffers[encoded.buffers.clone()];
+                    let pointer = Pointer::of(&value.argument, step, placed);
+                    value.cell.fill(
+                        rows,
+                        row_bytes,
+                        encoding,
+                        (0..).map(|call| pointer.in_call(call)),
+                    );
                 }
                 Argument::Value(operand) => {
                     let widening = match placement.extends_arguments {

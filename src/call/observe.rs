@@ -146,7 +146,12 @@ impl<'a> Observation<'a> {
 
     /// Names an operand, and in a chain the step that it belongs to.
     pub fn name(&self, step: PlannedStep, operand: usize) -> String {
-        let name = &step.plan.case.operands[operand].name;
+        self.show(step, &Argument::Value(operand))
+    }
+
+    /// The same for any argument.
+    pub fn show(&self, step: PlannedStep, argument: &Argument) -> String {
+        let name = argument.show(&step.plan.case.operands);
         match self.run.steps().len() {
             1 => format!("`{name}`"),
             _ => format!("`{name}` of {}", step.plan.symbol.name),

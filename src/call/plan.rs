@@ -41,6 +41,10 @@ pub(super) struct Buffer {
     pub role: Role,
     /// The output that is read from it: itself, or one that is computed in place.
     pub output: Option<usize>,
+    /// The bytes in one element, and what its address is a multiple of.
+    pub element_bytes: u64,
+    pub alignment: u64,
+    pub read_after: u64,
     /// Its address is patched into the code.
     pub is_hole: bool,
     /// It is scratch or follows from the shape, so the calls of a run can share it.
@@ -61,16 +65,16 @@ impl Plan {
             operands[operand].in_place_of.is_none() && symbol.has_address_of(operand, operands)
         };
         let buffers = (0..operands.len()).filter(in_memory);
-        let buffers = buffers.map(|operand| Buffer::new(operand, operands, symbol)).collect_vec();
+        let buffers = buffers
+            .map(|operand| Buffer::new(operand, operands, symbol, &convention))
+            .collect_vec();
 
         let locate = |arguments: &[Argument]| {
-            let types = arguments.iter().map(|&argument| type_of(case, argument)).collect_vec();
+            let types = arguments.iter().map(|it| it.element(operands)).collect_vec();
             convention.arguments(&types).with_context(|| format!("in {}", symbol.name))
         };
         let arguments = locate(&symbol.arguments)?;
-        let exits: Vec<_> = (symbol.exits.iter())
-            .map(|exit| locate(&exit.passes.iter().map(|&it| passed(case, it)).collect_vec()))
-            .try_collect()?;
+        let exits: Vec<_> = (symbol.exits.iter()).map(|exit| locate(&exit.passes)).try_collect()?;
         let result = symbol.returns.map(|operand| convention.result(operands[operand].element));
         let continuations = unit.holes().filter(|name| is_continuation(name));
 
@@ -124,12 +128,25 @@ impl Plan {
 }
 
 impl Buffer {
-    fn new(operand: usize, operands: &[Operand], symbol: &Symbol) -> Self {
+    fn new(operand: usize, operands: &[Operand], symbol: &Symbol, convention: &Convention) -> Self {
         let declared @ &Operand { element, role, .. } = &operands[operand];
         let output = (role.is_output().then_some(operand))
             .or(operands.iter().position(|output| output.in_place_of == Some(operand)));
         let is_shared = output.is_none() && !declared.is_random() && element != Type::Pointer;
-        let mut buffer = Self { operand, element, role, output, is_hole: false, is_shared };
+        let size = convention.size(element);
+        // Some relocations cannot hold an odd address.
+        let least = if symbol.is_stencil() { size.max(4) } else { size };
+        let mut buffer = Self {
+            element_bytes: size as u64,
+            alignment: declared.align.unwrap_or(least) as u64,
+            read_after: declared.read_after as u64,
+            is_hole: false,
+            operand,
+            element,
+            role,
+            output,
+            is_shared,
+        };
         buffer.is_hole = symbol.holes.iter().any(|it| !it.immediate && buffer.holds(it.operand));
         buffer
     }
@@ -151,19 +168,4 @@ fn links_far(platform: &Platform, symbol: &Symbol, unit: &Unit) -> bool {
     };
     let mut image = Image::new(platform.toolset.target.isa, up(&layout.code), up(&layout.data));
     layout.far != 0 && image.copy(&[Piece { unit, bind: &bind }]).is_ok()
-}
-
-/// A continuation takes scalars by value and arrays by address.
-pub(super) fn passed(case: &Case, operand: usize) -> Argument {
-    match case.operands[operand].is_scalar() {
-        true => Argument::Value(operand),
-        false => Argument::Address(operand),
-    }
-}
-
-pub(super) fn type_of(case: &Case, argument: Argument) -> Type {
-    match argument {
-        Argument::Value(operand) => case.operands[operand].element,
-        Argument::Address(_) => Type::Pointer,
-    }
 }

@@ -7,7 +7,6 @@ use anyhow::Result;
 use itertools::Itertools;
 
 use super::Plan;
-use super::plan::{passed, type_of};
 use crate::case::{Argument, Type};
 use crate::guest::{
     Caller, Cell, Cells, Encoding, Place, Platform, RegisterSet, Transfers, Widening,
@@ -29,7 +28,6 @@ pub struct RowPlan {
 }
 
 /// An argument or a result in its cell.
-#[derive(Clone, Copy)]
 pub(super) struct Value {
     pub argument: Argument,
     pub element: Type,
@@ -95,8 +93,8 @@ impl RowPlan {
             swaps,
         })?;
 
-        let value = |plan: &Plan, cells: &Cells, argument, place: &Place| {
-            let element = type_of(&plan.case, argument);
+        let value = |plan: &Plan, cells: &Cells, argument: Argument, place: &Place| {
+            let element = argument.element(&plan.case.operands);
             Value {
                 cell: cells.cell(place),
                 widening: convention.widening(element),
@@ -106,13 +104,13 @@ impl RowPlan {
             }
         };
         let exits = last.symbol.exits.iter().zip(&last.exits).map(|(exit, places)| {
-            let all = exit.passes.iter().map(|&it| passed(&last.case, it)).zip(places);
+            let all = exit.passes.iter().cloned().zip(places);
             all.map(|(argument, place)| value(last, &caller.passed, argument, place)).collect()
         });
         let saved_bytes = architecture.members(saved & !arguments).map(|it| it.bytes.clone());
         Ok(Self {
-            arguments: (first.symbol.arguments.iter().zip(&first.arguments))
-                .map(|(&argument, place)| value(first, &caller.arguments, argument, place))
+            arguments: (first.symbol.arguments.iter().cloned().zip(&first.arguments))
+                .map(|(argument, place)| value(first, &caller.arguments, argument, place))
                 .collect(),
             result: (last.symbol.returns.zip(last.result))
                 .map(|(it, place)| value(last, &caller.results, Argument::Value(it), &place)),

@@ -35,14 +35,13 @@ pub fn announce(
         let Some(detail) = run.tracing else { break };
         let buffers = run.steps().iter().flat_map(|step| &step.plan.buffers);
         operands.clear();
-        operands.extend(buffers.zip(&batch.buffers[encoded.buffers.clone()]).map(
-            |(buffer, it)| {
-                (
-                    it.address..it.address + it.bytes,
-                    buffer.role != Role::In || buffer.output.is_some(),
-                )
-            },
-        ));
+        for (buffer, placed) in buffers.zip(&batch.buffers[encoded.buffers.clone()]) {
+            let (start, end) = (placed.address, placed.address + placed.bytes);
+            operands.push((start..end, buffer.role != Role::In || buffer.output.is_some()));
+            if placed.read_after > 0 {
+                operands.push((start..end + placed.read_after, false));
+            }
+        }
         tracer.expect(&Limits {
             operands: &operands,
             stack: layout.stack.start + layout.far..layout.stack.end + layout.far,

@@ -24,10 +24,15 @@ const OPERATORS: &[&[(&str, Operation)]] = &[
         ("<", |a, b| Some((a < b).into())),
         (">", |a, b| Some((a > b).into())),
     ],
+    &[("<<", shifted_left), (">>", |a, b| a.checked_shr(b.try_into().ok()?))],
     &[("+", i64::checked_add), ("-", i64::checked_sub)],
     &[("*", i64::checked_mul), ("/", i64::checked_div_euclid), ("%", i64::checked_rem_euclid)],
 ];
 const COMPARISONS: usize = 2;
+
+fn shifted_left(value: i64, places: i64) -> Option<i64> {
+    value.checked_mul(2_i64.checked_pow(places.try_into().ok()?)?)
+}
 
 /// An expression whose names are resolved to indices of dimensions.
 #[derive(Clone)]
@@ -40,6 +45,12 @@ pub struct Expr {
 impl std::fmt::Debug for Expr {
     fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
         formatter.write_str(&self.text)
+    }
+}
+
+impl PartialEq for Expr {
+    fn eq(&self, other: &Self) -> bool {
+        self.text == other.text
     }
 }
 

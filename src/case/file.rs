@@ -6,8 +6,8 @@ use std::fmt;
 
 use anyhow::{Context, Result, ensure};
 use indexmap::IndexMap;
-use serde::de::value::MapAccessDeserializer;
-use serde::de::{MapAccess, Visitor};
+use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
+use serde::de::{MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 
 use super::Class;
@@ -38,8 +38,8 @@ pub(super) struct CaseEntry {
     pub optional: bool,
     pub constant_time: Option<Vec<String>>,
     pub classes: Option<Vec<String>>,
-    pub sizes: Table,
-    pub parameters: Table,
+    pub sizes: Table<RangeOrList>,
+    pub parameters: Table<RangeOrList>,
     pub derived: Table,
     pub require: Vec<String>,
     pub work: Option<String>,
@@ -60,6 +60,8 @@ pub(super) struct OperandEntry {
     pub classes: Option<Vec<String>>,
     pub overwrites: Option<String>,
     pub points_to: Option<Vec<String>>,
+    pub align: Option<String>,
+    pub read_after: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -97,6 +99,38 @@ impl<'de> Deserialize<'de> for ShortOrLong {
 
             fn visit_map<M: MapAccess<'de>>(self, map: M) -> Result<OperandEntry, M::Error> {
                 OperandEntry::deserialize(MapAccessDeserializer::new(map))
+            }
+        }
+
+        deserializer.deserialize_any(Either).map(Self)
+    }
+}
+
+/// The values of a dimension. A list becomes the text `[4, 8]`, as a variable would hold it.
+pub(super) struct RangeOrList(pub String);
+
+impl<'de> Deserialize<'de> for RangeOrList {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct Either;
+
+        impl<'de> Visitor<'de> for Either {
+            type Value = String;
+
+            fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+                formatter.write_str("a range such as 0..31, or a list such as [4, 8]")
+            }
+
+            fn visit_str<E>(self, text: &str) -> Result<String, E> {
+                Ok(text.into())
+            }
+
+            fn visit_u64<E>(self, value: u64) -> Result<String, E> {
+                Ok(value.to_string())
+            }
+
+            fn visit_seq<S: SeqAccess<'de>>(self, list: S) -> Result<String, S::Error> {
+                let items = Vec::<String>::deserialize(SeqAccessDeserializer::new(list))?;
+                Ok(format!("[{}]", items.join(", ")))
             }
         }
 

@@ -1,6 +1,5 @@
 //! Turns case files into checked cases.
 
-use std::ops::RangeInclusive;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -9,8 +8,9 @@ use itertools::Itertools;
 
 use super::file::{CaseEntry, CaseFile, Variant};
 use super::operand::Operands;
-use super::{Case, Class, Dim, DimKind, Expr, Operand, Symbol, Type, check_name};
-use super::{MAX_DIMS, MAX_OPERANDS, MAX_SIZE};
+use super::{
+    Argument, Case, Class, Dim, Expr, MAX_OPERANDS, Operand, Symbol, Type, Unmet, check_name,
+};
 use crate::names::unknown;
 use crate::yaml;
 
@@ -42,7 +42,7 @@ fn expand(family: &str, file: &CaseFile) -> Result<Vec<Arc<Case>>> {
 
 fn build(name: &str, family: &str, entry: &CaseEntry, variant: &Variant) -> Result<Case> {
     check_name(name)?;
-    let dims = dims(entry, variant)?;
+    let dims = Dim::declare(entry, variant)?;
     let mut operands = Operands::declare(entry, &dims, variant)?;
     let mut symbols = Vec::new();
     if let Some(stencil) = &entry.stencil {
@@ -68,7 +68,12 @@ fn build(name: &str, family: &str, entry: &CaseEntry, variant: &Variant) -> Resu
         ),
     }
     let expr = |text: &String| Expr::parse(&variant.expand(text)?, &dims);
-    Ok(Case {
+    let index = |argument: &Argument| match argument {
+        Argument::Address(operand, index) => Some((*operand, index.clone()?)),
+        _ => None,
+    };
+    let case = Case {
+        indices: symbols.iter().flat_map(Symbol::all_arguments).filter_map(index).collect(),
         name: name.into(),
         family: family.into(),
         require: entry.require.iter().map(expr).collect::<Result<_>>().context("`require`")?,
@@ -85,29 +90,28 @@ fn build(name: &str, family: &str, entry: &CaseEntry, variant: &Variant) -> Resu
         dims,
         operands,
         symbols,
-    })
+    };
+    check_indices(&case)?;
+    Ok(case)
 }
 
-fn dims(entry: &CaseEntry, variant: &Variant) -> Result<Vec<Dim>> {
-    type Parse = fn(&str, &[Dim]) -> Result<DimKind>;
-    let sections: [(_, Parse); 3] = [
-        (&entry.sizes, |text, _| dim_range(text).map(DimKind::Size)),
-        (&entry.parameters, |text, _| dim_range(text).map(DimKind::Parameter)),
-        (&entry.derived, |text, earlier| Expr::parse(text, earlier).map(DimKind::Derived)),
-    ];
-    let mut dims: Vec<Dim> = Vec::new();
-    for (section, parse) in sections {
-        for (name, text) in section {
-            let dim = || {
-                check_name(name)?;
-                ensure!(dims.len() < MAX_DIMS, "it is past the limit of {MAX_DIMS} dimensions");
-                ensure!(dims.iter().all(|dim| dim.name != *name), "it is declared twice; keep one");
-                Ok(Dim { name: name.clone(), kind: parse(&variant.expand(text)?, &dims)? })
-            };
-            dims.push(dim().with_context(|| format!("dimension `{name}`"))?);
+/// Refuses an index that leaves its array at some end of the dimensions' ranges. Any other such
+/// shape is never drawn.
+fn check_indices(case: &Case) -> Result<()> {
+    const MAX_SHAPES: usize = 1 << 16;
+    let ends = |dim: &Dim| match dim.range() {
+        Some(_) if !dim.listed.is_empty() => dim.listed.clone(),
+        Some(range) => range.clone().take(2).chain([*range.end()]).dedup().collect(),
+        None => vec![0],
+    };
+    let shapes = case.dims.iter().map(ends).multi_cartesian_product();
+    for mut dims in shapes.take(if case.indices.is_empty() { 0 } else { MAX_SHAPES }) {
+        if let Err(unmet @ Unmet::Index(..)) = case.derive(&mut dims) {
+            let shape = case.show_dims(&dims);
+            bail!("with {shape}, {unmet}; change the index or the array, or add a `require`");
         }
     }
-    Ok(dims)
+    Ok(())
 }
 
 fn secrets(
@@ -141,15 +145,6 @@ fn secrets(
         }
     };
     names.iter().map(find).process_results(|indices| indices.unique().collect())
-}
-
-fn dim_range(text: &str) -> Result<RangeInclusive<usize>> {
-    let (low, high) = Type::I64.parse_range(text)?.into_inner();
-    ensure!(
-        low >= 0 && high <= MAX_SIZE as i128,
-        "{text} is past the limits of a dimension; keep within 0..{MAX_SIZE}"
-    );
-    Ok(low as usize..=high as usize)
 }
 
 fn ulps(text: &str) -> Result<f64> {

@@ -1,6 +1,8 @@
 //! Suites and their cases: what is tested, with which operands, through which symbols.
 
+mod argument;
 mod class;
+mod dim;
 mod element;
 mod expr;
 mod file;
@@ -11,19 +13,19 @@ mod symbol;
 #[cfg(test)]
 mod tests;
 
-use std::ops::RangeInclusive;
-
 use anyhow::{Result, ensure};
 use itertools::Itertools;
 
+pub use argument::Argument;
 pub use class::Class;
+pub use dim::{Dim, DimKind};
 pub use element::{Element, Type};
 pub use expr::Expr;
 #[cfg(test)]
 pub use load::parse;
 pub use operand::{Fill, Operand, Role};
 pub use suite::Suite;
-pub use symbol::{Argument, C_CONVENTION, Symbol};
+pub use symbol::{C_CONVENTION, Symbol};
 
 /// The largest value of a size or a parameter.
 pub const MAX_SIZE: usize = 1 << 20;
@@ -51,6 +53,8 @@ pub struct Case {
     pub work: Option<Expr>,
     /// Inputs, in/out operands, outputs and scratch, then the dimensions that symbols take.
     pub operands: Vec<Operand>,
+    /// Each index that an address has, with its operand.
+    pub indices: Vec<(usize, Expr)>,
     /// The classes that inputs are drawn from; never empty.
     pub classes: Vec<Class>,
     /// The name of the reference. A case without outputs has none.
@@ -67,36 +71,6 @@ pub struct Case {
     pub symbols: Vec<Symbol>,
 }
 
-/// A named count that shapes operands or is passed to the code.
-#[derive(Clone, Debug)]
-pub struct Dim {
-    /// Its name in expressions.
-    pub name: String,
-    /// Where its value comes from.
-    pub kind: DimKind,
-}
-
-/// Where the value of a dimension comes from.
-#[derive(Clone, Debug)]
-pub enum DimKind {
-    /// An array length or matrix dimension, whose range `--size` overrides.
-    Size(RangeInclusive<usize>),
-    /// A stride, a padding or the like, which always keeps to its range.
-    Parameter(RangeInclusive<usize>),
-    /// An expression of earlier dimensions.
-    Derived(Expr),
-}
-
-impl Dim {
-    /// The declared range, unless the dimension is derived.
-    pub fn range(&self) -> Option<&RangeInclusive<usize>> {
-        match &self.kind {
-            DimKind::Size(range) | DimKind::Parameter(range) => Some(range),
-            DimKind::Derived(_) => None,
-        }
-    }
-}
-
 /// Why some values of the dimensions are not a shape of the case.
 #[derive(Clone, Copy, Debug, thiserror::Error)]
 pub enum Unmet<'a> {
@@ -106,6 +80,8 @@ pub enum Unmet<'a> {
     Count(&'a Expr),
     #[error("`{0}` does not fit the type {1}")]
     Value(&'a Expr, Type),
+    #[error("`&{name}[{1}]` is outside `{0}`", name = .0.name)]
+    Index(&'a Operand, &'a Expr),
 }
 
 impl Case {
@@ -136,7 +112,12 @@ impl Case {
         if let Some(expr) = self.require.iter().find(|expr| expr.value(dims).unwrap_or(0) == 0) {
             return Err(Unmet::Requirement(expr));
         }
-        self.operands.iter().try_for_each(|operand| operand.check(dims))
+        self.operands.iter().try_for_each(|operand| operand.check(dims))?;
+        // As in C, an address may be just past the end.
+        let mut indices = self.indices.iter().map(|(it, index)| (&self.operands[*it], index));
+        let outside =
+            indices.find(|(it, index)| index.count(dims).is_none_or(|at| at > it.len(dims)));
+        outside.map_or(Ok(()), |(operand, index)| Err(Unmet::Index(operand, index)))
     }
 
     /// About how many operations a call with these dimensions takes.

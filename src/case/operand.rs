@@ -10,6 +10,11 @@ use super::file::{CaseEntry, OperandEntry, Variant};
 use super::{Class, Dim, Expr, Type, Unmet, check_name};
 use crate::names::unknown;
 
+/// The largest `align`: a page.
+const MAX_ALIGN: usize = 4096;
+/// The largest `read_after`.
+const MAX_READ_AFTER: usize = 4096;
+
 /// A scalar or an array that the code under test reads or writes.
 #[derive(Clone, Debug)]
 pub struct Operand {
@@ -27,6 +32,10 @@ pub struct Operand {
     pub points_to: Vec<usize>,
     /// How its values are made.
     pub fill: Fill,
+    /// What its address is a multiple of, if not the size of an element.
+    pub align: Option<usize>,
+    /// How many bytes past its end may be read. They hold garbage.
+    pub read_after: usize,
 }
 
 /// What the code under test may do with an operand.
@@ -123,8 +132,17 @@ impl Operand {
     }
 
     fn scalar(name: String, element: Type, role: Role) -> Self {
-        let fill = Fill::None;
-        Self { name, element, role, shape: vec![], in_place_of: None, points_to: vec![], fill }
+        Self {
+            name,
+            element,
+            role,
+            shape: vec![],
+            in_place_of: None,
+            points_to: vec![],
+            fill: Fill::None,
+            align: None,
+            read_after: 0,
+        }
     }
 
     /// The `int` through which a symbol takes a dimension.
@@ -197,6 +215,10 @@ impl<'a> Operands<'a> {
         Ok(operands)
     }
 
+    pub fn declares(&self, name: &str) -> bool {
+        self.list.iter().any(|operand| operand.name == name)
+    }
+
     /// Finds an operand. A dimension that is named like one becomes an `int` input.
     pub fn resolve(&mut self, name: &str) -> Result<usize> {
         if let Some(index) = self.list.iter().position(|operand| operand.name == name) {
@@ -213,7 +235,7 @@ impl<'a> Operands<'a> {
         let name = self.variant.expand(name)?;
         check_name(&name)?;
         ensure!(
-            self.list.iter().all(|operand| operand.name != name),
+            !self.declares(&name),
             "it is declared twice; what is both read and written belongs under `inouts`"
         );
         let mut operand = match (&entry.declaration, &entry.points_to) {
@@ -240,6 +262,13 @@ impl<'a> Operands<'a> {
             operand.is_random() || (entry.range.is_none() && entry.classes.is_none()),
             "its values are not drawn at random; remove `range` and `classes`"
         );
+        operand.align = self.byte_count("align", &entry.align, MAX_ALIGN)?;
+        ensure!(
+            operand.align.is_none_or(usize::is_power_of_two),
+            "`align` must be a power of two, such as 8"
+        );
+        let read_after = self.byte_count("read_after", &entry.read_after, MAX_READ_AFTER)?;
+        operand.read_after = read_after.unwrap_or(0);
         let name = &operand.name;
         ensure!(
             self.dims.iter().all(|dim| dim.name != *name)
@@ -249,6 +278,15 @@ impl<'a> Operands<'a> {
         );
         self.list.push(operand);
         Ok(())
+    }
+
+    fn byte_count(&self, key: &str, text: &Option<String>, max: usize) -> Result<Option<usize>> {
+        let Some(text) = self.variant.expand_optional(text)? else { return Ok(None) };
+        let count = Expr::parse(&text, &[]).ok().and_then(|it| it.count(&[]));
+        let count = count.filter(|&count| count <= max).map(Some);
+        count.with_context(|| {
+            format!("`{key}` cannot be `{text}`; write a number of bytes up to {max}")
+        })
     }
 
     /// Resolves the other operands that an entry names.
@@ -277,6 +315,11 @@ impl<'a> Operands<'a> {
             self.list.iter().all(|operand| operand.in_place_of != Some(target)),
             "another output already overwrites `{name}`; keep one"
         );
+        // They are one buffer, which the input describes.
+        let (align, read_after) = (output.align, output.read_after);
+        let input = &mut self.list[target];
+        (input.align, input.read_after) =
+            (input.align.max(align), input.read_after.max(read_after));
         self.list[index].in_place_of = Some(target);
         Ok(())
     }

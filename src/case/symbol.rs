@@ -5,7 +5,7 @@ use itertools::Itertools;
 
 use super::file::StencilEntry;
 use super::operand::Operands;
-use super::{Operand, Role, is_name_part};
+use super::{Argument, Operand, Role, is_name_part};
 
 /// What suites call the convention of a target's ordinary functions.
 pub const C_CONVENTION: &str = "c";
@@ -17,7 +17,7 @@ pub struct Symbol {
     pub name: String,
     /// Its C arguments.
     pub arguments: Vec<Argument>,
-    /// The scalar output that a routine returns.
+    /// The scalar that a routine returns: an output, or scratch if it is ignored.
     pub returns: Option<usize>,
     /// The operands that a stencil reaches through relocations.
     pub holes: Vec<Hole>,
@@ -27,15 +27,6 @@ pub struct Symbol {
     pub branch: Option<usize>,
     /// The calling convention of a stencil and its continuations, if the case or its suite names one.
     pub convention: Option<String>,
-}
-
-/// One C argument.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Argument {
-    /// A scalar, by value.
-    Value(usize),
-    /// A pointer to the operand.
-    Address(usize),
 }
 
 /// A symbol that is bound when the stencil is patched.
@@ -54,16 +45,8 @@ pub struct Hole {
 pub struct Exit {
     /// Its name in the object file.
     pub name: String,
-    /// Its arguments: scalars by value, arrays by address. An input must arrive unchanged.
-    pub passes: Vec<usize>,
-}
-
-impl Argument {
-    /// The operand that is passed.
-    pub fn operand(self) -> usize {
-        let (Self::Value(operand) | Self::Address(operand)) = self;
-        operand
-    }
+    /// Its arguments: an output among them is judged, and all else must arrive as it says.
+    pub passes: Vec<Argument>,
 }
 
 impl Symbol {
@@ -82,11 +65,16 @@ impl Symbol {
         self.holes.iter().map(|hole| &hole.name).chain(self.exits.iter().map(|exit| &exit.name))
     }
 
+    /// Its own arguments, and those of its continuations.
+    pub(super) fn all_arguments(&self) -> impl Iterator<Item = &Argument> {
+        self.arguments.iter().chain(self.exits.iter().flat_map(|exit| &exit.passes))
+    }
+
     /// Whether the code is told where the operand lies in memory.
     pub fn has_address_of(&self, operand: usize, operands: &[Operand]) -> bool {
         let reached = |operand| {
             let mut tables = operands.iter().positions(|table| table.points_to.contains(&operand));
-            self.arguments.contains(&Argument::Address(operand))
+            self.arguments.iter().any(|it| it.pointee() == Some(operand))
                 || self.holes.iter().any(|hole| hole.operand == operand && !hole.immediate)
                 || tables.any(|table| self.has_address_of(table, operands))
         };
@@ -98,13 +86,13 @@ impl Symbol {
     /// Parses `r = name(a, &b)`.
     pub(super) fn routine(text: &str, operands: &mut Operands) -> Result<Self> {
         let text = operands.variant.expand(text)?;
-        let (result, call) = text.split_once('=').unzip();
+        let (result, call) = text.split_once('=').filter(|it| !it.0.contains('(')).unzip();
         let mut symbol = Self::called(call.unwrap_or(&text), operands)?;
         if let Some(name) = result.map(str::trim) {
             let index = operands.resolve(name)?;
             let operand = &operands.list[index];
             ensure!(
-                operand.is_scalar() && operand.role.is_output(),
+                operand.is_scalar() && operand.role != Role::In,
                 "it cannot return `{operand}`; name a scalar under `outputs`"
             );
             symbol.returns = Some(index);
@@ -147,18 +135,11 @@ impl Symbol {
 
     /// Parses `name(a, &b)`. The parentheses are optional when empty.
     fn called(text: &str, operands: &mut Operands) -> Result<Self> {
-        let (name, names) = split_call(text)?;
-        let argument = |text: &str| {
-            let pointee = text.strip_prefix('&').map(str::trim);
-            let index = operands.resolve(pointee.unwrap_or(text))?;
-            let operand = &operands.list[index];
-            if pointee.is_some() || !operand.is_scalar() {
-                return Ok(Argument::Address(index));
-            }
-            ensure!(operand.role.is_input(), "`{text}` has no value on entry; pass `&{text}`");
-            Ok(Argument::Value(index))
-        };
-        let arguments = names.into_iter().map(argument).collect::<Result<_>>()?;
+        let (name, arguments) = parse_call(text, operands)?;
+        for operand in arguments.iter().filter_map(Argument::value) {
+            let Operand { name, role, .. } = &operands.list[operand];
+            ensure!(role.is_input(), "`{name}` has no value on entry; pass `&{name}`");
+        }
         Ok(Self { name, arguments, ..Self::default() })
     }
 
@@ -170,23 +151,27 @@ impl Symbol {
         for (index, operand) in operands.iter().enumerate() {
             let name = &operand.name;
             let in_memory = self.has_address_of(index, operands);
-            let passing = self.exits.iter().filter(|exit| exit.passes.contains(&index)).count();
+            let by_value = Argument::Value(index);
+            let passing = self.exits.iter().filter(|exit| exit.passes.contains(&by_value)).count();
             let received = in_memory
-                || self.arguments.contains(&Argument::Value(index))
+                || self.arguments.contains(&by_value)
                 || self.holes.iter().any(|hole| hole.operand == index);
-            let given_by_value = operand.is_scalar() && operand.role.is_output();
             ensure!(
-                received || !(operand.is_random() || passing > 0 && !given_by_value),
+                received || !(operand.is_random() || passing > 0 && !operand.role.is_output()),
                 "it never receives `{name}`; add it to the arguments or the holes"
+            );
+            ensure!(
+                in_memory || self.all_arguments().all(|it| it.pointee() != Some(index)),
+                "it never receives the address of `{name}`; add it to the arguments or the holes"
             );
             if !operand.role.is_output() {
                 ensure!(
-                    passing == 0 || operand.role.is_input() || !operand.is_scalar(),
+                    passing == 0 || operand.role.is_input(),
                     "scratch `{name}` has no value to pass on; move it to `outputs`"
                 );
                 continue;
             }
-            let passed = given_by_value && passing > 0;
+            let passed = passing > 0;
             ensure!(
                 !passed || passing == self.exits.len(),
                 "only some continuations take the output `{name}`; pass it to all"
@@ -227,19 +212,17 @@ impl Hole {
 
 impl Exit {
     fn parse(text: &str, operands: &mut Operands) -> Result<Self> {
-        let (name, names) = split_call(text)?;
-        let passes = names.into_iter().map(|name| operands.resolve(name)).try_collect()?;
+        let (name, passes) = parse_call(text, operands)?;
         Ok(Self { name, passes })
     }
 }
 
-fn split_call(text: &str) -> Result<(String, Vec<&str>)> {
+fn parse_call(text: &str, operands: &mut Operands) -> Result<(String, Vec<Argument>)> {
     let (name, rest) = text.trim().split_once('(').unwrap_or((text, ")"));
     let list = rest.strip_suffix(')').with_context(|| {
         format!("`{text}` is no call such as f(a, n); inside {{…}} or […], put it in quotes")
     })?;
-    let arguments = list.split(',').map(str::trim).filter(|_| !list.trim().is_empty());
-    Ok((symbol_name(name.trim())?, arguments.collect()))
+    Ok((symbol_name(name.trim())?, Argument::parse_list(list, operands)?))
 }
 
 pub(super) fn symbol_name(name: &str) -> Result<String> {

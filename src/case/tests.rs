@@ -39,7 +39,9 @@ fn only_case(text: &str) -> Arc<Case> {
 }
 
 fn dims() -> Vec<Dim> {
-    ["a", "b"].map(|name| Dim { name: name.into(), kind: DimKind::Size(0..=99) }).into()
+    ["a", "b"]
+        .map(|name| Dim { name: name.into(), kind: DimKind::Size(0..=99), listed: vec![] })
+        .into()
 }
 
 #[test]
@@ -50,11 +52,14 @@ fn signatures_resolve_to_operands() {
     assert_eq!(case.operands.iter().join("; "), "a: f32[n]; k: u8; out: f32[n]; r: i32; n: i32");
     assert_eq!(case.operands[2].in_place_of, Some(0));
     let [stencil, routine] = &case.symbols[..] else { panic!() };
-    assert_eq!(routine.arguments, [Argument::Address(0), Argument::Value(1), Argument::Value(4)]);
+    assert_eq!(
+        routine.arguments,
+        [Argument::Address(0, None), Argument::Value(1), Argument::Value(4)]
+    );
     assert_eq!(routine.returns, Some(3));
     assert!(stencil.is_stencil() && !routine.is_stencil());
     assert!(!stencil.holes[0].immediate && stencil.holes[1].immediate);
-    assert_eq!(stencil.exits[0].passes, [3]);
+    assert_eq!(stencil.exits[0].passes, [Argument::Value(3)]);
     assert!(["ref", "_JIT_OPERAND", "next"].iter().all(|name| suite.is_hole(name)));
     assert!(!suite.is_hole("scale"));
 }
@@ -107,6 +112,18 @@ fn each_mistake_in_a_case_names_the_file_and_the_cause() {
         ["1..9", "9..1", "`scale_f32`: dimension `n`: the range 9..1 is empty"],
         ["1..9", "1..2000000", "keep within 0..1048576"],
         ["1..9", "1-9", "not a range such as"],
+        ["1..9", "[]", "its list is empty"],
+        ["1..9", "[1, 1 << 21]", "keep within 0..1048576"],
+        ["1..9", "[0..5000]", "write one range"],
+        ["overwrites: a", "align: 12", "a power of two"],
+        ["overwrites: a", "read_after: -1", "a number of bytes up to 4096"],
+        ["(a, k, n)", "(&a[n + 1], k)", "with n = 1, half = 0, `&a[n + 1]` is outside `a: f32[n]`"],
+        ["(a, k, n)", "(&a[half - 1], k)", "add a `require`"],
+        ["(a, k, n)", "(&a[k], k)", "declare what varies under `parameters`"],
+        ["(a, k, n)", "(&a[0, 0], k)", "fewer axes"],
+        ["(a, k, n)", "(a[0], k)", "write `&a[0]`"],
+        ["(a, k, n)", "(a, k, 0.5)", "`0.5` is no 64-bit integer"],
+        ["next(r)", "next(r, &k)", "never receives the address of `k`"],
         ["1..5", "1..256", "`256` is not a value of type u8"],
         ["n / 2", "n /", "expected a number or a name at the end"],
         ["n / 2", "m / 2", "unknown dimension `m`; use one of: n"],
@@ -224,6 +241,8 @@ proptest! {
         for (text, expected) in [
             ("a - b - 2*-(a + 1)", Some(a - b + 2 * (a + 1))),
             ("(a - 30) / 4 + a % 4", Some(((a - 30) as f64 / 4.0).floor() as i64 + a % 4)),
+            ("1 << a + 1 >> 1 < 1 << b", Some((a < b).into())),
+            ("a << 62", a.checked_mul(1 << 62)),
             ("a / b", a.checked_div(b)),
             ("a < b || a >= 9 && b != 3", Some((a < b || a >= 9 && b != 3).into())),
             ("max(a, b) - min(a, b) + log2(9)", Some((a - b).abs() + 3)),

@@ -107,7 +107,7 @@ pub struct Rounds {
 impl Rounds {
     pub fn new(free: &[Free], rng: &mut Rng) -> Self {
         let swept = free.iter().copied().filter(Free::is_swept).collect_vec();
-        let lengths = swept.iter().copied().filter(|dim| !dim.is_setting()).collect();
+        let lengths = swept.iter().copied().filter(Free::is_length).collect();
         let mut rounds = Self { free: free.to_vec(), swept, lengths, ..Self::default() };
         let (mut turns, dear) = (rounds.cheap_turns(), rounds.dear_turns());
         let (count, room) = (rounds.swept.len(), ROUND - dear.len());

@@ -53,19 +53,50 @@ pub struct Shapes {
     max_bytes: Vec<usize>,
 }
 
-/// A dimension that is drawn, with its range in this run.
+/// A dimension that is drawn, with its range in this run. If it has a list, its ends and its pins
+/// are positions in that.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Free {
     index: usize,
     pub low: usize,
     pub high: usize,
     is_size: bool,
+    is_listed: bool,
     pub role: Option<Role>,
 }
 
 impl Free {
     pub fn is_swept(&self) -> bool {
-        self.is_size || self.high - self.low > FEW_VALUES
+        self.is_size || self.is_listed || self.high - self.low > FEW_VALUES
+    }
+
+    /// Whether it counts data, and can be any number.
+    pub fn is_length(&self) -> bool {
+        !self.is_listed && !self.is_setting()
+    }
+
+    #[inline]
+    fn value(&self, case: &Case, position: usize) -> usize {
+        if self.is_listed { case.dims[self.index].listed[position] } else { position }
+    }
+
+    /// The position of a value, if it can have that.
+    #[inline]
+    fn position(&self, case: &Case, value: usize) -> Option<usize> {
+        match self.is_listed {
+            true => case.dims[self.index].listed.binary_search(&value).ok(),
+            false => Some(value),
+        }
+    }
+
+    #[inline]
+    fn get(&self, case: &Case, dims: &[usize]) -> usize {
+        self.position(case, dims[self.index]).expect("a shape keeps to the lists")
+    }
+
+    #[inline]
+    fn set(&self, case: &Case, dims: &mut [usize], position: usize) {
+        dims[self.index] = self.value(case, position);
     }
 
     /// Whether it describes a window, and not the data.
@@ -100,7 +131,7 @@ impl Shapes {
         free.retain(|dim| dim.low < dim.high);
 
         let least_work = case.work(&least);
-        let longest = free.iter().map(|dim| dim.high).fold(least_work, usize::max);
+        let longest = free.iter().map(|dim| dim.value(case, dim.high)).fold(least_work, usize::max);
         let mut shapes = Self {
             case: case.clone(),
             declared: free.clone(),
@@ -140,7 +171,10 @@ impl Shapes {
             .try_fold(MAX_LISTED, |left, it| Some(left / it.len()).filter(|&it| it > 0))?;
         let valid = ranges.multi_cartesian_product().filter_map(|values| {
             let mut dims = self.least.clone();
-            self.declared.iter().zip(values).for_each(|(dim, value)| dims[dim.index] = value);
+            self.declared
+                .iter()
+                .zip(values)
+                .for_each(|(dim, value)| dim.set(&self.case, &mut dims, value));
             self.case.derive(&mut dims).is_ok().then_some(dims)
         });
         Some(valid.collect_vec())
@@ -170,16 +204,19 @@ impl Shapes {
         let repeats = if rng.one_in(4) { rng.below(3) } else { 0 };
         let again = (0..repeats.min(values.len() * 2)).map(|_| rng.pick(values)).collect_vec();
         for &value in values.iter().chain(&again) {
-            let fitting = free.iter().position(|dim| (dim.low..=dim.high).contains(&value));
-            pins.extend(fitting.map(|at| (free.remove(at), value)));
+            let fitting = free.iter().enumerate().find_map(|(at, dim)| {
+                let position = dim.position(&self.case, value)?;
+                (dim.low..=dim.high).contains(&position).then_some((at, position))
+            });
+            pins.extend(fitting.map(|(at, position)| (free.remove(at), position)));
         }
         if let Some(&dim) = free.first().filter(|_| pins.is_empty() || rng.one_in(4)) {
-            let (old, small) = (other[dim.index], dim.low + rng.below(4));
+            let (old, small) = (dim.get(&self.case, other), dim.low + rng.below(4));
             let value = rng.pick(&[old + 1, old.saturating_sub(1), 2 * old, old + 8, small]);
             pins.push((dim, value.clamp(dim.low, dim.high)));
         }
         let mut dims = Dims::from_slice(other);
-        pins.iter().for_each(|&(dim, value)| dims[dim.index] = value);
+        pins.iter().for_each(|&(dim, value)| dim.set(&self.case, &mut dims, value));
         if self.case.derive(&mut dims).is_ok() && self.within_limits(&dims, self.max_work) {
             return dims;
         }
@@ -209,7 +246,7 @@ impl Shapes {
         let dims = self.stretched(pins);
         // A case that does not state its work may well nest a loop for each dimension.
         let nested = pins.iter().filter(|(dim, _)| !dim.is_setting() && self.case.work.is_none());
-        let nested = nested.fold(1, |product: usize, pin| product.saturating_mul(pin.1.max(1)));
+        let nested = nested.map(|(dim, _)| dims[dim.index].max(1)).fold(1, usize::saturating_mul);
         let work = work.max(2 * self.least_work);
         nested <= work && self.within_limits(&dims, work)
     }
@@ -220,13 +257,17 @@ impl Shapes {
         let redraws_all = attempt.is_multiple_of(FITTINGS);
         for dim in self.free.iter().filter(|dim| dim.is_size || redraws_all) {
             let spread = if dim.is_swept() { rng.pick(&SPREADS) } else { usize::MAX };
-            dims[dim.index] = dim.low + rng.below(spread.min(dim.high - dim.low + 1));
+            dim.set(&self.case, dims, dim.low + rng.below(spread.min(dim.high - dim.low + 1)));
         }
         if attempt == REDRAWS - 1 {
             dims.copy_from_slice(&self.least);
         }
         for &(dim, value) in &wish.pins {
-            dims[dim.index] = moved(value, dim.high, attempt, rng).clamp(dim.low, dim.high);
+            dim.set(
+                &self.case,
+                dims,
+                moved(value, dim.high, attempt, rng).clamp(dim.low, dim.high),
+            );
         }
         if self.case.derive(dims).is_err() {
             return false;
@@ -253,24 +294,26 @@ impl Shapes {
         if work <= allowance {
             return;
         }
+        let case = &*self.case;
         let can_give = |dim: &&Free| {
-            dims[dim.index] > dim.low && pins.iter().all(|(pinned, _)| pinned.index != dim.index)
+            dim.get(case, dims) > dim.low
+                && pins.iter().all(|(pinned, _)| pinned.index != dim.index)
         };
         let mut givers: SmallVec<[&Free; MAX_DIMS]> = self.free.iter().filter(can_give).collect();
         while work > allowance && !givers.is_empty() {
-            let excess = |&giver: &usize| dims[givers[giver].index] - givers[giver].low;
+            let excess = |&giver: &usize| givers[giver].get(case, dims) - givers[giver].low;
             let drawn = [(); 3].map(|()| rng.below(givers.len()));
             let chosen = drawn.into_iter().max_by_key(excess).unwrap_or(0);
-            let Free { index, low, .. } = *givers[chosen];
+            let giver = givers[chosen];
             let mut smaller = Dims::from_slice(dims);
-            smaller[index] = low.midpoint(dims[index]);
+            giver.set(case, &mut smaller, giver.low.midpoint(giver.get(case, dims)));
             let lesser = self.case.derive(&mut smaller).ok().map(|()| self.case.work(&smaller));
             let lesser = lesser.filter(|&lesser| lesser < work);
             if let Some(lesser) = lesser {
                 dims.copy_from_slice(&smaller);
                 work = lesser;
             }
-            if lesser.is_none() || dims[index] == low {
+            if lesser.is_none() || giver.get(case, dims) == giver.low {
                 givers.swap_remove(chosen);
             }
         }
@@ -284,14 +327,14 @@ impl Shapes {
     /// The least shape with some dimensions changed. Only its extents count, so it need not be valid.
     fn stretched(&self, pins: &[(Free, usize)]) -> Dims {
         let mut dims = Dims::from_slice(&self.least);
-        pins.iter().for_each(|&(dim, value)| dims[dim.index] = value);
+        pins.iter().for_each(|&(dim, value)| dim.set(&self.case, &mut dims, value));
         let _ = self.case.derive(&mut dims);
         dims
     }
 
     /// The largest value of a dimension that the limits allow while the others are least.
     fn reach(&self, dim: Free) -> usize {
-        let (mut allowed, mut refused) = (self.least[dim.index], dim.high + 1);
+        let (mut allowed, mut refused) = (dim.get(&self.case, &self.least), dim.high + 1);
         let mut probe = dim.high;
         while probe > allowed {
             let fits = self.within_limits(&self.stretched(&[(dim, probe)]), self.max_work);
@@ -334,7 +377,13 @@ fn ranges(case: &Case, options: &Options) -> Vec<Free> {
         let is_size = matches!(dim.kind, DimKind::Size(_));
         let range = options.size.as_ref().filter(|_| is_size).unwrap_or(declared);
         let [low, high] = [range.start(), range.end()].map(|end| *end.max(declared.start()));
-        Some(Free { index, low, high, is_size, role: roles[index] })
+        if dim.listed.is_empty() {
+            return Some(Free { index, low, high, is_size, is_listed: false, role: roles[index] });
+        }
+        // `--size` chooses among the values of a list, unless it would leave none.
+        let chosen = dim.listed.iter().positions(|it| range.contains(it)).minmax().into_option();
+        let (low, high) = chosen.unwrap_or((0, dim.listed.len() - 1));
+        Some(Free { index, low, high, is_size, is_listed: true, role: None })
     });
     ranges.collect()
 }
@@ -350,7 +399,7 @@ fn byte_shares(case: &Case, least: &[usize], limit: usize) -> Vec<usize> {
 /// The lower ends if they are valid; else a search that strays ever further from them.
 fn least_shape(case: &Case, ranges: &[Free]) -> Result<Dims> {
     let mut lowest = Dims::from_elem(0, case.dims.len());
-    ranges.iter().for_each(|dim| lowest[dim.index] = dim.low);
+    ranges.iter().for_each(|dim| dim.set(case, &mut lowest, dim.low));
     let Err(unmet) = case.derive(&mut lowest) else { return Ok(lowest) };
     let mut dims = lowest.clone();
     let mut rng = Rng::new(0);
@@ -358,7 +407,7 @@ fn least_shape(case: &Case, ranges: &[Free]) -> Result<Dims> {
         for _ in 0..2000 {
             for dim in ranges {
                 let spread = 2 << rng.below(doublings as usize);
-                dims[dim.index] = dim.low + rng.below((dim.high - dim.low + 1).min(spread));
+                dim.set(case, &mut dims, dim.low + rng.below((dim.high - dim.low + 1).min(spread)));
             }
             if case.derive(&mut dims).is_ok() {
                 return Ok(dims);

@@ -118,7 +118,10 @@ fn resizes(input: &Input, dim: usize) -> Vec<Simplification> {
     let cuts = (0..usize::BITS).flat_map(|shift| [excess >> shift, 1 << shift]);
     // Cuts by powers of two keep the length's remainder, on which a vector tail depends.
     let values = cuts.filter(|cut| (1..=excess).contains(cut)).map(|cut| current - cut);
-    let values = (low..current.min(low + ALL_VALUES_WITHIN)).chain(values).sorted().dedup();
+    let values = match &input.case().dims[dim].listed[..] {
+        [] => (low..current.min(low + ALL_VALUES_WITHIN)).chain(values).sorted().dedup().collect(),
+        listed => listed.iter().copied().filter(|&value| value < current).collect_vec(),
+    };
     iproduct!(values, [Keep::Front, Keep::Back, Keep::Ends])
         .map(|(value, keep)| Simplification::Resize { dim, value, keep })
         .collect()

@@ -213,7 +213,7 @@ impl Convention {
         classes.of(element).split_whitespace().map(bytes).collect()
     }
 
-    pub(super) fn size(&self, element: Type) -> usize {
+    pub fn size(&self, element: Type) -> usize {
         if element == Type::Pointer { self.encoding.word } else { element.size() }
     }
 }

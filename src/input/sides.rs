@@ -37,6 +37,11 @@ impl Input {
             *value = given.with_context(|| format!("the size `{name}` is missing"))?.1;
             let (low, high) = (range.start(), range.end());
             ensure!(range.contains(value), "{name} = {value} is outside {low}..{high}");
+            let listed = &dim.listed;
+            ensure!(
+                listed.is_empty() || listed.contains(value),
+                "{name} = {value} is not in {listed:?}"
+            );
         }
         if let Err(unmet) = case.derive(&mut dims) {
             bail!("with {}, {unmet}", case.show_dims(&dims));

@@ -243,11 +243,18 @@ impl Progress<'_> {
     /// What the last step passed on.
     fn registers(&self) -> Option<Vec<Option<u64>>> {
         let (link, output) = (self.links.last()?, self.outputs.last()?);
-        let value = |&operand: &usize| match link.plan.case.operands[operand].role.is_output() {
+        let value = |operand: usize| match link.plan.case.operands[operand].role.is_output() {
             true => Some(output.bits(operand, 0)),
             false => (link.undefined >> operand & 1 == 0).then(|| link.input.bits(operand, 0)),
         };
-        Some(link.plan.symbol.exits[0].passes.iter().map(value).collect())
+        Some(
+            link.plan.symbol.exits[0]
+                .passes
+                .iter()
+                .filter_map(Argument::value)
+                .map(value)
+                .collect(),
+        )
     }
 
     /// Judges the last step, and again what the earlier ones left in memory.

@@ -1,14 +1,7 @@
 //! Half precision.
 
 use crate::common::Folder;
-use crate::run::{Verdict, run};
-use crate::suite;
-
-fn halves(options: &str) -> Vec<Verdict> {
-    let verdicts = run(&Folder::new(), &format!("{} {options}", suite("halves")));
-    assert!(!verdicts.is_empty());
-    verdicts
-}
+use crate::{must_pass, verdicts};
 
 #[test]
 fn halves_are_passed_where_the_compilers_put_them() {
@@ -17,13 +10,13 @@ fn halves_are_passed_where_the_compilers_put_them() {
         "--cases 1200",
         "--toolchain clang --target arm64,armv7,riscv32,riscv64,x86,x86_64 half_last",
     ] {
-        halves(options).iter().for_each(|verdict| _ = verdict.must_be("pass", ""));
+        must_pass("halves", options);
     }
 }
 
 #[test]
 fn each_fault_in_half_precision_is_caught_and_shrunk() {
-    for verdict in halves("--target arm64,armv81mthumb --cflag=-DFAULTY") {
+    for verdict in verdicts("halves", "--target arm64,armv81mthumb --cflag=-DFAULTY") {
         let words = if verdict.symbol == "half_max" { "(0x0000), expected" } else { "expected" };
         verdict.must_be("value", words);
         if verdict.symbol == "half_scale" {

@@ -58,16 +58,17 @@ fn in_words_of_the_case(observation: &Observation, refusal: &Refusal) -> Option<
         (Reason::Outside, _) if platform.layout.data.contains(&near) => {
             Some(format!("{verb} {}", patcher.image.beside_variable(address, size)?))
         }
-        (Reason::Outside, Some(it)) => {
-            // An access that starts inside the buffer runs over its end.
-            let offset = address.wrapping_sub(it.placed.address) as i64;
-            let offset = if offset < 0 { offset } else { offset.max(it.placed.bytes as i64) };
-            Some(borders::outside(observation, verb, it, offset).message)
-        }
-        (Reason::ReadOnly, Some(it)) => {
-            let index = (address - it.placed.address) / it.buffer.element.size().max(1) as u64;
+        (Reason::ReadOnly, Some(it)) if address + size <= it.placed.address + it.placed.bytes => {
+            let index = (address - it.placed.address) / it.buffer.element_bytes;
             let name = observation.name(it.step, it.buffer.operand);
             Some(format!("changes its input {name}: it writes to element {index}"))
+        }
+        (Reason::Outside | Reason::ReadOnly, Some(it)) => {
+            // An access that starts inside the buffer runs over its end.
+            let offset = address.wrapping_sub(it.placed.address) as i64;
+            let end = it.placed.bytes + if is_store { 0 } else { it.placed.read_after };
+            let offset = if offset < 0 { offset } else { offset.max(end as i64) };
+            Some(borders::outside(observation, verb, it, offset).message)
         }
         _ => None,
     }

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::call::buffer::{is_intact, pointees};
+use crate::call::buffer::{garbage, is_intact, pointees};
 use crate::call::observe::{Observation, SeenBuffer};
 use crate::case::{Role, Type};
 use crate::input::show;
@@ -18,13 +18,18 @@ fn buffers<'a>(observation: &Observation<'a>) -> impl Iterator<Item = SeenBuffer
 pub fn of_buffers(observation: &Observation) -> Result<(), Fault> {
     let Observation { platform, memory, run, encoded, .. } = observation;
     for (index, seen @ SeenBuffer { placed, .. }) in buffers(observation).enumerate() {
-        let [front_poison, back_poison] =
-            placed.poison(platform.poison.piece(encoded.placement.noise, index));
+        let piece = platform.poison.piece(encoded.placement.noise, index);
+        let [front_poison, back_poison] = placed.poison(piece);
         for [front, back] in placed.borders(run.calls()) {
+            let readable = memory.bytes(back - placed.read_after, placed.read_after as usize);
+            let mut readable = readable.iter().zip(garbage(piece).iter().cycle());
             let front = memory.bytes(front, front_poison.len());
             let back = memory.bytes(back, back_poison.len());
-            let offset = if !is_intact(back, back_poison) {
-                placed.bytes as i64 + first_difference(back, back_poison) as i64
+            let offset = if let Some(at) = readable.position(|(now, was)| now != was) {
+                placed.bytes as i64 + at as i64
+            } else if !is_intact(back, back_poison) {
+                (placed.bytes + placed.read_after) as i64
+                    + first_difference(back, back_poison) as i64
             } else if !is_intact(front, front_poison) {
                 let last = front.iter().zip(front_poison).rposition(|(now, was)| now != was);
                 last.unwrap_or(0) as i64 - placed.front as i64
@@ -115,13 +120,15 @@ pub fn outside(
     SeenBuffer { buffer, placed, step, .. }: SeenBuffer,
     offset: i64,
 ) -> Fault {
-    let is_table = buffer.element == Type::Pointer;
-    let size =
-        if is_table { observation.memory.encoding.word } else { buffer.element.size() } as i64;
+    let size = buffer.element_bytes as i64;
     let (index, length) = (offset.div_euclid(size), placed.bytes as i64 / size);
     let side = if offset < 0 { "before the start" } else { "past the end" };
     let name = observation.name(step, buffer.operand);
-    Fault::new(Kind::Memory, format!("{access} {side} of {name} (index {index}, length {length})"))
+    let mut message = format!("{access} {side} of {name} (index {index}, length {length})");
+    if placed.read_after > 0 && offset >= 0 {
+        message += &format!(", where `read_after` lets it only read {} bytes", placed.read_after);
+    }
+    Fault::new(Kind::Memory, message)
 }
 
 #[cold]

@@ -36,9 +36,9 @@ pub fn are_preserved(observation: &Observation) -> Result<(), Fault> {
 pub fn are_extended(observation: &Observation) -> Result<(), Fault> {
     let step = observation.run.last();
     for (value, exit) in observation.given().filter(|(value, _)| value.requires_extension) {
-        let (operand, element, bits) =
-            (value.argument.operand(), value.element, 8 * value.cell.size);
-        if step.undefined >> operand & 1 == 1 || !observation.has_results() {
+        let (element, bits) = (value.element, 8 * value.cell.size);
+        let is_undefined = value.argument.value().is_some_and(|it| step.undefined >> it & 1 == 1);
+        if is_undefined || !observation.has_results() {
             continue;
         }
         let unextended = value.with_constants(
@@ -53,7 +53,7 @@ pub fn are_extended(observation: &Observation) -> Result<(), Fault> {
             },
         );
         if let Some((_, found)) = unextended {
-            let name = observation.name(step, operand);
+            let name = observation.show(step, &value.argument);
             let message = format!(
                 "does not extend the {element} {name} to {bits} bits: its register holds {found:#x}"
             );

@@ -89,7 +89,8 @@ fn stray_access(observation: &Observation, address: u64) -> Option<Fault> {
         return Some(fault);
     }
     for seen @ SeenBuffer { placed, .. } in observation.buffers() {
-        let (start, end) = (placed.near - placed.front, placed.near + placed.bytes + placed.back);
+        let start = placed.near - placed.front;
+        let end = start + placed.total();
         if end == guard.start || start == guard.end {
             let address = if is_rounded && start == guard.end { start - 1 } else { address };
             let offset = address as i64 - placed.near as i64;

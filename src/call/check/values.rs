@@ -1,6 +1,7 @@
 //! Operands that a stencil only passes on must arrive intact.
 
-use crate::call::buffer::address_of;
+use crate::call::PlannedStep;
+use crate::call::buffer::{PlacedBuffer, Pointer};
 use crate::call::observe::Observation;
 use crate::case::{Argument, Type};
 use crate::input::show;
@@ -12,17 +13,25 @@ pub fn are_passed_on(observation: &Observation) -> Result<(), Fault> {
     }
     let (step, placed) = observation.steps().last().expect("a run has a step");
     for (value, exit) in observation.given() {
-        let (operand, element) = (value.argument.operand(), value.element);
+        let element = value.element;
+        let mut found = (observation.rows().enumerate())
+            .filter(|(_, row)| observation.took(row, exit))
+            .map(|(call, row)| (call, observation.cell(row, value.cell)));
         let difference = match value.argument {
-            Argument::Address(_) => observation.rows().enumerate().find_map(|(call, row)| {
-                let (address, found) =
-                    (address_of(operand, step, placed, call), observation.cell(row, value.cell));
-                (address != found && observation.took(row, exit))
-                    .then(|| [format!("the address {address:#x}"), format!("{found:#x}")])
-            }),
-            Argument::Value(_) if step.plan.case.operands[operand].role.is_output() => None,
-            Argument::Value(_) if step.undefined >> operand & 1 == 1 => None,
-            Argument::Value(_) => value.with_constants(
+            Argument::Address(..) | Argument::Null => {
+                let pointer = Pointer::of(&value.argument, step, placed);
+                let wrong = found.find(|&(call, found)| pointer.in_call(call) != found);
+                wrong.map(|(call, found)| {
+                    [pointer.in_call(call), found].map(|it| show_address(it, step, placed, call))
+                })
+            }
+            Argument::Literal(literal) => found
+                .map(|(_, found)| [literal as u64, found].map(|bits| bits & element.mask()))
+                .find(|[expected, found]| expected != found)
+                .map(|both| both.map(|bits| show_bits(element, bits))),
+            Argument::Value(it) if step.plan.case.operands[it].role.is_output() => None,
+            Argument::Value(it) if step.undefined >> it & 1 == 1 => None,
+            Argument::Value(operand) => value.with_constants(
                 observation.memory.encoding,
                 #[inline(always)]
                 |cell, encoding, bits| {
@@ -42,7 +51,7 @@ pub fn are_passed_on(observation: &Observation) -> Result<(), Fault> {
             ),
         };
         if let Some([expected, found]) = difference {
-            let name = observation.name(step, operand);
+            let name = observation.show(step, &value.argument);
             let exit = &step.plan.symbol.exits[exit.unwrap_or(0)].name;
             let message = format!(
                 "{name} does not reach {exit} intact\n  expected  {expected}\n  result    {found}"
@@ -51,6 +60,19 @@ pub fn are_passed_on(observation: &Observation) -> Result<(), Fault> {
         }
     }
     Ok(())
+}
+
+/// With the element that it points at, if any.
+#[cold]
+fn show_address(address: u64, step: PlannedStep, placed: &[PlacedBuffer], call: usize) -> String {
+    let element = step.plan.buffers.iter().zip(placed).find_map(|(buffer, own)| {
+        let offset =
+            address.checked_sub(Pointer::to(buffer.operand, step, placed).in_call(call))?;
+        let name = &step.plan.case.operands[buffer.operand].name;
+        (offset <= own.bytes && offset.is_multiple_of(buffer.element_bytes))
+            .then(|| format!("&{name}[{}]", offset / buffer.element_bytes))
+    });
+    element.unwrap_or(format!("the address {address:#x}"))
 }
 
 /// Moving a NaN through an x87 register may change its bits.

@@ -19,11 +19,8 @@ struct Register {
 
 /// Whether a stencil takes and passes on nothing but random scalars, to its one continuation.
 pub fn is_chainable(case: &Case, symbol: &Symbol) -> bool {
-    let is_free = |argument: &Argument| match *argument {
-        Argument::Value(operand) => case.operands[operand].is_random(),
-        Argument::Address(_) => false,
-    };
-    matches!(&symbol.exits[..], [exit] if exit.passes.iter().all(|&it| case.operands[it].is_scalar()))
+    let is_free = |it: &Argument| it.value().is_some_and(|it| case.operands[it].is_random());
+    matches!(&symbol.exits[..], [exit] if exit.passes.iter().all(|it| it.value().is_some()))
         && symbol.arguments.iter().all(is_free)
 }
 
@@ -33,7 +30,7 @@ pub fn follow(registers: Option<&Registers>, case: &Case, symbol: &Symbol) -> Op
         return None;
     }
     let mut undefined = vec![];
-    for (index, operand) in symbol.arguments.iter().map(|it| it.operand()).enumerate() {
+    for (index, operand) in symbol.arguments.iter().filter_map(Argument::value).enumerate() {
         match registers.map(|registers| registers.values.get(index)) {
             Some(Some(register)) if register.element != case.operands[operand].element => {
                 return None;
@@ -42,14 +39,14 @@ pub fn follow(registers: Option<&Registers>, case: &Case, symbol: &Symbol) -> Op
             _ => {}
         }
     }
-    let register = |operand: &usize| Register {
-        element: case.operands[*operand].element,
-        is_undefined: undefined.contains(operand),
+    let register = |operand: usize| Register {
+        element: case.operands[operand].element,
+        is_undefined: undefined.contains(&operand),
     };
     // A stencil without a reference computes nothing, so it can move garbage.
     (undefined.is_empty() || case.reference.is_none()).then(|| Registers {
         convention: symbol.convention().into(),
-        values: symbol.exits[0].passes.iter().map(register).collect(),
+        values: symbol.exits[0].passes.iter().filter_map(Argument::value).map(register).collect(),
     })
 }
 

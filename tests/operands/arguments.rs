@@ -1,0 +1,43 @@
+//! Literals, addresses of elements, lists of sizes, `align` and `read_after`.
+
+use crate::{TARGETS, must_catch, must_pass};
+
+#[test]
+fn right_code_passes_alone_and_in_runs() {
+    must_pass("arguments", &format!("--cases 3000 --target {TARGETS},x86,riscv64,s390x,tricore"));
+}
+
+#[test]
+fn one_byte_beyond_read_after_is_caught() {
+    let faults = [
+        [
+            "sum_in_words",
+            "memory",
+            "`a` (index 3, length 0), where `read_after` lets it only read 3",
+        ],
+        ["copy_in_words", "memory", "past the end of `out` (index 9, length 4)"],
+        ["drop", "value", "expected  &stack[2]\n  result    &stack[1]"],
+    ];
+    must_catch("arguments", 1, &format!("--target {TARGETS}"), &faults);
+}
+
+#[test]
+fn what_may_be_read_must_not_matter_nor_be_written() {
+    let faults = [
+        ["sum_in_words", "value", "changes with the garbage"],
+        ["copy_in_words", "memory", "writes past the end of `out` (index 8, length 4)"],
+        ["drop", "value", "`7` does not reach next intact"],
+    ];
+    must_catch("arguments", 2, &format!("--target {TARGETS}"), &faults);
+}
+
+#[test]
+fn an_operand_is_no_more_aligned_than_it_says_and_a_size_shrinks_within_its_list() {
+    let faults = [
+        ["sum_in_words", "value", "where the buffers lie"],
+        ["copy_in_words", "value", "out[0]"],
+        ["drop", "value", "`null` does not reach next intact"],
+    ];
+    let verdicts = must_catch("arguments", 3, "--target arm64", &faults);
+    assert!(verdicts.iter().any(|verdict| verdict.trial.to_string().contains("n = 8")));
+}

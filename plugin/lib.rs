@@ -73,21 +73,31 @@ unsafe fn lend<T>(state: *mut T) -> &'static mut T {
 }
 
 unsafe extern "C" fn on_translate(_: qemu::Id, block: qemu::Block) {
-    unsafe { lend(&raw mut TRANSLATIONS).instrument(&*TABLE, block) }
+    unsafe { lend(&raw mut TRANSLATIONS).instrument(TABLE, lend(&raw mut WATCH), block) }
 }
 
 unsafe extern "C" fn on_flush(_: qemu::Id) {
     unsafe { TRANSLATIONS = Translations::NONE }
 }
 
-/// Gives a board the doorbell that a process has: a byte to the host, and a wait for its answer.
-unsafe extern "C" fn on_idle(_: c_uint, _: *mut ()) {
+/// Sends the host a byte, and waits for its answer.
+fn ring() {
     let mut bell = 0;
+    // SAFETY: the byte is there.
     unsafe {
-        (*TABLE).thread = gettid();
         while write(1, &bell, 1) < 0 {}
         while read(0, &mut bell, 1) < 0 {}
     }
+}
+
+/// Gives a board the doorbell that a process has.
+unsafe extern "C" fn on_idle(_: c_uint, _: *mut ()) {
+    unsafe { (*TABLE).thread = gettid() };
+    ring();
+}
+
+unsafe extern "C" fn on_data_run(_: c_uint, pc: *mut ()) {
+    unsafe { lend(&raw mut WATCH).refuse_to_run(pc as u64) }
 }
 
 unsafe extern "C" fn on_begin(_: c_uint, _: *mut ()) {

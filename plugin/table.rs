@@ -1,7 +1,7 @@
 //! The memory that the host shares with the plugin. Both compile this file.
 //!
-//! The host writes it between scripts, and the plugin during one. All of it is plain numbers, and
-//! valid when zero.
+//! The host writes it between scripts and when the plugin asks it a question, and the plugin at other
+//! times. All of it is plain numbers, and valid when zero.
 
 /// What the plugin writes to [`Table::installed`].
 pub const INSTALLED: u64 = size_of::<Table>() as u64;
@@ -23,6 +23,10 @@ pub struct Table {
     pub stack_bias: u64,
     /// How many of the calls have begun.
     pub begun: usize,
+    /// The addresses of the instructions in a block of code made at run time. While there are any,
+    /// the plugin waits for their notes, whose offsets count from the first.
+    pub question: List<u64, 1024>,
+    pub answer: List<Note, 1024>,
     /// Sorted by address.
     pub sections: List<Section, { 1 << 20 }>,
     pub notes: List<Note, { 1 << 22 }>,
@@ -92,6 +96,8 @@ pub struct Region {
     pub start: u64,
     pub size: u64,
     pub is_writable: bool,
+    /// Of an operand: the call may run code in it.
+    pub is_executable: bool,
 }
 
 impl Region {
@@ -223,6 +229,8 @@ pub enum Reason {
     Misaligned,
     /// Through a stack pointer that is misaligned.
     MisalignedStack,
+    /// The fetch of an instruction from an operand that is only data.
+    NotExecutable,
 }
 
 /// A jump or an access.

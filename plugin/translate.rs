@@ -2,11 +2,13 @@
 
 use crate::qemu::{self, Block, Instruction};
 use crate::table::{Note, StackChange, Table};
-use crate::watch::{Branch, Run, Site, section_before};
+use crate::watch::{Branch, Run, Site, Watch, section_before};
 
 /// QEMU reports an instruction that crosses a page as part of a block, and then leaves it out.
 const PAGE: u64 = 1024;
 const LONGEST_INSTRUCTION: u64 = 16;
+/// No call has directions for branches with such numbers.
+const UNCOUNTED: u32 = 1 << 31;
 
 /// What the callbacks point to, until QEMU forgets all its translations.
 pub struct Translations {
@@ -17,17 +19,33 @@ pub struct Translations {
 impl Translations {
     pub const NONE: Self = Self { runs: Vec::new(), sites: Vec::new() };
 
-    pub unsafe fn instrument(&mut self, table: &Table, block: Block) {
+    pub unsafe fn instrument(&mut self, table: *mut Table, watch: &Watch, block: Block) {
         let count = unsafe { qemu::qemu_plugin_tb_n_insns(block) };
+        let instructions = (0..count).map(|index| unsafe {
+            let instruction = qemu::qemu_plugin_tb_get_insn(block, index);
+            (instruction, qemu::qemu_plugin_insn_vaddr(instruction))
+        });
+        let Some((first, start)) = instructions.clone().next() else { return };
+        let is_new_code = match unsafe { watch.operand_at(start) } {
+            Some(operand) if operand.is_executable => true,
+            Some(_) => return unsafe { qemu::before(first, crate::on_data_run, start as *mut ()) },
+            None => false,
+        };
+        if is_new_code {
+            unsafe { &mut *table }.question.extend(instructions.clone().map(|(_, pc)| pc));
+            crate::ring();
+        }
+        let table = unsafe { &*table };
         let mut run: Option<&mut Run> = None;
-        for index in 0..count {
-            let instruction = unsafe { qemu::qemu_plugin_tb_get_insn(block, index) };
-            let pc = unsafe { qemu::qemu_plugin_insn_vaddr(instruction) };
-            if unsafe { hook(table, instruction, pc) } || !table.code.holds(pc, 1) {
+        for (index, (instruction, pc)) in instructions.enumerate() {
+            if unsafe { hook(table, instruction, pc) } || !is_new_code && !table.code.holds(pc, 1) {
                 run = None;
                 continue;
             }
-            let note = note_at(table, pc);
+            let note = match is_new_code {
+                true => Some(find(&table.answer, pc - start, UNCOUNTED)),
+                false => note_at(table, pc),
+            };
             let may_be_left_out = index + 1 == count && pc % PAGE > PAGE - LONGEST_INSTRUCTION;
             let mut current = run.take().filter(|run| !may_be_left_out && run.goes_on(pc, &note));
             let current = run.insert(current.take().unwrap_or_else(|| unsafe {
@@ -73,12 +91,14 @@ unsafe fn hook(table: &Table, instruction: Instruction, pc: u64) -> bool {
 fn note_at(table: &Table, pc: u64) -> Option<Note> {
     let section = section_before(&table.sections, pc).filter(|it| it.region.holds(pc, 1))?;
     let notes = &table.notes[section.notes.range()];
-    let offset = (pc - section.region.start) as u32;
-    match notes.binary_search_by_key(&offset, |note| note.offset) {
-        Ok(at) => Some(Note { branch: section.first_branch + notes[at].branch, ..notes[at] }),
-        Err(_) if notes.is_empty() => None,
+    (!notes.is_empty()).then(|| find(notes, pc - section.region.start, section.first_branch))
+}
+
+fn find(notes: &[Note], offset: u64, first_branch: u32) -> Note {
+    match notes.binary_search_by_key(&(offset as u32), |note| note.offset) {
+        Ok(at) => Note { branch: first_branch + notes[at].branch, ..notes[at] },
         // The host took these bytes for something else.
-        Err(_) => Some(Note { stack_change: StackChange::Lose, ..Note::default() }),
+        Err(_) => Note { stack_change: StackChange::Lose, ..Note::default() },
     }
 }
 

@@ -154,6 +154,20 @@ impl Watch {
         self.call = null_mut();
     }
 
+    /// The operand of the call under way that holds this address.
+    pub unsafe fn operand_at(&self, address: u64) -> Option<&Region> {
+        let regions = unsafe { self.call.as_ref().map(|_| &*self.regions) }?;
+        regions.iter().filter(|it| it.holds(address, 1)).max_by_key(|it| it.is_executable)
+    }
+
+    pub unsafe fn refuse_to_run(&mut self, pc: u64) {
+        unsafe { self.enter(&Run::default()) };
+        if let Some(call) = unsafe { self.call.as_mut() }.filter(|call| call.refusal.size == 0) {
+            let reason = Reason::NotExecutable;
+            call.refusal = Refusal { pc, address: pc, size: 1, reason, ..Refusal::default() };
+        }
+    }
+
     #[inline(always)]
     pub unsafe fn enter(&mut self, run: &Run) {
         let Some(call) = (unsafe { self.call.as_mut() }) else { return };

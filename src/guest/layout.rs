@@ -23,7 +23,7 @@ const USER_WINDOWS: u64 = 16;
 
 /// Guest addresses. Code never shares a page with data that changes, since QEMU would translate
 /// it again after each store.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Layout {
     pub ram: Range<u64>,
     /// A 64-bit guest sees the RAM a second time, so far above the first. Else it is zero.

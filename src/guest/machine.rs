@@ -10,7 +10,7 @@ use itertools::Itertools;
 use rustix::process::Pid;
 
 use super::process::{Death, Process, RAM_FD};
-use super::{Encoding, Memory, Platform, Script};
+use super::{Encoding, Layout, Memory, Platform, Script};
 use crate::trace::{Hooks, Tracer};
 
 pub(super) const START_LIMIT: Duration = Duration::from_secs(5);
@@ -52,7 +52,7 @@ pub struct Machine {
     callers: usize,
     process: Process,
     pub tracer: Option<Tracer>,
-    control: u64,
+    layout: Layout,
     /// Without the tracer's plugin a board cannot sleep, so it is stopped between scripts.
     polls: bool,
     debugged: bool,
@@ -92,13 +92,13 @@ impl Machine {
             memory,
             state: vec![],
             callers: 0,
-            control: layout.control,
+            layout: layout.clone(),
             polls: runner.board.is_some() && tracer.is_none(),
             tracer,
             debugged: debugger.is_some(),
             requests: 1,
         };
-        let started = machine.wait(&|_| START_LIMIT);
+        let started = machine.wait(false, &|_| START_LIMIT);
         // Without the plugin that it was promised, a board never rings.
         if let (Some(tracer), Ok(()) | Err(Stop::Hang { .. })) = (&machine.tracer, &started) {
             tracer.check_installed()?;
@@ -144,9 +144,10 @@ impl Machine {
         self.set(Control::Request, self.requests);
         if self.polls {
             self.process.resume();
-            self.wait(limit)?;
-        } else if !(self.process.ring(SHORT_TURN) && self.is_done()) {
-            self.wait(limit)?;
+        }
+        let rang = !self.polls && self.process.ring(SHORT_TURN);
+        if !(rang && self.is_done()) {
+            self.wait(rang, limit)?;
         }
         if self.get(Control::Trapped) != 0 {
             let [cause, detail] = [Control::Cause, Control::Detail].map(|field| self.get(field));
@@ -167,12 +168,23 @@ impl Machine {
         self.get(Control::Current)
     }
 
-    fn wait(&mut self, limit: &dyn Fn(u64) -> Duration) -> Result<(), Stop> {
+    /// Returns whether it was the tracer's plugin that rang, and now has its answer.
+    fn answer_tracer(&mut self) -> bool {
+        let Self { memory, layout, tracer, .. } = self;
+        let read = |address, length| memory.bytes(layout.near(address), length);
+        tracer.as_mut().is_some_and(|tracer| tracer.answer(read))
+    }
+
+    fn wait(&mut self, mut rang: bool, limit: &dyn Fn(u64) -> Duration) -> Result<(), Stop> {
         let started = Instant::now();
         let mut next_look = WATCH_INTERVAL;
         let mut progress: Option<Progress> = None;
         loop {
-            let rang = self.polls || self.process.await_ring(WATCH_INTERVAL);
+            let was_asked = rang && self.answer_tracer();
+            rang = match was_asked {
+                true => self.process.ring(SHORT_TURN),
+                false => self.polls || self.process.await_ring(WATCH_INTERVAL),
+            };
             if rang && self.is_done() {
                 break;
             }
@@ -180,11 +192,11 @@ impl Machine {
             if self.polls {
                 // The guest spins once it is done, so the nap is a small share of the time so far.
                 std::thread::sleep((waited / 32).clamp(Duration::from_micros(20), WATCH_INTERVAL));
-                if waited < next_look {
-                    continue;
-                }
-                next_look = waited + WATCH_INTERVAL;
             }
+            if (self.polls || was_asked) && waited < next_look {
+                continue;
+            }
+            next_look = waited + WATCH_INTERVAL;
             if let Some(death) = self.process.death() {
                 return Err(Stop::Died(death));
             }
@@ -224,7 +236,7 @@ impl Machine {
     }
 
     fn address(&self, field: Control) -> u64 {
-        self.control + 4 * field as u64
+        self.layout.control + 4 * field as u64
     }
 }
 

@@ -80,7 +80,8 @@ impl Object {
     }
 }
 
-pub(super) fn by_capstone(isa: &Isa, mode: Option<usize>, bytes: &[u8], start: u64) -> Vec<Line> {
+/// Covers all of `bytes`, which lie at `start`, with lines. Without a mode they are data.
+pub fn by_capstone(isa: &Isa, mode: Option<usize>, bytes: &[u8], start: u64) -> Vec<Line> {
     let mode = mode.map(|mode| &isa.modes[mode]);
     let decoder = mode.map(|mode| open(isa, &mode.decoder));
     let mut lines = Vec::<Line>::new();

@@ -32,7 +32,7 @@ pub use image::{Binding, Copied, Image, Piece};
 pub use library::Library;
 pub use lines::SourceLine;
 pub use linker::Linker;
-pub use listing::Line;
+pub use listing::{Line, by_capstone};
 pub use sections::{Function, ObjectSection, Reached, SectionId};
 pub use symbols::PlacedSymbol;
 pub use unit::Unit;

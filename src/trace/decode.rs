@@ -37,9 +37,9 @@ pub fn instructions(section: &ObjectSection) -> impl Iterator<Item = Instruction
 }
 
 impl Decoded {
-    pub fn new(rules: &Rules, section: &ObjectSection) -> Self {
+    pub fn new(rules: &Rules, instructions: impl Iterator<Item = Instruction>) -> Self {
         let mut decoded = Self::default();
-        for instruction in instructions(section) {
+        for instruction in instructions {
             let (offset, mut note) = (instruction.line.offset, rules.note(&instruction));
             let destination = rules.destination(&instruction);
             decoded.jumps.extend(destination.map(|to| (offset, to)));

@@ -18,6 +18,7 @@
 mod constants;
 mod coverage;
 mod decode;
+mod new_code;
 mod pattern;
 mod reach;
 mod record;

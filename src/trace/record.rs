@@ -84,7 +84,7 @@ impl Refusal {
         match self.reason {
             Reason::Outside | Reason::ReadOnly => Kind::Memory,
             Reason::BelowStack | Reason::AboveFrame => Kind::Abi,
-            Reason::Misaligned | Reason::MisalignedStack => Kind::Trap,
+            Reason::Misaligned | Reason::MisalignedStack | Reason::NotExecutable => Kind::Trap,
         }
     }
 }
@@ -95,6 +95,9 @@ impl std::fmt::Display for Refusal {
         let Self { address, size, amount, .. } = self;
         let verb = if self.is_store { "writes" } else { "reads" };
         let why = match self.reason {
+            Reason::NotExecutable => {
+                return formatter.write_str("runs code in an operand that is not `executable`");
+            }
             Reason::Outside => "outside its operands, its own data and its stack".into(),
             Reason::ReadOnly => "which it may only read".into(),
             Reason::BelowStack => {

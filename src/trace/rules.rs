@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 use serde::Deserialize;
 
-use super::decode::Decoded;
+use super::decode::{Decoded, instructions};
 use super::pattern::{Entry, Patterns};
 use crate::isa::Isa;
 use crate::link::{ObjectSection, SectionId};
@@ -157,6 +157,6 @@ impl Rules {
         let mut decoded = self.decoded.lock().expect("no panic under the lock");
         let cell = decoded.entry(section.id()).or_default().clone();
         drop(decoded);
-        cell.get_or_init(|| Arc::new(Decoded::new(self, section))).clone()
+        cell.get_or_init(|| Arc::new(Decoded::new(self, instructions(section)))).clone()
     }
 }

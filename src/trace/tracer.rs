@@ -11,6 +11,7 @@ use memmap2::MmapRaw;
 use rustc_hash::FxHashMap;
 use rustix::fs::{MemfdFlags, memfd_create};
 
+use super::new_code::Blocks;
 use super::table::{self, Call, Detail, Region, Section, Slice, Table};
 use super::{Rules, Trace};
 use crate::link::{Access, Image, ObjectSection, SectionId, Unit};
@@ -42,7 +43,7 @@ pub struct Limits<'a> {
     pub detail: Detail,
 }
 
-/// It must outlive the start of its emulator, and is used only while that runs no script.
+/// It must outlive the start of its emulator, and is used only while that is at rest.
 pub struct Tracer {
     pub(super) rules: Arc<Rules>,
     plugin: File,
@@ -51,6 +52,7 @@ pub struct Tracer {
     /// For each section of code in the image, its notes and its words among a call's directions.
     pub(super) loaded: FxHashMap<SectionId, (Slice, Range<usize>)>,
     words: usize,
+    pub(super) blocks: Blocks,
 }
 
 impl Tracer {
@@ -60,8 +62,9 @@ impl Tracer {
         plugin.write_all(PLUGIN)?;
         file.set_len(size_of::<Table>() as u64)?;
         let table = MmapRaw::map_raw(&file).context("cannot map the tracer's tables")?;
-        let loaded = FxHashMap::default();
-        let mut tracer = Self { rules: rules.clone(), plugin, file, table, loaded, words: 0 };
+        let (loaded, blocks) = Default::default();
+        let mut tracer =
+            Self { rules: rules.clone(), plugin, file, table, loaded, words: 0, blocks };
         tracer.table_mut().red_zone = rules.red_zone;
         tracer.set_hooks(hooks)?;
         Ok(tracer)
@@ -211,7 +214,7 @@ impl Tracer {
         unsafe { &*self.table.as_ptr().cast() }
     }
 
-    fn table_mut(&mut self) -> &mut Table {
+    pub(super) fn table_mut(&mut self) -> &mut Table {
         // SAFETY: as above.
         unsafe { &mut *self.table.as_mut_ptr().cast() }
     }
@@ -225,5 +228,5 @@ impl<T: Copy, const N: usize> table::List<T, N> {
 }
 
 fn region(range: &Range<u64>, is_writable: bool) -> Region {
-    Region { start: range.start, size: range.end - range.start, is_writable }
+    Region { start: range.start, size: range.end - range.start, is_writable, is_executable: false }
 }

@@ -52,6 +52,7 @@ targets:
     debian_arch: arm64
     flags: -march=armv8-a
     default_flags: -mbranch-protection=none
+    native_needs: aarch64
     runner: {like: user, program: qemu-aarch64, machine: -cpu cortex-a53}
 
   armv6:
@@ -166,6 +167,7 @@ targets:
     flags: -march=i686 -msse2
     # x87 arithmetic would keep excess precision.
     default_flags: -mfpmath=sse -fcf-protection=none
+    native_needs: x86_64
     runner: {like: user, program: qemu-i386, machine: "-cpu qemu32,sse3=off"}
 
   x86_64:
@@ -178,6 +180,7 @@ targets:
     debian_arch: amd64
     flags: -march=x86-64
     default_flags: -fcf-protection=none
+    native_needs: x86_64
     runner: {like: user, program: qemu-x86_64, machine: "-cpu qemu64,sse3=off,cx16=off,lahf-lm=off"}
 
   sparc64:
@@ -219,6 +222,7 @@ targets:
     like: x86_64
     flags: -march=x86-64-v3
     default_flags: -fcf-protection=none
+    native_needs: x86_64 pni ssse3 sse4_1 sse4_2 popcnt cx16 lahf_lm avx avx2 bmi1 bmi2 f16c fma abm movbe xsave
     runner:
       machine: >-
         -cpu qemu64,+ssse3,+sse4.1,+sse4.2,+popcnt,+avx,+avx2,+bmi1,+bmi2,+f16c,+fma,+abm,+movbe,+xsave

@@ -17,7 +17,11 @@
 #define MOVE_WORD movd
 #endif
 
+#ifdef AGENT_FLUSHES
+#define MXCSR_DEFAULT 0x9fe0 /* as below, and subnormals count as zero */
+#else
 #define MXCSR_DEFAULT 0x1fa0 /* exceptions masked; inexact */
+#endif
 #define MXCSR_CONTROL 0xffc0
 #define X87_STACK 0x7d00 /* its top, and whether fxam found that empty */
 #define DIRECTION_FLAG 0x400

@@ -1,4 +1,4 @@
-# What copapy 0.0.7.post0 gets wrong. docs/copapy.md shows each finding.
+# What copapy 0.0.7.post0 gets wrong. docs/copapy.md explains both causes.
 format: 1
 known_failures:
   - symbol: mod_int_int

@@ -88,7 +88,8 @@ fn a_table_points_only_at_earlier_tables() {
 
 #[test]
 fn every_example_in_the_manual_loads() {
-    let manual = include_str!("../../docs/suites.md");
+    let manual =
+        [include_str!("../../docs/suites.md"), include_str!("../../docs/cases.md")].concat();
     let examples = manual.split("```yaml\n").skip(1).map(|rest| rest.split("```").next().unwrap());
     let counts = examples.map(|example| match example {
         _ if example.starts_with("- ") => {
@@ -97,7 +98,7 @@ fn every_example_in_the_manual_loads() {
         _ if example.contains("\ncases:") => load("format: 1", example).unwrap().cases.len(),
         _ => load(example, SCALE).unwrap().allow.len(),
     });
-    assert_eq!(counts.collect_vec(), [2, 2, 12, 1, 1, 1]);
+    assert_eq!(counts.collect_vec(), [2, 1, 1, 6]);
 }
 
 #[test]

@@ -19,4 +19,5 @@ mod results;
 mod selection;
 mod support;
 mod tricore;
+mod tutorials;
 mod yaml;

@@ -99,7 +99,9 @@ fn a_bad_file_is_refused_with_its_cause() {
 
 #[test]
 fn the_manuals_examples_load() {
-    let blocks = include_str!("../../../docs/reports.md").split("```");
+    let pages =
+        [include_str!("../../../docs/reports.md"), include_str!("../../../docs/upgrading.md")];
+    let blocks = pages.iter().flat_map(|page| page.split("```"));
     let examples: Vec<&str> = blocks.filter_map(|block| block.strip_prefix("yaml\n")).collect();
     assert_eq!(read(examples[0]).unwrap().len(), 2);
     let accepted = examples[1].strip_prefix("accept:").unwrap();

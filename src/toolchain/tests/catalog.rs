@@ -166,7 +166,7 @@ fn bad_entries_name_the_file_and_the_cause() {
 #[test]
 fn the_manuals_example_loads() {
     isolated(|| {
-        let manual = include_str!("../../../docs/toolchains.md");
+        let manual = include_str!("../../../docs/configuration.md");
         let example =
             manual.split_once("```yaml\nformat: 1\n").unwrap().1.split_once("```").unwrap().0;
         let pairs = select(&catalog(example).unwrap(), &["all"], &["gcc-15"]).unwrap();

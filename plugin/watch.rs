@@ -51,12 +51,15 @@ pub struct Site {
     /// Where its last access was allowed. The next one is nearly always there too.
     allowed: Region,
     is_on_stack: bool,
+    /// Where its last execution began, if it is based on the stack pointer, leaves that alone, and
+    /// was allowed. Most such instructions reload a spilt register from one place.
+    slot: Option<u64>,
 }
 
 impl Site {
     pub fn new(pc: u64, note: Note) -> Self {
-        let (allowed, is_store, is_on_stack) = Default::default();
-        Self { note, pc, key: 0, size: 0, is_store, low_bits: 0, allowed, is_on_stack }
+        let (allowed, is_store, is_on_stack, slot) = Default::default();
+        Self { note, pc, key: 0, size: 0, is_store, low_bits: 0, allowed, is_on_stack, slot }
     }
 
     /// Whether its note says more than that each access must be allowed.
@@ -226,28 +229,53 @@ impl Watch {
     ) {
         if !self.is_inside {
             return;
-        } else if site.key != self.key | u64::from(info) {
-            return unsafe { self.renew::<IS_SPECIAL>(site, info, address) };
         }
-        let mut size = site.size;
-        if IS_SPECIAL {
-            let is_first = !std::ptr::eq(self.under_way, site);
+        if site.key != self.key | u64::from(info) {
+            unsafe { self.renew::<IS_SPECIAL>(site, info, address) };
+        } else if !IS_SPECIAL {
+            unsafe { self.check(site, address, site.size) };
+        } else if site.slot == Some(address) {
             self.under_way = site;
-            if site.note.is_overstated {
-                let left = if is_first { site.note.real_bytes.into() } else { self.real_bytes };
-                size = size.min(left);
-                self.real_bytes = left - size;
-            }
-            if is_first && let Some(refused) = self.first_access(&site.note, address) {
-                return unsafe { self.examine(site, address, size, Some(refused)) };
-            }
+            self.reveal_stack(&site.note, address);
+        } else {
+            unsafe { self.special_access(site, address) };
         }
+    }
+
+    #[inline(never)]
+    unsafe fn special_access(&mut self, site: &mut Site, address: u64) {
+        let (mut size, is_first) = (site.size, !std::ptr::eq(self.under_way, site));
+        self.under_way = site;
+        if site.note.is_overstated {
+            let left = if is_first { site.note.real_bytes.into() } else { self.real_bytes };
+            size = size.min(left);
+            self.real_bytes = left - size;
+        }
+        if !is_first {
+            unsafe { self.check(site, address, size) };
+            return;
+        }
+        site.slot = None;
+        if let Some(refused) = self.first_access(&site.note, address) {
+            return unsafe { self.examine(site, address, size, Some(refused)) };
+        }
+        let note = &site.note;
+        let is_slot = note.reveals_stack && !note.changes_stack() && !note.is_overstated;
+        if unsafe { self.check(site, address, size) } && is_slot {
+            site.slot = Some(address);
+        }
+    }
+
+    /// Returns whether the access was allowed for the same reason as the one before.
+    #[inline(always)]
+    unsafe fn check(&mut self, site: &mut Site, address: u64, size: u64) -> bool {
         let is_as_before = address & site.low_bits == 0
             && site.allowed.holds(address, size)
             && (!site.is_on_stack || self.below_stack(site, address) <= self.red_zone);
         if !is_as_before {
             unsafe { self.examine(site, address, size, None) };
         }
+        is_as_before
     }
 
     #[cold]
@@ -258,7 +286,7 @@ impl Watch {
             site.is_store = qemu::qemu_plugin_mem_is_store(info);
             site.low_bits = site.size.min(site.note.natural_alignment.into()).max(1) - 1;
         }
-        (site.key, site.allowed) = (self.key | u64::from(info), Region::default());
+        (site.key, site.allowed.size, site.slot) = (self.key | u64::from(info), 0, None);
         unsafe { self.access::<IS_SPECIAL>(site, info, address) };
     }
 
@@ -296,16 +324,22 @@ impl Watch {
         lowest.map_or(0, |lowest| lowest.saturating_sub(address))
     }
 
+    #[inline(always)]
+    fn reveal_stack(&mut self, note: &Note, address: u64) {
+        let base = address.wrapping_add_signed(-i64::from(note.stack_offset));
+        let pointer = Some(base.wrapping_add(self.stack_bias));
+        (self.stack_pointer, self.old_stack_pointer) = (pointer, pointer);
+    }
+
     /// Learns the stack pointer, and applies the rules that hold for a whole instruction.
     #[inline(always)]
     fn first_access(&mut self, note: &Note, address: u64) -> Refused {
-        if note.reveals_stack {
-            let base = address.wrapping_add_signed(-i64::from(note.stack_offset));
-            self.stack_pointer = Some(base.wrapping_add(self.stack_bias));
-        }
         self.old_stack_pointer = self.stack_pointer;
-        if note.reveals_stack && note.changes_stack() {
-            self.change_stack(note);
+        if note.reveals_stack {
+            self.reveal_stack(note, address);
+            if note.changes_stack() {
+                self.change_stack(note);
+            }
         }
         let rule = |reason, value: Option<u64>, alignment: u8| {
             let alignment = u64::from(alignment.max(1));

@@ -218,6 +218,18 @@ targets:
     # QEMU lacks parts of every real model. Its own, without vectors, is the nearest to a z196.
     runner: {like: user, program: qemu-s390x, machine: "-cpu qemu,vx=off,vxeh=off,vxeh2=off"}
 
+  armv7mthumb_soft:
+    like: armv7mthumb
+    convention: arm_soft
+    flags: -mcpu=cortex-m3 -mfloat-abi=soft -mthumb
+    runner: {machine: "-M mps2-an385 -cpu cortex-m3 -kernel {agent}"}
+
+  riscv32_soft:
+    like: riscv32
+    convention: riscv32_soft
+    flags: -march=rv32imc -mabi=ilp32 -mcmodel=medany
+    runner: {machine: -cpu lowrisc-ibex}
+
   x86_64_avx2:
     like: x86_64
     flags: -march=x86-64-v3

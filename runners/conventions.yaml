@@ -120,6 +120,15 @@ conventions:
     order: ints-ascend
     requires_extension: true
 
+  arm_soft:
+    architecture: arm
+    saved: r4 r5 r6 r7 r8 r9 r10 r11
+    arguments: {int: r0 r1 r2 r3, long: r0 r2, float: r0 r1 r2 r3, double: r0 r2}
+    results: {int: r0, float: r0}
+    order: ints-ascend
+    requires_extension: true
+    has_halves: true
+
   riscv32:
     architecture: riscv
     saved: &riscv_saved s0 s1 s2 s3 s4 s5 s6 s7 s8 s9 s10 s11 gp tp
@@ -133,6 +142,15 @@ conventions:
     has_halves: true
     boxes_floats: true
     requires_extension: true
+    stack: {alignment: 16}
+
+  riscv32_soft:
+    architecture: riscv
+    saved: s0 s1 s2 s3 s4 s5 s6 s7 s8 s9 s10 s11 gp tp
+    arguments: {int: a0 a1 a2 a3 a4 a5 a6 a7, float: a0 a1 a2 a3 a4 a5 a6 a7}
+    results: {int: a0, float: a0}
+    requires_extension: true
+    has_halves: true
     stack: {alignment: 16}
 
   riscv64:

@@ -14,8 +14,12 @@
 
 #define LOAD_r(register, offset) transfer ldr, register, ip, offset
 #define STORE_r(register, offset) transfer str, register, ip, offset
+#ifdef __ARM_FP
 #define LOAD_float(register, offset) transfer vldr, register, ip, offset
 #define STORE_float(register, offset) transfer vstr, register, ip, offset
+#else
+#define LOAD_float(register, offset)
+#endif
 #define LOAD_stack(slot, offset) LOAD_r(lr, offset); transfer str, lr, sp, slot
 #define STORE_stack(slot, offset) transfer ldr, r0, sp, slot; STORE_r(r0, offset)
 
@@ -26,8 +30,10 @@ function agent_call
     mov r0, sp
     str r0, [ip, #RUN_OWN_STACK]
     str lr, [ip, #RUN_OWN_RETURN]
+#ifdef __ARM_FP
     ldr r0, =FPSCR_DEFAULT
     vmsr fpscr, r0
+#endif
     ldr ip, [ip, #RUN_GARBAGE]
     add r0, ip, #MORE_GARBAGE
 #if defined __ARM_NEON
@@ -66,9 +72,13 @@ function agent_returned
 
     ldr ip, [lr, #RUN_AFTER]
     STORE_SAVED
+#ifdef __ARM_FP
     vmrs r0, fpscr
     ldr r1, =FPSCR_CONTROL
     and r0, r0, r1
+#else
+    movs r0, #0
+#endif
 #ifdef __ARM_FEATURE_MVE
     vmrs r1, vpr
     and r1, r1, #VPR_MASKS

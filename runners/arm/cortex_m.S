@@ -27,12 +27,14 @@
 
     .text
 function _start
+#ifdef __ARM_FP
     ldr r0, =CPACR
     mov r1, #0xf00000
     str r1, [r0]
     ldr r0, =FPCCR /* no float state in exception frames */
     movs r1, #0
     str r1, [r0]
+#endif
     ldr r0, =agent_stack_top
     msr psp, r0
     movs r0, #2

@@ -1,4 +1,4 @@
-/* RV32 with the ilp32f ABI, and RV64 with lp64d: a float register is one word in both. */
+/* RV32 with the ilp32f ABI, and RV64 with lp64d: a float register, if any, is one word in both. */
 #include "../common.inc"
 
 #if WORD == 8
@@ -16,8 +16,12 @@
 
 #define LOAD_int(register, offset) LOAD register, offset(t0)
 #define STORE_int(register, offset) STORE register, offset(t0)
+#ifdef __riscv_flen
 #define LOAD_float(register, offset) LOAD_FLOAT register, offset(t0)
 #define STORE_float(register, offset) STORE_FLOAT register, offset(t0)
+#else
+#define LOAD_float(register, offset)
+#endif
 #define LOAD_stack(slot, offset) LOAD t1, offset(t0); STORE t1, slot(sp)
 #define STORE_stack(slot, offset) LOAD t1, slot(sp); STORE t1, offset(t0)
 
@@ -33,8 +37,10 @@ function agent_call
     STORE_OWN
     STORE sp, RUN_OWN_STACK(t0)
     STORE ra, RUN_OWN_RETURN(t0)
+#ifdef __riscv_flen
     li t1, INEXACT
     fscsr t1
+#endif
     LOAD t0, RUN_GARBAGE(t0)
     LOAD_ALL
     address t1, agent_run
@@ -62,7 +68,11 @@ function agent_returned
 
     LOAD t0, RUN_AFTER(t1)
     STORE_SAVED
+#ifdef __riscv_flen
     frrm ra
+#else
+    li ra, 0
+#endif
     STORE ra, 0(t0)
     mv t0, t1
     LOAD_OWN

@@ -162,8 +162,10 @@ impl Convention {
             register.start..register.end.max(register.start + size)
         };
         let found = registers.iter().find(|register| !taken[covered(register)].contains(&true));
-        let skips =
-            self.rules.order == Order::IntsAscend && !(element.is_float() && found.is_some());
+        // Without an FPU a double shares the registers of a long, and its rules.
+        let longs = self.rules.arguments.of(Type::I64);
+        let is_like_an_int = !element.is_float() || self.rules.arguments.of(element) == longs;
+        let skips = self.rules.order == Order::IntsAscend && (is_like_an_int || found.is_none());
         if let (true, Some(first), Some(last)) =
             (skips, registers.first(), found.or(registers.last()))
         {
@@ -214,6 +216,7 @@ mod tests {
         check("arm", 4, &[I32, I64, I32, I64], "r0 r2 sp+0 sp+8");
         check("arm", 4, &[I32, I32, I32, I64, I32], "r0 r1 r2 sp+0 sp+8");
         check("arm", 4, &[F32, F64, F32], "s0 s2 s1");
+        check("arm_soft", 4, &[F32, F64, F32], "r0 r2 sp+0");
         check("tricore", 4, &[I32, Pointer, I64, F32, I32], "d4 a4 d6 d5 sp+0");
         check("riscv32", 4, &[I32, F64, F32, I32], "a0 a1 fa0 a3");
         check("x86", 4, &[I32, F64, Pointer], "sp+0 sp+4 sp+12");

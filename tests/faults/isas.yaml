@@ -66,6 +66,15 @@
   illegal: {code: "mov r0, #0x100; udf #0", at: 4, shows: udf, cause: undefined instruction}
   wild: {code: "mov r0, #0xf0000000; ldr r0, [r0]", at: 4, shows: "ldr r0, [r0", cause: bus error, address: 0xf0000000}
 
+- targets: [armv7mthumb_soft]
+  like: armv7mthumb
+  saved:
+    "eor R, R, #1 << 31": r4 r5 r6 r7 r8 r9 r10 r11
+  free: "mov ip, #0; movs r3, #0"
+  state: {}
+  stale: mov r0, r3
+  illegal: {code: ".fpu fpv4-sp-d16; nop.w; vadd.f32 s0, s0, s0", at: 4, shows: vadd, cause: missing coprocessor}
+
 - targets: [riscv32]
   start: .option norvc
   return: ret
@@ -83,6 +92,15 @@
   narrow: slli a0, a0, 16; srli a0, a0, 16
   illegal: {code: nop; unimp, at: 4, shows: unimp, cause: illegal instruction}
   wild: {code: "lui a0, 0x70000; lw a0, 0(a0)", at: 4, shows: "lw a0, 0(a0)", cause: segmentation fault, address: 0x70000000}
+
+- targets: [riscv32_soft]
+  like: riscv32
+  saved:
+    li t0, 1 << 31; xor R, R, t0: s0 s1 s2 s3 s4 s5 s6 s7 s8 s9 s10 s11 gp tp
+  free: li t6, 0; li a7, 0
+  state: {}
+  stale: mv a0, t6
+  illegal: {code: "nop; .insn r 0x53, 7, 0, x0, x0, x0", at: 4, shows: fadd.s, cause: illegal instruction}
 
 - targets: [riscv64]
   like: riscv32

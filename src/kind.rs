@@ -60,3 +60,8 @@ impl Fault {
         Self { kind, message: message.into() }
     }
 }
+
+/// A line of a message, such as the one that shows its input.
+pub fn labelled(label: &str, text: &str) -> String {
+    format!("  {label:<9} {}", text.trim_end().replace('\n', "\n            "))
+}

@@ -68,8 +68,11 @@ impl BuiltCode {
         let functions = objects.iter().flat_map(|object| object.functions());
         // No case can name a function that has C++ linkage.
         let functions = functions.filter(|name| !name.starts_with(MANGLED));
-        let without_case =
-            functions.filter(|name| !slots.contains_key(*name) && !suite.is_hole(name));
+        let twins =
+            suite.cases.iter().flat_map(|case| &case.twin).map(|it| &*it.name).collect_vec();
+        let without_case = functions.filter(|name| {
+            !slots.contains_key(*name) && !suite.is_hole(name) && !twins.contains(name)
+        });
         let without_case = without_case.map(Into::into).sorted().dedup().collect();
         let all_objects = objects.clone();
         let linker = Linker::new(target.isa, objects, loader.libraries(&files.libraries, suite)?)?;
@@ -133,11 +136,16 @@ impl BuiltCode {
     pub fn symbol(&self, name: &str) -> Result<&LinkedSymbol> {
         let slot = self.slots.get(name).with_context(|| format!("no case tests `{name}`"))?;
         let linked = slot.linked.get_or_init(|| {
-            let (case, symbol) = (slot.case.clone(), slot.case.symbols[slot.symbol].clone());
-            let unit = self.link(&symbol).map_err(|error| format!("{error:#}"))?;
-            Ok(LinkedSymbol { case, symbol, unit: unit.map(Arc::new) })
+            let linked = self.linked(&slot.case, &slot.case.symbols[slot.symbol]);
+            linked.map_err(|error| format!("{error:#}"))
         });
         linked.as_ref().map_err(|error| anyhow!("{}: {error}", self.build.target))
+    }
+
+    /// Any function that a case names. It is linked anew each time.
+    pub fn linked(&self, case: &Arc<Case>, symbol: &Symbol) -> Result<LinkedSymbol> {
+        let unit = self.link(symbol)?.map(Arc::new);
+        Ok(LinkedSymbol { case: case.clone(), symbol: symbol.clone(), unit })
     }
 
     fn link(&self, symbol: &Symbol) -> Result<Result<Unit, Fault>> {

@@ -87,6 +87,16 @@ impl Placement {
         Self { stage, buffers, ..alone }
     }
 
+    /// One for each side, with kinds of garbage that have no byte in common.
+    pub fn contrasting() -> [Self; 3] {
+        let kinds = [
+            (Side::GuardAfter, 0x5_0500),
+            (Side::GuardBefore, 0x3_0300),
+            (Side::Misaligned, 0x1_0111),
+        ];
+        kinds.map(|(buffers, noise)| Self { buffers, noise, ..Self::default() })
+    }
+
     /// The same with the code further on.
     pub fn shifted(self, bytes: u64) -> Self {
         let shift = |it: Position| Position {

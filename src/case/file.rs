@@ -11,6 +11,7 @@ use serde::de::{MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 
 use super::Class;
+use super::tolerance::ToleranceEntry;
 use crate::names::unknown;
 use crate::yaml::Format;
 
@@ -33,6 +34,8 @@ pub(super) struct CaseEntry {
     variants: Option<Vec<Table>>,
     each: Table<Vec<String>>,
     pub reference: Option<String>,
+    pub twin: Option<String>,
+    pub tolerance: Option<ToleranceEntry>,
     pub generator: Option<String>,
     pub ulps: Option<String>,
     pub optional: bool,

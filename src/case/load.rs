@@ -8,24 +8,27 @@ use itertools::Itertools;
 
 use super::file::{CaseEntry, CaseFile, Variant};
 use super::operand::Operands;
+use super::tolerance::amount;
 use super::{
     Argument, Case, Class, Dim, Expr, MAX_OPERANDS, Operand, Symbol, Type, Unmet, check_name,
 };
 use crate::names::unknown;
 use crate::yaml;
 
+/// The reference that is a plain C function.
+const TWIN: &str = "twin";
+
 /// The cases in the text of a case file, with their variants expanded.
 #[cfg(test)]
 pub fn parse(family: &str, text: &str) -> Result<Vec<Arc<Case>>> {
-    expand(family, &yaml::parse(text)?)
+    expand(Path::new(family), &yaml::parse(text)?)
 }
 
 pub(super) fn read(path: &Path) -> Result<Vec<Arc<Case>>> {
-    let family = path.file_stem().unwrap_or_default().to_string_lossy();
-    expand(&family, &yaml::read(path)?).with_context(|| format!("in {}", path.display()))
+    expand(path, &yaml::read(path)?).with_context(|| format!("in {}", path.display()))
 }
 
-fn expand(family: &str, file: &CaseFile) -> Result<Vec<Arc<Case>>> {
+fn expand(path: &Path, file: &CaseFile) -> Result<Vec<Arc<Case>>> {
     ensure!(!file.cases.is_empty(), "`cases` is empty; add a case or remove the file");
     let mut cases = Vec::new();
     for (index, entry) in file.cases.iter().enumerate() {
@@ -33,14 +36,14 @@ fn expand(family: &str, file: &CaseFile) -> Result<Vec<Arc<Case>>> {
         let place = |name: &str| format!("case `{name}`");
         for variant in entry.variants().with_context(|| place(&entry.name))? {
             let name = variant.expand(&entry.name).with_context(|| place(&entry.name))?;
-            let case = build(&name, family, entry, &variant).with_context(|| place(&name))?;
+            let case = build(&name, path, entry, &variant).with_context(|| place(&name))?;
             cases.push(Arc::new(case));
         }
     }
     Ok(cases)
 }
 
-fn build(name: &str, family: &str, entry: &CaseEntry, variant: &Variant) -> Result<Case> {
+fn build(name: &str, path: &Path, entry: &CaseEntry, variant: &Variant) -> Result<Case> {
     check_name(name)?;
     let dims = Dim::declare(entry, variant)?;
     let mut operands = Operands::declare(entry, &dims, variant)?;
@@ -52,6 +55,9 @@ fn build(name: &str, family: &str, entry: &CaseEntry, variant: &Variant) -> Resu
         symbols.push(Symbol::routine(routine, &mut operands).context("`routine`")?);
     }
     ensure!(!symbols.is_empty(), "it tests nothing; add a `routine` or a `stencil`");
+    let default = || entry.twin.as_ref().map(|_| TWIN.to_owned());
+    let reference = variant.expand_optional(&entry.reference)?.or_else(default);
+    let twin = twin(entry, reference.as_deref(), &mut operands)?;
     let operands = operands.list;
     ensure!(
         operands.len() <= MAX_OPERANDS,
@@ -60,10 +66,10 @@ fn build(name: &str, family: &str, entry: &CaseEntry, variant: &Variant) -> Resu
     );
     match operands.iter().find(|operand| operand.role.is_output()) {
         Some(Operand { name, .. }) => {
-            ensure!(entry.reference.is_some(), "nothing judges `{name}`; name a `reference`");
+            ensure!(reference.is_some(), "nothing judges `{name}`; name a `reference`");
         }
         None => ensure!(
-            entry.reference.is_none(),
+            reference.is_none(),
             "its `reference` has nothing to judge; declare `outputs` or remove it"
         ),
     }
@@ -73,26 +79,55 @@ fn build(name: &str, family: &str, entry: &CaseEntry, variant: &Variant) -> Resu
         _ => None,
     };
     let case = Case {
-        indices: symbols.iter().flat_map(Symbol::all_arguments).filter_map(index).collect(),
+        indices: symbols
+            .iter()
+            .chain(&twin)
+            .flat_map(Symbol::all_arguments)
+            .filter_map(index)
+            .collect(),
         name: name.into(),
-        family: family.into(),
+        family: path.file_stem().unwrap_or_default().to_string_lossy().into(),
+        file: path.into(),
         require: entry.require.iter().map(expr).collect::<Result<_>>().context("`require`")?,
         work: entry.work.as_ref().map(expr).transpose().context("`work`")?,
         classes: match &entry.classes {
             Some(names) => variant.classes(names)?,
             None => default_classes(&operands),
         },
-        reference: variant.expand_optional(&entry.reference)?,
+        tolerance: entry
+            .tolerance
+            .as_ref()
+            .map(|it| it.parse(variant, &operands))
+            .transpose()
+            .context("`tolerance`")?,
         generator: variant.expand_optional(&entry.generator)?,
-        ulps: variant.expand_optional(&entry.ulps)?.as_deref().map(ulps).transpose()?,
+        ulps: amount("ulps", &entry.ulps, variant)?,
         constant_time: secrets(entry, variant, &operands, &dims).context("`constant_time`")?,
         optional: entry.optional,
+        reference,
+        twin,
         dims,
         operands,
         symbols,
     };
     check_indices(&case)?;
     Ok(case)
+}
+
+fn twin(
+    entry: &CaseEntry,
+    reference: Option<&str>,
+    operands: &mut Operands,
+) -> Result<Option<Symbol>> {
+    if reference != Some(TWIN) {
+        ensure!(entry.twin.is_none(), "it has a `twin` and another `reference`; keep one");
+        return Ok(None);
+    }
+    ensure!(entry.ulps.is_none(), "a twin takes `ulps` as `tolerance: {{ulps: N}}`");
+    let call = entry.twin.as_ref().or(entry.routine.as_ref());
+    let call =
+        call.context("a stencil cannot be its own twin; write the plain call under `twin`")?;
+    Symbol::routine(call, operands).context("`twin`").map(Some)
 }
 
 /// Refuses an index that leaves its array at some end of the dimensions' ranges. Any other such
@@ -145,11 +180,6 @@ fn secrets(
         }
     };
     names.iter().map(find).process_results(|indices| indices.unique().collect())
-}
-
-fn ulps(text: &str) -> Result<f64> {
-    let ulps = text.parse().ok().filter(|ulps: &f64| ulps.is_finite() && *ulps >= 0.0);
-    ulps.with_context(|| format!("`ulps` cannot be `{text}`; write a number, 0 or more"))
 }
 
 /// Every unstructured class that means something for these operands.

@@ -12,6 +12,10 @@ mod suite;
 mod symbol;
 #[cfg(test)]
 mod tests;
+mod tolerance;
+
+use std::fmt;
+use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use itertools::Itertools;
@@ -26,6 +30,7 @@ pub use load::parse;
 pub use operand::{Fill, Operand, Role};
 pub use suite::Suite;
 pub use symbol::{C_CONVENTION, Symbol};
+pub use tolerance::Tolerance;
 
 /// The largest value of a size or a parameter.
 pub const MAX_SIZE: usize = 1 << 20;
@@ -45,6 +50,8 @@ pub struct Case {
     pub name: String,
     /// The stem of the file that holds the case.
     pub family: String,
+    /// That file.
+    pub file: PathBuf,
     /// Sizes, then parameters, then derived dimensions.
     pub dims: Vec<Dim>,
     /// Conditions on the dimensions.
@@ -59,6 +66,10 @@ pub struct Case {
     pub classes: Vec<Class>,
     /// The name of the reference. A case without outputs has none.
     pub reference: Option<String>,
+    /// The plain function that gives the expected outputs, where the reference is `twin`.
+    pub twin: Option<Symbol>,
+    /// What the outputs may differ by, besides what the reference allows.
+    pub tolerance: Option<Tolerance>,
     /// The name of the generator that refines each input.
     pub generator: Option<String>,
     /// A tolerance in units in the last place, for references that take one.
@@ -82,6 +93,12 @@ pub enum Unmet<'a> {
     Value(&'a Expr, Type),
     #[error("`&{name}[{1}]` is outside `{0}`", name = .0.name)]
     Index(&'a Operand, &'a Expr),
+}
+
+impl fmt::Display for Case {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        write!(formatter, "case `{}` in {}", self.name, self.file.display())
+    }
 }
 
 impl Case {

@@ -77,10 +77,18 @@ impl Schedule {
         let used = used.map(|(_, configuration)| configuration).collect_vec();
         workers.install(|| Configuration::build(used.into_iter(), options, &workload.suite))?;
         self.check_tracers()?;
+        let cases = self.running().filter_map(Scheduled::case).unique();
+        let chained = self.running().flat_map(|trial| match &trial.task {
+            Task::Chains(stencils) => &stencils[..],
+            _ => &[],
+        });
+        let oracles = cases.map(|case| Ok(&self.workload.oracles[case]));
+        self.build_twins(oracles.chain(chained.map(|it| self.workload.oracle(it))).try_collect()?)?;
 
         let run =
             Execution { schedule: self, replay, verdicts: Mutex::default(), observer, regressions };
-        let report = self.report(self.workers.install(|| run.all())?);
+        let trials = self.workers.install(|| run.all());
+        let report = self.report(trials.map_err(|error| run.with_twin_input(error))?);
         if let Some(out) = &self.options.out {
             report.write(out)?;
         }

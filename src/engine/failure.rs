@@ -1,12 +1,13 @@
 //! Tells the whole story of a failure, and saves its input.
 
-use anyhow::Result;
+use anyhow::{Error, Result, anyhow};
 
 use super::Options;
 use super::execution::{Execution, Running};
 use super::schedule::Scheduled;
+use crate::kind::{Kind, labelled};
 use crate::report::Failure;
-use crate::trial::{Caught, Finding, Origin, Saved, Source};
+use crate::trial::{Caught, Finding, Origin, Saved, Scenario, Source, TwinFault};
 use crate::{paths, yaml};
 
 impl Execution<'_> {
@@ -59,7 +60,46 @@ impl Execution<'_> {
             }
         }
 
-        let text = yaml::to_string(&Saved::new(scenario, fault.kind, self.origin(trial)?))?;
+        let (replay, command) = self.save(scheduled, scenario, fault.kind)?;
+        let mut lines = vec![describe(&finding, trial.plan.is_none()), labelled("found", &found)];
+        for (label, configurations, meaning) in [
+            ("agree", agree, "this input fails there too"),
+            ("disagree", disagree, "it passes there"),
+        ] {
+            if !configurations.is_empty() {
+                lines.push(labelled(label, &format!("{} ({meaning})", configurations.join(", "))));
+            }
+        }
+        lines.push(command);
+        input_hashes.push(hash);
+        Ok(Failure { kind: fault.kind, message: lines.join("\n"), replay, input, input_hashes })
+    }
+
+    /// Makes a twin's fault small, and saves its input. Other errors stay as they are.
+    pub(super) fn with_twin_input(&self, error: Error) -> Error {
+        let Some(found) = error.downcast_ref::<TwinFault>() else { return error };
+        let tell = || {
+            let symbol = &found.input.case().symbols[0].name;
+            let twin = self.schedule.workload.oracle(symbol)?.twin().expect("it has just run");
+            let smallest = twin.shrink(found.clone());
+            let scenario = Scenario::of_input(symbol, smallest.input.clone());
+            // Any target serves for the replay, which stops at the twin.
+            let trial = self.schedule.running().next().expect("a trial has run");
+            let trial = Scheduled { name: format!("twin::{symbol}"), ..trial.clone() };
+            let (_, command) = self.save(&trial, &scenario, smallest.fault.kind)?;
+            Ok(anyhow!("{smallest}\n{command}"))
+        };
+        tell().unwrap_or_else(|other: Error| other.context(found.clone()))
+    }
+
+    /// Gives the file's path in `--out`, and the line that says how to replay it.
+    fn save(
+        &self,
+        scheduled: &Scheduled,
+        scenario: &Scenario,
+        kind: Kind,
+    ) -> Result<(Option<String>, String)> {
+        let text = yaml::to_string(&Saved::new(scenario, kind, self.origin(scheduled)?))?;
         let name = scheduled.name.replace("::", "-").replace(['/', '\\'], "_");
         let (path, replay) = match &self.schedule.options.out {
             Some(out) => {
@@ -71,27 +111,13 @@ impl Execution<'_> {
             }
         };
         paths::write_atomically(&path, text.as_bytes())?;
-
-        let mut lines = vec![describe(&finding, trial.plan.is_none()), labelled("found", &found)];
-        for (label, configurations, meaning) in [
-            ("agree", agree, "this input fails there too"),
-            ("disagree", disagree, "it passes there"),
-        ] {
-            if !configurations.is_empty() {
-                lines.push(labelled(label, &format!("{} ({meaning})", configurations.join(", "))));
-            }
-        }
-        lines.push(labelled("replay", &(self.replay)(&paths::quote(&path)?)));
-        input_hashes.push(hash);
-        Ok(Failure { kind: fault.kind, message: lines.join("\n"), replay, input, input_hashes })
+        Ok((replay, labelled("replay", &(self.replay)(&paths::quote(&path)?))))
     }
 
-    fn origin(&self, trial: &Running) -> Result<Origin> {
-        let (options, pair) = (
-            &self.schedule.options,
-            &self.schedule.configurations[trial.scheduled.configuration].pair,
-        );
-        let (build, name) = (&trial.testbed.build, &pair.toolchain.name);
+    fn origin(&self, scheduled: &Scheduled) -> Result<Origin> {
+        let (options, pair) =
+            (&self.schedule.options, &self.schedule.configurations[scheduled.configuration].pair);
+        let (build, name) = (&self.testbed(scheduled).build, &pair.toolchain.name);
         let tools = build.compiler.iter().chain(&build.emulator);
         let mut spelled = options.selection.toolchains.iter();
         let spelled =
@@ -131,8 +157,4 @@ pub(super) fn describe(Finding { fault, scenario, remark }: &Finding, is_chain: 
         })),
     }
     lines.join("\n")
-}
-
-pub(super) fn labelled(label: &str, text: &str) -> String {
-    format!("  {label:<9} {}", text.trim_end().replace('\n', "\n            "))
 }

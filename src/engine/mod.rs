@@ -9,6 +9,7 @@ mod record;
 mod replay;
 mod schedule;
 mod shard;
+mod twins;
 
 pub use execution::Observer;
 pub use options::{Options, Selection, announce_seed};

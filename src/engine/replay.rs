@@ -8,11 +8,11 @@ use anyhow::{Context, Result, ensure};
 use itertools::Itertools;
 
 use super::configuration::Configuration;
-use super::failure::{describe, labelled};
+use super::failure::describe;
 use super::{Options, Schedule, Selection};
 use crate::build::Code;
 use crate::exit::print;
-use crate::kind::Kind;
+use crate::kind::{Kind, labelled};
 use crate::paths;
 use crate::reference::Registry;
 use crate::toolchain::Target;
@@ -102,6 +102,8 @@ impl Replay {
                 configuration.name()
             );
         }
+        let oracles = scenario.symbols().map(|symbol| schedule.workload.oracle(symbol));
+        schedule.build_twins(oracles.try_collect()?)?;
         Ok(Self { schedule, scenario, kind: saved.kind, gdb })
     }
 

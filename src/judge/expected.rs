@@ -41,28 +41,35 @@ impl Expected {
         stated(&mut self.rules, reference, input, flushes).check_complete()
     }
 
+    /// Every call must give what a twin gave.
+    pub fn state_as(&mut self, input: &Input, twin: &Output) {
+        self.is_computed = false;
+        blank(&mut self.rules, input, false).same_as(twin);
+    }
+
     /// The calls that must not run, in order.
     pub fn outside_contract(&self) -> &[usize] {
         self.rules.as_ref().filter(|_| !self.is_computed).map_or(&[], |it| &it.outside_contract)
     }
 
-    /// Finds the first wrong call, and adds those before it to `errors`.
+    /// Finds the first wrong call from `start` on, and adds those before it to `errors`.
     pub fn judge(
         &self,
         reference: &Reference,
         input: &Input,
         output: &Output,
+        start: usize,
         errors: &mut Errors,
     ) -> Option<(usize, Fault)> {
         let Some(computed) = self.computed.as_ref().filter(|_| self.is_computed) else {
             let rules = self.rules.as_ref().expect("a run is stated before it is judged");
-            return rules.judge_calls(input, output, |judgement| errors.add(judgement));
+            return rules.judge_calls(input, output, start, |judgement| errors.add(judgement));
         };
         let outputs = input.case().operands.iter().positions(|operand| operand.role.is_output());
         let out =
             outputs.exactly_one().unwrap_or_else(|_| panic!("an exact reference has one output"));
         let (element, len) = (output.element(out), output.len(out));
-        let (mut next, mut single, mut rules) = (0, None, None);
+        let (mut next, mut single, mut rules) = (start, None, None);
         loop {
             let [computed, given] =
                 [computed, output].map(|it| &it.bytes(out)[next * len * element.size()..]);
@@ -91,9 +98,14 @@ fn stated<'a>(
     input: &Input,
     flushes: bool,
 ) -> &'a Expect {
+    let rules = blank(rules, input, flushes);
+    reference.state(input, rules);
+    rules
+}
+
+fn blank<'a>(rules: &'a mut Option<Expect>, input: &Input, flushes: bool) -> &'a mut Expect {
     let rules = rules.get_or_insert_with(|| Expect::new(input, flushes));
     rules.reset(input, flushes);
-    reference.state(input, rules);
     rules
 }
 

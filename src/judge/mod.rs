@@ -7,7 +7,9 @@ mod allowed;
 mod errors;
 mod expected;
 mod format;
+mod leeway;
 mod reference;
+mod twin;
 mod verdict;
 
 use std::ops::Range;
@@ -22,6 +24,7 @@ pub use errors::{Errors, Histogram};
 pub use expected::Expected;
 pub use format::Format;
 pub use reference::Reference;
+pub use twin::first_difference;
 pub use verdict::Judgement;
 
 use crate::case::{Case, Element};

@@ -11,7 +11,7 @@ type Compute = Arc<dyn Fn(&Input, &mut Output) -> bool + Send + Sync>;
 /// States what the outputs must be for an input.
 #[derive(Clone)]
 pub enum Reference {
-    /// The case has no outputs.
+    /// The case has no outputs, or a twin that gives them.
     Nothing,
     /// A function that is given one call at a time, as users write them.
     EachCall(State),

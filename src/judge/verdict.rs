@@ -3,6 +3,7 @@
 use itertools::Itertools;
 use smallvec::SmallVec;
 
+use super::leeway::Leeway;
 use super::{Allowed, Expect, Rule, Stated};
 use crate::case::{Operand, Type};
 use crate::input::{Input, Output, Values, show};
@@ -10,6 +11,7 @@ use crate::kind::{Fault, Kind};
 
 /// Longer lists of choices are abbreviated.
 const MAX_CHOICES_SHOWN: usize = 6;
+const NOT_TOLERATED: &str = " (this check expects no one value, so `tolerance` does not apply)";
 
 /// How an output passed.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -27,37 +29,45 @@ impl Expect {
     #[inline]
     pub(crate) fn judge(&self, input: &Input, output: &Output) -> Result<Judgement, Fault> {
         let mut judgement = Judgement::default();
-        let wrong = self.judge_calls(input, output, |passed| judgement = passed);
+        let wrong = self.judge_calls(input, output, 0, |passed| judgement = passed);
         wrong.map_or(Ok(judgement), |(_, fault)| Err(fault))
     }
 
-    /// Finds the first wrong call of a run, and tells `passed` of each before it.
+    /// Finds the first wrong call of a run from `start` on, and tells `passed` of each before it.
     #[inline]
     pub(super) fn judge_calls(
         &self,
         input: &Input,
         output: &Output,
+        start: usize,
         mut passed: impl FnMut(Judgement),
     ) -> Option<(usize, Fault)> {
         let column =
             |it: &Stated| (it.clone(), output.element(it.operand), output.bytes(it.operand));
         let columns: SmallVec<[_; 2]> = self.outputs.iter().map(column).collect();
         let elements = self.outputs.iter().map(|it| it.len as u32).sum::<u32>();
-        let (mut checks, mut single) = (&self.checks[..], None);
-        for call in 0..self.calls {
+        let (mut checks, mut single) =
+            (&self.checks[self.checks.partition_point(|it| it.0 < start)..], None);
+        for call in start..self.calls {
             let mut judgement = Judgement::default();
             for (stated, element, bytes) in &columns[..] {
                 let rules = &self.rules[stated.rules(call)];
+                let leeway = self.leeway(stated.operand, rules);
                 let wrong = element.specialise(
                     #[inline(always)]
                     |element| {
                         let bytes = &bytes[call * stated.len * element.size()..];
-                        let excuses = |bits| element.is_nan(bits) && signals(input, call);
+                        let excuses = |rule, bits| {
+                            let choices = self.choices(rule).iter();
+                            (choices.filter_map(|&it| leeway?.admits(it, bits)).reduce(f64::min))
+                                .or((element.is_nan(bits) && signals(input, call)).then_some(0.0))
+                        };
                         self.first_wrong(rules, element, bytes, excuses, &mut judgement)
                     },
                 );
                 if let Some(index) = wrong {
-                    let choices = self.choices(&rules[index]);
+                    let choices = self.choices(&rules[index]).iter();
+                    let choices = choices.map(|&it| leeway.map_or(it, |leeway| leeway.widened(it)));
                     return Some((
                         call,
                         mismatch(&output.call(call), stated.operand, index, choices),
@@ -78,21 +88,29 @@ impl Expect {
                     Ok(share) => format!("the error is {share:.3} times its bound"),
                     Err(message) => message,
                 };
-                return Some((call, Fault::new(Kind::Value, message)));
+                let note = self.case.tolerance.as_ref().map_or("", |_| NOT_TOLERATED);
+                return Some((call, Fault::new(Kind::Value, message + note)));
             }
             passed(Judgement { judged: elements - judgement.unjudged, ..judgement });
         }
         None
     }
 
-    /// `excuses` has the last word on bits that their rule refuses.
+    #[inline]
+    fn leeway(&self, operand: usize, rules: &[Rule]) -> Option<Leeway> {
+        let tolerance = self.case.tolerance.as_ref().filter(|it| it.outputs.contains(&operand))?;
+        let all = rules.iter().flat_map(|rule| self.choices(rule)).copied();
+        Some(Leeway::new(tolerance, self.case.operands[operand].element, all))
+    }
+
+    /// `excuses` has the last word on bits that their rule refuses, and gives their error.
     #[inline(always)]
-    fn first_wrong(
+    fn first_wrong<'r>(
         &self,
-        rules: &[Rule],
+        rules: &'r [Rule],
         element: Type,
         bytes: &[u8],
-        excuses: impl Fn(u64) -> bool,
+        excuses: impl Fn(&'r Rule, u64) -> Option<f64>,
         judgement: &mut Judgement,
     ) -> Option<usize> {
         for (index, (rule, bytes)) in
@@ -112,7 +130,7 @@ impl Expect {
                     choices.iter().filter_map(|it| it.admits(element, bits)).reduce(f64::min)
                 }
             };
-            let Some(share) = share.or_else(|| excuses(bits).then_some(0.0)) else {
+            let Some(share) = share.or_else(|| excuses(rule, bits)) else {
                 return Some(index);
             };
             judgement.worst = if share > judgement.worst { share } else { judgement.worst };
@@ -141,9 +159,14 @@ fn signals(input: &Input, call: usize) -> bool {
 }
 
 #[cold]
-fn mismatch(output: &Values, operand: usize, index: usize, choices: &[Allowed]) -> Fault {
+fn mismatch(
+    output: &Values,
+    operand: usize,
+    index: usize,
+    choices: impl Iterator<Item = Allowed>,
+) -> Fault {
     let (element, bits) = (output.element(operand), output.bits(operand, index));
-    let choices = choices.iter().map(|&allowed| describe(element, allowed, bits));
+    let choices = choices.map(|allowed| describe(element, allowed, bits));
     let choices = choices.unique().collect_vec();
     let expected = match choices.len() {
         0 => "no value at all".into(),
@@ -182,7 +205,7 @@ fn show_bits(element: Type, bits: u64) -> String {
 }
 
 /// Such as `out[2, 0]`, or `out` for a scalar.
-fn element_name(values: &Values, operand: usize, mut index: usize) -> String {
+pub(super) fn element_name(values: &Values, operand: usize, mut index: usize) -> String {
     let operand = &values.case().operands[operand];
     let mut position = operand.extents(values.dims()).collect_vec();
     for extent in position.iter_mut().rev() {

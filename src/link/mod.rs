@@ -20,6 +20,7 @@ mod padding;
 mod patch;
 mod region;
 mod sections;
+mod shared;
 mod symbols;
 #[cfg(test)]
 mod tests;
@@ -34,6 +35,7 @@ pub use lines::SourceLine;
 pub use linker::Linker;
 pub use listing::{Line, by_capstone};
 pub use sections::{Function, ObjectSection, Reached, SectionId};
+pub use shared::HostLibrary;
 pub use symbols::PlacedSymbol;
 pub use unit::Unit;
 

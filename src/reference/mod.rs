@@ -69,10 +69,10 @@ impl Registry {
         self.generators.insert(name.into(), Entry { function, signature: None });
     }
 
-    /// The reference that the case names. A case without outputs gets one that states nothing.
+    /// The reference that the case names. A case without outputs, or with a twin, gets one that states nothing.
     /// It is an error if the name is unknown, or a built-in reference does not fit the operands.
     pub fn reference(&self, case: &Case) -> Result<Reference> {
-        match &case.reference {
+        match case.reference.as_ref().filter(|_| case.twin.is_none()) {
             Some(name) => find("reference", &self.references, name, case),
             None => Ok(Reference::Nothing),
         }

@@ -16,6 +16,7 @@ use crate::paths;
 
 const ALL: &str = "all";
 const DEFAULT_TOOLCHAIN: &str = "gcc";
+const NOTHING_IS_NATIVE: &str = "no target can run on this machine's own CPU";
 
 pub struct Catalog {
     entries: File,
@@ -122,6 +123,14 @@ impl Catalog {
         Ok(())
     }
 
+    /// This machine's own instruction set, on its own CPU.
+    pub fn host(&self) -> Result<Pair> {
+        let mut own = self.targets().filter(|target| target.isa.word == size_of::<usize>());
+        let target = own.find_map(|target| target.on_host().ok()).context(NOTHING_IS_NATIVE)?;
+        let toolchain = self.default_toolchain(&target).clone();
+        Ok(Pair { target: target.into(), toolchain, builds_cxx: false })
+    }
+
     /// The pairs to run, by target and then by toolchain.
     ///
     /// No targets means the core ones, no toolchains means gcc or the target's fallback, and `all`
@@ -182,7 +191,7 @@ impl Catalog {
                 Err(_) => {}
             }
         }
-        ensure!(!targets.is_empty(), "no target can run on this machine's own CPU");
+        ensure!(!targets.is_empty(), NOTHING_IS_NATIVE);
         Ok(targets)
     }
 

@@ -149,7 +149,8 @@ impl<'a> Attempt<'a> {
                 if outcome.faults.is_empty() || run.input.calls() == 1 {
                     self.tally.inputs += run.input.calls() as u64;
                     if let Some([output]) = outcome.outputs() {
-                        mismatch = self.oracle.judge(run, output, &mut self.tally.errors)?;
+                        let (flushes, errors) = (self.testbed.flushes(), &mut self.tally.errors);
+                        mismatch = self.oracle.judge(run, output, flushes, errors)?;
                         self.tally.digest =
                             self.tally.digest.wrapping_add(output.digest(run.number(0)));
                     }
@@ -170,9 +171,9 @@ impl<'a> Attempt<'a> {
         let calls = all.iter().flat_map(|run| (0..run.input.calls()).map(move |call| (run, call)));
         let mut alone =
             calls.map(|(run, it)| (run, it, run.input.call(it), Expected::default())).collect_vec();
-        for (_, _, input, expected) in &mut alone {
-            self.oracle.state(expected, input, self.testbed.flushes())?;
-        }
+        let unstated =
+            alone.iter_mut().map(|(run, call, input, it)| (run.number(*call), &*input, it));
+        self.oracle.state(unstated, self.testbed.flushes())?;
         let alone =
             alone.iter().map(|(run, call, input, expected)| run.only(*call, input, expected));
         self.run_whole(&alone.collect_vec())

@@ -19,7 +19,7 @@ use crate::trial::Testbed;
 pub(super) const HASTY: Patience =
     Patience { base: Duration::from_millis(10), per_operation: Duration::from_nanos(500) };
 const SHRINK_TIME: Duration = Duration::from_secs(10);
-const HANG_SHRINK_TIME: Duration = Duration::from_secs(5);
+pub(super) const HANG_SHRINK_TIME: Duration = Duration::from_secs(5);
 /// A shorter chain moves its last step, so each is also tried at this many other positions.
 const SHIFTS: u64 = 16;
 /// Earlier calls are left out in pieces, of which there are at most this many.
@@ -59,6 +59,11 @@ pub struct Finding {
 impl Scenario {
     pub fn alone(call: Call) -> Self {
         Self { earlier: vec![], call, times: 1 }
+    }
+
+    pub fn of_input(symbol: &str, input: Input) -> Self {
+        let steps = vec![Step { symbol: symbol.into(), input, other: None }];
+        Self::alone(Call { steps, placement: Placement::default() })
     }
 
     pub fn symbols(&self) -> impl Iterator<Item = &String> {
@@ -229,6 +234,7 @@ struct Shrinker<'a> {
 impl<'a> Shrinker<'a> {
     fn new(mut tester: Tester<'a>, kind: Kind, smallest: Scenario) -> Self {
         (tester.session.patience, tester.looks_for) = (HASTY, Box::new(move |it| it == kind));
+        tester.is_shrinking = true;
         let time = if kind == Kind::Timeout { HANG_SHRINK_TIME } else { SHRINK_TIME };
         Self { tester, kind, deadline: Instant::now() + time, smallest }
     }

@@ -16,6 +16,7 @@ mod tally;
 mod testbed;
 mod tester;
 mod timing;
+mod twin;
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -33,6 +34,7 @@ pub use search::Search;
 pub use stretch::Stretch;
 pub use tally::{Caught, Source, Tally};
 pub use testbed::Testbed;
+pub use twin::{Twin, TwinBuild, TwinFault};
 
 use crate::call::Patience;
 use crate::case::Suite;
@@ -48,7 +50,7 @@ pub struct Workload {
     pub options: generate::Options,
     /// Inputs per trial.
     pub cases: u64,
-    patience: Patience,
+    pub patience: Patience,
     /// One for each case of the suite.
     pub oracles: Vec<Oracle>,
     case_of_symbol: FxHashMap<String, usize>,

@@ -1,11 +1,13 @@
-//! A case joined to the Rust code that makes its inputs and states its results.
+//! A case joined to the code that makes its inputs and states its results.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, OnceLock};
 
 use anyhow::{Result, anyhow};
+use itertools::Itertools;
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
+use super::Twin;
 use super::portion::Judgeable;
 use crate::case::Case;
 use crate::generate::{self, Generator, Inputs, SINGLE_INPUTS};
@@ -25,8 +27,13 @@ pub struct Oracle {
     pub case: Arc<Case>,
     reference: Reference,
     generator: Option<Generator>,
+    /// It is built once a trial needs it.
+    twin: OnceLock<Twin>,
     hash: OnceLock<String>,
 }
+
+/// A run whose results are yet to be stated, with the number of its first input.
+pub(super) type Unstated<'a> = (u64, &'a Input, &'a mut Expected);
 
 /// A short hash of some text.
 pub fn short_hash(text: &str) -> String {
@@ -39,8 +46,18 @@ impl Oracle {
             reference: registry.reference(case)?,
             generator: registry.generator(case)?,
             case: case.clone(),
+            twin: OnceLock::new(),
             hash: OnceLock::new(),
         })
+    }
+
+    pub fn set_twin(&self, twin: Twin) {
+        self.twin.get_or_init(|| twin);
+    }
+
+    #[inline]
+    pub fn twin(&self) -> Option<&Twin> {
+        self.case.twin.as_ref().map(|_| self.twin.get().expect("twins are built before trials run"))
     }
 
     /// `None` if the case has none of the classes that were asked for.
@@ -72,15 +89,20 @@ impl Oracle {
         Ok(self.hash.get_or_init(|| format!("{:016x}", hash.digest())))
     }
 
-    /// Has the reference say what each call of a run must give.
+    /// Has the reference say what each call of these runs must give.
     #[inline]
-    pub(super) fn state(
+    pub(super) fn state<'a>(
         &self,
-        expected: &mut Expected,
-        input: &Input,
+        runs: impl IntoIterator<Item = Unstated<'a>>,
         flushes: bool,
     ) -> Result<()> {
-        self.guarded(|| expected.state(&self.reference, input, flushes))?
+        let Some(twin) = self.twin() else {
+            let state = |(_, input, it): Unstated| it.state(&self.reference, input, flushes);
+            return self.guarded(|| runs.into_iter().try_for_each(state))?;
+        };
+        let mut runs = runs.into_iter().collect_vec();
+        let inputs = runs.iter().map(|&(first, input, _)| (first, input)).collect_vec();
+        twin.results(&inputs, |index, output| runs[index].2.state_as(inputs[index].1, output))
     }
 
     /// The first call of a run whose result is wrong. Those before it are added to `errors`.
@@ -89,30 +111,45 @@ impl Oracle {
         &self,
         run: Judgeable,
         output: &Output,
+        flushes: bool,
         errors: &mut Errors,
     ) -> Result<Option<(usize, Fault)>> {
-        self.guarded(|| run.expected.judge(&self.reference, run.input, output, errors))
+        let mut start = 0;
+        loop {
+            let judge = || run.expected.judge(&self.reference, run.input, output, start, errors);
+            let wrong = self.guarded(judge)?;
+            let (Some(&(call, _)), Some(_)) = (wrong.as_ref(), self.twin()) else {
+                return Ok(wrong);
+            };
+            // A twin's one result is not all that is allowed, and the twin itself may be at fault.
+            let input = run.input.call(call);
+            match self.expect(&input, flushes)?.judge(&input, &output.call(call)) {
+                Ok(judgement) => errors.add(judgement),
+                Err(fault) => return Ok(Some((call, fault))),
+            }
+            start = call + 1;
+        }
     }
 
-    /// Whether an input is within the contract.
+    /// Whether an input is within the contract. A twin takes every input.
     pub(super) fn accepts(&self, input: &Input, flushes: bool) -> Result<bool> {
-        let mut expect = Expect::new(input, flushes);
-        self.expect(input, &mut expect)?;
-        Ok(!expect.is_outside_contract())
+        Ok(self.case.twin.is_some() || !self.expect(input, flushes)?.is_outside_contract())
     }
 
     pub(super) fn has_built_in_reference(&self) -> bool {
         matches!(self.reference, Reference::Run(_) | Reference::Exact { .. })
     }
 
-    /// Has the reference fill in a blank `expect`.
+    /// What one call must give.
     #[inline]
-    pub(super) fn expect(&self, input: &Input, expect: &mut Expect) -> Result<()> {
-        self.guarded(|| self.reference.state(input, expect))?;
-        if expect.is_outside_contract() {
-            return Ok(());
+    pub(super) fn expect(&self, input: &Input, flushes: bool) -> Result<Expect> {
+        let mut expect = Expect::new(input, flushes);
+        match self.twin() {
+            Some(twin) => twin.expect(input, &mut expect)?,
+            None => self.guarded(|| self.reference.state(input, &mut expect))?,
         }
-        expect.check_complete()
+        expect.check_complete()?;
+        Ok(expect)
     }
 
     /// Runs a suite's own Rust code. Its panic is a mistake in the suite, not in the code under test.

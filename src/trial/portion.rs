@@ -23,6 +23,8 @@ const RUN_BYTES: usize = 2048;
 pub struct Portion {
     runs: Vec<Generated>,
     count: usize,
+    /// Whether each of a run's `stated` is for the inputs that it has now.
+    is_stated: [bool; 2],
 }
 
 /// The inputs of one run.
@@ -35,7 +37,6 @@ struct Generated {
 
 #[derive(Default)]
 struct Stated {
-    is_current: bool,
     expected: Expected,
     /// The calls that are outside the contract, and the input without them if there are any.
     left_out: Vec<usize>,
@@ -89,7 +90,7 @@ impl Portion {
         runs: &mut Peekable<impl Iterator<Item = Range<u64>>>,
     ) -> Result<()> {
         let mut bytes = 0;
-        self.count = 0;
+        (self.count, self.is_stated) = (0, [false; 2]);
         while let Some(numbers) = runs.next_if(|_| bytes < PORTION_BYTES) {
             if self.runs.len() == self.count {
                 self.runs.push(Generated {
@@ -100,7 +101,6 @@ impl Portion {
             }
             let run = &mut self.runs[self.count];
             run.first = numbers.start;
-            run.stated.iter_mut().for_each(|stated| stated.is_current = false);
             oracle.guarded(|| inputs.fill(numbers, &mut run.input))?;
             bytes += RUN_BYTES + footprint(&run.input);
             self.count += 1;
@@ -110,13 +110,20 @@ impl Portion {
 
     /// Its runs for a target with this policy.
     pub fn judgeable(&mut self, oracle: &Oracle, flushes: bool) -> Result<Vec<Judgeable<'_>>> {
-        let mut all = Vec::with_capacity(self.count);
-        for Generated { first, input, stated } in &mut self.runs[..self.count] {
-            let stated = &mut stated[usize::from(flushes)];
-            if !std::mem::replace(&mut stated.is_current, true) {
-                stated.state(oracle, input, flushes)?;
+        // A twin runs once for both.
+        let policy = usize::from(flushes && oracle.case.twin.is_none());
+        let runs = &mut self.runs[..self.count];
+        if !std::mem::replace(&mut self.is_stated[policy], true) {
+            let unstated =
+                runs.iter_mut().map(|it| (it.first, &it.input, &mut it.stated[policy].expected));
+            oracle.state(unstated, flushes)?;
+            for Generated { first, input, stated } in &mut *runs {
+                stated[policy].leave_out(oracle, (*first, input), flushes)?;
             }
-            let Stated { expected, left_out, rest, .. } = stated;
+        }
+        let mut all = Vec::with_capacity(runs.len());
+        for Generated { first, input, stated } in runs {
+            let Stated { expected, left_out, rest } = &stated[policy];
             if left_out.len() < input.calls() {
                 let input = rest.as_ref().unwrap_or(input);
                 all.push(Judgeable { first: *first, input, expected, left_out, skipped: 0 });
@@ -127,11 +134,17 @@ impl Portion {
 }
 
 impl Stated {
-    fn state(&mut self, oracle: &Oracle, input: &Input, flushes: bool) -> Result<()> {
-        oracle.state(&mut self.expected, input, flushes)?;
+    /// States the run again without the calls that the reference refused.
+    fn leave_out(
+        &mut self,
+        oracle: &Oracle,
+        (first, input): (u64, &Input),
+        flushes: bool,
+    ) -> Result<()> {
         self.expected.outside_contract().clone_into(&mut self.left_out);
         let has_rest = (1..input.calls()).contains(&self.left_out.len());
         self.rest = has_rest.then(|| input.without(&self.left_out));
-        self.rest.iter().try_for_each(|rest| oracle.state(&mut self.expected, rest, flushes))
+        let Some(rest) = &self.rest else { return Ok(()) };
+        oracle.state([(first, rest, &mut self.expected)], flushes)
     }
 }

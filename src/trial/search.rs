@@ -123,15 +123,11 @@ impl Search<'_> {
     }
 
     fn within_contract(&self, candidates: Vec<Input>) -> Result<Vec<(Input, Expected)>> {
-        let mut valid = vec![];
-        for input in candidates {
-            let mut expected = Expected::default();
-            self.oracle.state(&mut expected, &input, self.testbed.flushes())?;
-            if expected.outside_contract().is_empty() {
-                valid.push((input, expected));
-            }
-        }
-        Ok(valid)
+        let mut all = candidates.into_iter().map(|it| (it, Expected::default())).collect_vec();
+        let unstated = (0..).zip(&mut all).map(|(number, (input, it))| (number, &*input, it));
+        self.oracle.state(unstated, self.testbed.flushes())?;
+        all.retain(|(_, expected)| expected.outside_contract().is_empty());
+        Ok(all)
     }
 }
 

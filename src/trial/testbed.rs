@@ -5,13 +5,16 @@ use std::sync::{Arc, OnceLock};
 use anyhow::{Result, anyhow};
 use rustc_hash::FxHashMap;
 
-use crate::build::BuiltCode;
+use crate::build::{BuiltCode, LinkedSymbol};
 use crate::call::{Check, Plan};
 use crate::case::Symbol;
 use crate::guest::{Convention, Platform};
 use crate::kind::Fault;
 use crate::names::named;
 use crate::report::{Build, Tool};
+
+/// How a symbol is called, unless it does not link.
+type Planned = Result<Plan, Fault>;
 
 pub struct Testbed {
     pub platform: Arc<Platform>,
@@ -21,7 +24,7 @@ pub struct Testbed {
     /// The calling convention that all symbols are taken to follow, in place of their own.
     convention: Option<String>,
     /// Each is made when it is first needed.
-    plans: FxHashMap<String, OnceLock<Result<Plan, String>>>,
+    plans: FxHashMap<String, OnceLock<Result<Planned, String>>>,
 }
 
 impl Testbed {
@@ -69,22 +72,22 @@ impl Testbed {
     /// How a symbol of the suite is called here, unless it does not link.
     pub fn plan(&self, name: &str) -> Result<Result<&Plan, Fault>> {
         let linked = self.code.symbol(name)?;
-        let unit = match &linked.unit {
-            Ok(unit) => unit,
+        let plan = self.plans[name]
+            .get_or_init(|| self.plan_of(linked).map_err(|error| format!("{error:#}")));
+        let plan = plan.as_ref().map_err(|error| anyhow!("{}: {error}", self.build.target))?;
+        Ok(plan.as_ref().map_err(Fault::clone))
+    }
+
+    /// The same for any function of the code. It is made anew each time.
+    pub fn plan_of(&self, LinkedSymbol { case, symbol, unit }: &LinkedSymbol) -> Result<Planned> {
+        let unit = match unit {
+            Ok(unit) => unit.clone(),
             Err(fault) => return Ok(Err(fault.clone())),
         };
-        let plan = self.plans[name].get_or_init(|| {
-            let (symbol, suite) = ((&linked.case, &linked.symbol), &self.code.suite);
-            let symbols = || suite.cases.iter().flat_map(|case| &case.symbols);
-            let is_continuation =
-                |name: &str| symbols().flat_map(|it| &it.exits).any(|it| it.name == name);
-            let stack_offset = suite.stack_offset(&self.build.target);
-            let plan = self.convention_of(&linked.symbol).and_then(|convention| {
-                let (platform, unit) = (&self.platform, unit.clone());
-                Plan::new(platform, symbol, unit, convention, &is_continuation, stack_offset)
-            });
-            plan.map_err(|error| format!("{error:#}"))
-        });
-        plan.as_ref().map(Ok).map_err(|error| anyhow!("{}: {error}", self.build.target))
+        let (suite, convention) = (&self.code.suite, self.convention_of(symbol)?);
+        let is_continuation = |name: &str| suite.is_continuation(name);
+        let stack_offset = suite.stack_offset(&self.build.target);
+        Plan::new(&self.platform, (case, symbol), unit, convention, &is_continuation, stack_offset)
+            .map(Ok)
     }
 }

@@ -8,7 +8,7 @@ use itertools::Itertools;
 
 use super::call::{Call, Step};
 use super::timing::{self, Pair};
-use super::{Tally, Workload};
+use super::{Tally, TwinFault, Workload};
 use crate::call::{Outcome, Placement, Plan, PlannedStep, RowPlan, Run, Session};
 use crate::case::Argument;
 use crate::input::{Input, Output};
@@ -52,6 +52,8 @@ pub struct Tester<'a> {
     pub tally: Tally,
     /// Faults of other kinds are passed over.
     pub looks_for: Box<dyn Fn(Kind) -> bool + 'a>,
+    /// An input that breaks the twin is then passed over, lest it hide the target's failure.
+    pub is_shrinking: bool,
 }
 
 impl<'a> Tester<'a> {
@@ -69,6 +71,7 @@ impl<'a> Tester<'a> {
             session: Session::new(&testbed.platform, plans, workload.patience),
             tally: Tally::default(),
             looks_for: Box::new(|_| true),
+            is_shrinking: false,
         }))
     }
 
@@ -202,8 +205,10 @@ impl<'a> Tester<'a> {
         }
         let oracle = self.workload.oracle(&step.symbol)?;
         let flushes = self.testbed.flushes();
-        let mut expect = Expect::new(&input, flushes);
-        oracle.expect(&input, &mut expect)?;
+        let expect = match oracle.expect(&input, flushes) {
+            Err(error) if self.is_shrinking && error.is::<TwinFault>() => return Ok(None),
+            expect => expect?,
+        };
         // Shrinking changes only the first input, and the other follows it.
         let other = step.other.as_ref().map(|other| input.with_secrets_of(other));
         let is_valid = !expect.is_outside_contract()

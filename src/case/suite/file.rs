@@ -8,6 +8,7 @@ use indexmap::IndexMap;
 use serde::Deserialize;
 
 use super::contract::Supported;
+use super::twin::TwinEntry;
 use crate::case::file::Table;
 use crate::names::unknown;
 use crate::rules::{Accepted, KnownFailure, OneOrMany};
@@ -35,9 +36,11 @@ pub struct SuiteFile {
     #[serde(default)]
     pub libraries: Vec<PathBuf>,
     #[serde(default)]
-    pub built_in_cases: Vec<Pattern>,
+    pub built_in_cases: Vec<String>,
     #[serde(default)]
     pub build: Vec<BuildRule>,
+    #[serde(default)]
+    pub twin: Option<TwinEntry>,
     #[serde(default)]
     pub strict_flags: Vec<String>,
     #[serde(default)]
@@ -114,15 +117,18 @@ impl Pattern {
 #[serde(default)]
 struct Spelling {
     build: Vec<Spelling>,
+    twin: Option<Box<Spelling>>,
     defines: Table,
 }
 
 impl SuiteFile {
     pub fn read(path: &Path) -> Result<Self> {
         let (mut file, spelling): (Self, Spelling) = (yaml::read(path)?, yaml::read(path)?);
-        for (rule, spelling) in file.build.iter_mut().zip(spelling.build) {
+        let twin = file.twin.as_mut().map(|it| &mut it.defines).zip(spelling.twin.map(|it| *it));
+        let rules = file.build.iter_mut().map(|it| &mut it.defines).zip(spelling.build);
+        for (defines, spelling) in rules.chain(twin) {
             let written = spelling.defines.into_iter().filter(|(_, text)| !text.is_empty());
-            rule.defines.extend(written.map(|(name, text)| (name, Some(text))));
+            defines.extend(written.map(|(name, text)| (name, Some(text))));
         }
         Ok(file)
     }
@@ -135,7 +141,9 @@ impl SuiteFile {
             );
         }
         // Without a plain space after it, YAML takes the colon for a part of the name.
-        let mut defined = self.build.iter().flat_map(|rule| rule.defines.keys());
+        let defines = self.build.iter().map(|rule| &rule.defines);
+        let mut defined =
+            defines.chain(self.twin.iter().map(|it| &it.defines)).flat_map(Table::keys);
         if let Some(name) = defined.find(|name| name.contains(':')) {
             bail!("`defines`: `{name}` is no name; put a plain space after the colon");
         }

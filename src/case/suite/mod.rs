@@ -3,6 +3,7 @@
 mod cases;
 mod contract;
 mod file;
+mod twin;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -14,6 +15,7 @@ use rustc_hash::FxHashSet;
 use self::cases::{built_in_cases, check_unique, read_cases};
 use self::contract::Contract;
 use self::file::{BuildRule, Pattern, SuiteFile};
+use self::twin::TwinEntry;
 use super::Case;
 use crate::names::unknown;
 use crate::paths;
@@ -49,6 +51,7 @@ pub struct Suite {
     /// What its own patcher and runtime offer the code, and ask of it.
     pub contract: Contract,
     build: Vec<BuildRule>,
+    twin: Option<TwinEntry>,
     stack_offsets: IndexMap<Pattern, u64>,
     /// Those that its cases name.
     holes: FxHashSet<String>,
@@ -78,14 +81,16 @@ impl Suite {
         let place = || format!("in {}", path.display());
         file.check().with_context(place)?;
         let mut cases = read_cases(&root)?;
-        cases.extend(built_in_cases(&file.built_in_cases).with_context(place)?);
+        let mut built_in = built_in_cases(&file.built_in_cases).with_context(place)?;
+        built_in.retain(|case| cases.iter().all(|own| own.name != case.name));
+        cases.extend(built_in);
         let contract = Contract::new(&file).with_context(place)?;
         let holes = check_unique(&cases)?;
-        let symbols = cases.iter_mut().flat_map(|it| &mut Arc::make_mut(&mut it.case).symbols);
+        let symbols = cases.iter_mut().flat_map(|it| &mut Arc::make_mut(it).symbols);
         for stencil in symbols.filter(|it| it.is_stencil() && it.convention.is_none()) {
             stencil.convention.clone_from(&file.convention);
         }
-        let exits = cases.iter().flat_map(|it| &it.case.symbols).flat_map(|it| &it.exits);
+        let exits = cases.iter().flat_map(|it| &it.symbols).flat_map(|it| &it.exits);
         let continuations = exits.map(|exit| exit.name.clone()).collect();
         let inside = |paths: Vec<PathBuf>| paths.iter().map(|path| root.join(path)).collect();
         Ok(Self {
@@ -95,12 +100,13 @@ impl Suite {
             exclude: file.exclude.iter().map(|it| it.0.glob().into()).collect(),
             objects: inside(file.objects),
             libraries: inside(file.libraries),
-            cases: cases.into_iter().map(|filed| filed.case).collect(),
+            cases,
             allow: file.allow,
             strict_flags: paths::anchored(&file.strict_flags, &root),
             known_failures: file.known_failures.into_iter().map(|it| it.in_file(&path)).collect(),
             accepted: file.accept,
             build: file.build,
+            twin: file.twin,
             stack_offsets: file.stack_offset,
             holes,
             continuations,

@@ -190,7 +190,10 @@ impl Operation {
 
     fn state(&self, input: &Input, expect: &mut Expect) {
         let ([a, b, out], format) = operands(input, self.is_binary);
-        let (len, ulps, flushes) = (input.len(out), input.case().ulps, expect.flushes_subnormals());
+        let (len, case, flushes) = (input.len(out), input.case(), expect.flushes_subnormals());
+        // A tolerance takes the place of the default, but never asks for more than one rounding.
+        let default = if case.tolerance.is_some() { 0.5 } else { LIBRARY_ULPS };
+        let ulps = case.ulps.or((self.kind == Kind::Library).then_some(default));
         let columns = [a, b].map(|operand| {
             (input.element(operand), input.bytes(operand), input.len(operand) == len)
         });
@@ -228,7 +231,6 @@ impl Operation {
         let is_special = |operand: f64| operand == 0.0 || !operand.is_finite();
         let prescribed = (is_special(a) || is_special(b) || a == 1.0)
             && (is_special(value) || value.abs() == 1.0);
-        let ulps = if self.kind == Kind::Library { ulps.or(Some(LIBRARY_ULPS)) } else { ulps };
         let is_tiny = |operand: f64| operand == 0.0 || flushes && format.is_subnormal(operand);
         match (self.kind, ulps) {
             (_, Some(ulps)) if !prescribed => {

@@ -56,7 +56,7 @@ fn a_run_gets_the_verdicts_of_its_calls() {
                 }
             }
             let mut errors = Errors::default();
-            let found = expected.judge(&reference, &input, &output, &mut errors);
+            let found = expected.judge(&reference, &input, &output, 0, &mut errors);
             assert_eq!(found.map(|(call, fault)| (call, fault.message)), wrong, "{}", case.name);
             assert_eq!(errors, wanted, "{}", case.name);
             assert_eq!(output.digest(run.start), digest);

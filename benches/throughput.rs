@@ -17,6 +17,7 @@ const UNTUNED: [(&str, Family); 2] = [
     ("x86_64", family("int_max", &["aux_arr_max_int", "max_intarr"], &[16, 1024])),
 ];
 const BASELINE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/benches/baseline");
+const TWIN: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/benches/twin");
 /// A measurement is repeated with more inputs until it takes this many CPU seconds.
 const LEAST_SECONDS: f64 = 0.5;
 /// A trial checks so many inputs call by call, before its long runs begin.
@@ -42,12 +43,18 @@ const fn family(
 }
 
 const DOT: &[&str] = &["aux_arr_dot_float_float", "dot_floatarr_floatarr"];
-const FAMILIES: [Family; 11] = [
+const FAMILIES: [Family; 12] = [
     Family {
         options: &["--class", "ordinary"],
         harness: "ordinary_dot",
         inputs_per_call: 256.0,
         ..family("ordinary dot", DOT, &[32])
+    },
+    Family {
+        options: &["--suite", TWIN],
+        harness: "ordinary_dot",
+        inputs_per_call: 256.0,
+        ..family("twin dot", DOT, &[32])
     },
     family("dot", DOT, &[8, 4096]),
     family("matmul", &["aux_arr_matmul_float_float", "matmul_floatarr_floatarr"], &[4, 32]),

@@ -52,6 +52,12 @@ void agent_await_request(void) {
 
 static void protect(uintptr_t address, uintptr_t bytes, uintptr_t access) {
     require(!agent_syscall((long)address, (long)bytes, (long)access, 0, 0, agent_linux.mprotect));
+#if defined AGENT_NATIVE && defined __aarch64__
+    /* New code is made read-only. The chip would still fetch the old from its caches. */
+    for (uintptr_t line = address; access == PROT_CODE && line < address + bytes; line += 16)
+        __asm__ volatile("dc cvau, %0; dsb ish; ic ivau, %0" : : "r"(line) : "memory");
+    __asm__ volatile("dsb ish; isb" : : : "memory");
+#endif
 }
 
 #if defined __x86_64__ || defined __i386__

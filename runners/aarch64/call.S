@@ -25,7 +25,12 @@ function agent_call
     STORE_OWN
     mov x17, sp
     stp x17, x30, [x16, RUN_OWN_STACK]
+#ifdef AGENT_FLUSHES
+    mov x17, 1 << 24 /* subnormals count as zero */
+    msr fpcr, x17
+#else
     msr fpcr, xzr
+#endif
     mov x17, INEXACT
     msr fpsr, x17
     ldr x16, [x16, RUN_GARBAGE]

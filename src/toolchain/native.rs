@@ -46,6 +46,7 @@ impl Target {
             gdb_args: vec![],
             ..self.runner.clone()
         };
-        Ok(Self { runner, ..self.clone() })
+        let agent_flags = [&self.agent_flags[..], &["-DAGENT_NATIVE".into()]].concat();
+        Ok(Self { runner, agent_flags, ..self.clone() })
     }
 }

@@ -15,7 +15,7 @@ extern char agent_ram[], agent_ram_end[];
 
 enum { REQUEST_FD = 0, REPLY_FD = 1, RAM_FD = 3 };
 enum { SIGILL = 4, SIGTRAP = 5, SIGFPE = 8, SIGSEGV = 11 };
-enum { PROT_NONE = 0, PROT_READ = 1, PROT_ALL = 7, MAP_SHARED_FIXED = 0x11 };
+enum { PROT_NONE = 0, PROT_READ = 1, PROT_CODE = 5, PROT_ALL = 7, MAP_SHARED_FIXED = 0x11 };
 
 /* A guard that silently failed would be a false pass, so any failure ends the emulator. */
 static void require(int condition) {

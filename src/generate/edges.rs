@@ -88,7 +88,7 @@ fn integers(element: Type) -> Vec<Vec<Row>> {
     let one = |value| Row { first: element.bits_of_integer(value), step: 0, count: 1 };
     let below = |count| vec![Row { first: 0, step: 1, count }];
     let powers = (0..width).map(|exponent| one(1 << exponent)).collect_vec();
-    let extremes = extremes(element).map(one).to_vec();
+    let extremes = extremes(element).map(|bits| one(bits.into())).to_vec();
     // From these on, a conversion to f32 or f64 rounds.
     let inexact = [24, 24, 25, 30, 53].map(|exponent| one((1 << (exponent % width)) + 1)).to_vec();
     vec![
@@ -149,13 +149,14 @@ pub fn subnormal(element: Type, rng: &mut Rng) -> u64 {
 /// An end of an integer type or its neighbour, or a value that flips or cancels one.
 #[inline(always)]
 pub fn extreme(element: Type, rng: &mut Rng) -> u64 {
-    rng.pick(&extremes(element).map(|value| element.bits_of_integer(value)))
+    rng.pick(&extremes(element))
 }
 
 #[inline(always)]
-fn extremes(element: Type) -> [i128; 9] {
+fn extremes(element: Type) -> [u64; 9] {
     let (lowest, highest) = element.integers().into_inner();
-    [lowest, lowest, highest, highest, lowest + 1, highest - 1, -1, 0, 1]
+    let (lowest, highest) = (element.bits_of_integer(lowest), element.bits_of_integer(highest));
+    [lowest, lowest, highest, highest, lowest + 1, highest - 1, element.mask(), 0, 1]
 }
 
 /// The most significant bits that a magnitude of the type has.

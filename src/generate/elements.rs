@@ -99,6 +99,7 @@ impl Elements<'_> {
             |bits| if element.is_float() && bits & sign != 0 { bits ^ (sign - 1) } else { bits };
         self.map(|_, bits| unfold(bits) ^ bias ^ flip);
         match element.size() {
+            _ if self.sort_by_counting(len) => {}
             1 => self.bytes.chunks_exact_mut(len).for_each(sort),
             2 => {
                 bytemuck::cast_slice_mut::<_, u16>(self.bytes).chunks_exact_mut(len).for_each(sort)
@@ -111,6 +112,43 @@ impl Elements<'_> {
             }
         }
         self.map(|_, key| unfold(key ^ bias ^ flip));
+    }
+
+    /// Sorts unsigned keys if they are close together, as long arrays of integers are.
+    fn sort_by_counting(&mut self, len: usize) -> bool {
+        const SHORTEST: usize = 256;
+        if len < SHORTEST || self.element.is_float() {
+            return false;
+        }
+        let (mut least, mut greatest) = (u64::MAX, 0);
+        self.map(|_, key| {
+            (least, greatest) = (least.min(key), greatest.max(key));
+            key
+        });
+        if greatest - least > 8 * len as u64 {
+            return false;
+        }
+        let mut counts = vec![0u32; (greatest - least) as usize + 1];
+        for mut call in self.calls(len) {
+            counts.fill(0);
+            call.map(|_, key| {
+                counts[(key - least) as usize] += 1;
+                0
+            });
+            // How many keys end right before each element. A loop for each key would mispredict.
+            let mut end = 0;
+            let mut steps = vec![0u32; len + 1];
+            for count in &counts {
+                end += count;
+                steps[end as usize] += 1;
+            }
+            let (mut key, mut steps) = (least, steps.iter());
+            call.map(|_, _| {
+                key += u64::from(*steps.next().expect("one for each element"));
+                key
+            });
+        }
+        true
     }
 }
 

@@ -269,7 +269,10 @@ impl Filler<'_> {
                     call.map(|_, _| bits);
                 },
             ),
-            1 | 2 => elements.map(|element, _| edges::extreme(element, self.rng)),
+            1 | 2 => elements.map(
+                #[inline(always)]
+                |element, _| edges::extreme(element, self.rng),
+            ),
             3 => elements.noise(u64::MAX, 0, self.rng),
             _ => {
                 self.ordinary(elements, false);

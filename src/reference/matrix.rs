@@ -3,7 +3,7 @@
 use std::hint::select_unpredictable;
 use std::ops::{Index, IndexMut};
 
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 /// Small matrices come by the million, and allocating would take longer than eliminating.
 pub type Few<T> = SmallVec<[T; 16]>;
@@ -16,6 +16,21 @@ pub fn unrolled<R>(n: usize, work: impl FnOnce(usize) -> R) -> R {
         3 => work(3),
         4 => work(4),
         _ => work(n),
+    }
+}
+
+/// Scratch memory. Unlike a [`Few`], it is never moved, and a constant length stays one.
+#[derive(Default)]
+pub struct Room<T>([T; 16], Vec<T>);
+
+impl<T: Copy + Default> Room<T> {
+    /// So many zeros.
+    #[inline(always)]
+    pub fn take(&mut self, len: usize) -> &mut [T] {
+        self.0.get_mut(..len).unwrap_or_else(|| {
+            self.1.resize(len, T::default());
+            &mut self.1
+        })
     }
 }
 
@@ -34,12 +49,18 @@ pub struct Inversion {
 }
 
 impl Matrix {
-    pub fn zero(n: usize) -> Self {
-        Self { n, entries: smallvec![0.0; n * n] }
+    /// Row by row.
+    #[inline(always)]
+    pub fn from_fn(n: usize, mut entry: impl FnMut(usize) -> f64) -> Self {
+        let mut entries = Few::from_buf([0.0; _]);
+        entries.resize(n * n, 0.0);
+        entries.iter_mut().enumerate().for_each(|(index, it)| *it = entry(index));
+        Self { n, entries }
     }
 
+    #[inline(always)]
     pub fn new(n: usize, entries: &[f32]) -> Self {
-        Self { n, entries: entries.iter().map(|&entry| entry.into()).collect() }
+        Self::from_fn(n, |index| entries[index].into())
     }
 
     pub fn rows(&self) -> impl Iterator<Item = &[f64]> {
@@ -50,61 +71,83 @@ impl Matrix {
         self.rows().map(move |row| row[column])
     }
 
-    /// The sum of the magnitudes in each row.
-    pub fn row_sums(&self) -> impl Iterator<Item = f64> {
-        self.rows().map(|row| row.iter().map(|entry| entry.abs()).sum())
-    }
-
     /// The infinity norm.
     pub fn norm(&self) -> f64 {
-        largest(self.row_sums())
+        unrolled(
+            self.n,
+            #[inline(always)]
+            |n| norm(n, &self.entries),
+        )
     }
 
-    /// Gauss-Jordan elimination in place, with partial pivoting. A column without a pivot is skipped.
-    pub fn invert(&self) -> Inversion {
+    /// The infinity norm of the inverse, unless a pivot is zero.
+    pub fn inverse_norm(&self) -> Option<f64> {
         unrolled(
             self.n,
             #[inline(always)]
             |n| {
-                let mut inverse = Self { n, entries: Few::from_slice(&self.entries) };
-                let mut lists: ([Few<f64>; 2], Few<usize>) =
-                    ([smallvec![0.0; n], smallvec![0.0; n]], smallvec![0; n]);
-                let [pivots, pivot_row] = lists.0.each_mut().map(|it| &mut it[..n]);
-                let (work, swaps) = (&mut inverse.entries[..n * n], &mut lists.1[..n]);
-                let mut determinant = 1.0;
-                for k in 0..n {
-                    let size = |row: &usize| work[row * n + k].abs().to_bits();
-                    let best = (k..n).fold(k, |best, row| {
-                        select_unpredictable(size(&row) >= size(&best), row, best)
-                    });
-                    let pivot = work[best * n + k];
-                    (pivots[k], swaps[k]) = (pivot, best);
-                    determinant *= pivot * [-1.0, 1.0][usize::from(best == k)];
-                    if pivot == 0.0 {
-                        continue;
-                    }
-                    pivot_row.copy_from_slice(&work[best * n..][..n]);
-                    work.copy_within(k * n..(k + 1) * n, best * n);
-                    pivot_row[k] = 1.0;
-                    pivot_row.iter_mut().for_each(|entry| *entry /= pivot);
-                    for row in 0..n {
-                        let row = &mut work[row * n..][..n];
-                        let factor = std::mem::take(&mut row[k]);
-                        (0..n).for_each(|column| row[column] -= factor * pivot_row[column]);
-                    }
-                    work[k * n..][..n].copy_from_slice(pivot_row);
-                }
-                for k in (0..n).rev() {
-                    (0..n).for_each(|row| work.swap(row * n + k, row * n + swaps[k]));
-                }
-                let pivots = Few::from_slice(pivots);
-                Inversion {
-                    inverse: (!pivots.contains(&0.0)).then_some(inverse),
-                    pivots,
-                    determinant,
-                }
+                let (mut room, mut is_regular) = (Room::default(), true);
+                let work = room.take(n * n);
+                work.copy_from_slice(&self.entries[..n * n]);
+                eliminate(n, work, |pivot, _| is_regular &= pivot != 0.0);
+                is_regular.then_some(norm(n, work))
             },
         )
+    }
+
+    pub fn invert(&self) -> Inversion {
+        let (mut inverse, mut pivots, mut swaps) = (self.clone(), Few::new(), Few::new());
+        let mut determinant = 1.0;
+        unrolled(
+            self.n,
+            #[inline(always)]
+            |n| {
+                eliminate(n, &mut inverse.entries[..n * n], |pivot, row| {
+                    determinant *= pivot * [-1.0, 1.0][usize::from(row == swaps.len())];
+                    pivots.push(pivot);
+                    swaps.push(row);
+                });
+            },
+        );
+        for (k, &other) in swaps.iter().enumerate().rev() {
+            (0..self.n).for_each(|row| inverse[row].swap(k, other));
+        }
+        Inversion { inverse: (!pivots.contains(&0.0)).then_some(inverse), pivots, determinant }
+    }
+}
+
+/// The largest sum of the magnitudes in a row.
+#[inline(always)]
+fn norm(n: usize, entries: &[f64]) -> f64 {
+    largest((0..n).map(|row| entries[row * n..][..n].iter().map(|entry| entry.abs()).sum()))
+}
+
+/// Gauss-Jordan elimination in place, with partial pivoting. It tells `found` of each pivot and its
+/// row, and leaves the inverse with its columns swapped likewise. A column without a pivot is skipped.
+#[inline(always)]
+fn eliminate(n: usize, work: &mut [f64], mut found: impl FnMut(f64, usize)) {
+    let mut room = Room::default();
+    let pivot_row: &mut [f64] = room.take(n);
+    for k in 0..n {
+        let size = |row: usize| work[row * n + k].abs().to_bits();
+        let best =
+            (k..n).fold(k, |best, row| select_unpredictable(size(row) >= size(best), row, best));
+        let pivot = work[best * n + k];
+        found(pivot, best);
+        if pivot == 0.0 {
+            continue;
+        }
+        work[best * n + k] = 1.0;
+        for column in 0..n {
+            pivot_row[column] = work[best * n + column] / pivot;
+            work[best * n + column] = work[k * n + column];
+        }
+        for row in 0..n {
+            let row = &mut work[row * n..][..n];
+            let factor = std::mem::take(&mut row[k]);
+            (0..n).for_each(|column| row[column] -= factor * pivot_row[column]);
+        }
+        work[k * n..][..n].copy_from_slice(pivot_row);
     }
 }
 
@@ -125,6 +168,7 @@ impl IndexMut<usize> for Matrix {
 }
 
 /// The largest magnitude; 0 if there is none. NaNs are passed over.
+#[inline(always)]
 pub fn largest(values: impl IntoIterator<Item = f64>) -> f64 {
     values.into_iter().fold(0.0, |best, value| if value.abs() > best { value.abs() } else { best })
 }

@@ -28,63 +28,63 @@ fn matrix(input: &Input, call: usize) -> Matrix {
 
 /// The entries of one column of a matrix with `width` columns.
 fn column(entries: &[f32], column: usize, width: usize) -> impl Iterator<Item = f64> {
-    (0..entries.len() / width).map(move |row| entries[row * width + column].into())
+    entries.iter().skip(column).step_by(width).map(|&entry| entry.into())
 }
 
 /// Whether A is finite, well scaled and far from singular.
 pub fn is_solvable(a: &Matrix) -> bool {
     let norm = a.norm();
     let conditioned =
-        |inverse: Matrix| norm * inverse.norm() * a.n as f64 * F32.unit_roundoff <= MAX_CONDITION;
+        |inverse_norm: f64| norm * inverse_norm * a.n as f64 * F32.unit_roundoff <= MAX_CONDITION;
     a.entries.iter().all(|entry| entry.is_finite())
         && SYSTEM_SCALES.contains(&norm)
-        && a.invert().inverse.is_some_and(conditioned)
+        && a.inverse_norm().is_some_and(conditioned)
 }
 
 pub fn solve(input: &Input, expect: &mut Expect) {
     let (b, out) = (input.array::<f32>("b"), output(input));
     let [n, r] = shape(input, out);
     expect.each_call(|call, expect| {
-        solve_one(matrix(input, call), of_call(b, call, n * r), r, out, expect)
+        solve_one(&matrix(input, call), of_call(b, call, n * r), r, out, expect)
     });
 }
 
 /// `b` has `r` columns.
-fn solve_one(a: Matrix, b: &[f32], r: usize, out: usize, expect: &mut Expect) {
+fn solve_one(a: &Matrix, b: &[f32], r: usize, out: usize, expect: &mut Expect) {
     let (n, norm) = (a.n, a.norm());
     let scaled = |b: f64| b == 0.0 || [b, b / norm].iter().all(|it| SYSTEM_SCALES.contains(it));
     let valid = b.iter().all(|entry| entry.is_finite())
         && (0..r).all(|j| scaled(largest(column(b, j, r))))
-        && is_solvable(&a);
+        && is_solvable(a);
     if !valid {
         return expect.outside_contract();
     }
-    let tolerance = perturbation(&a, 3 * n + 4).norm() / norm;
+    let tolerance = perturbation(a, 3 * n + 4).norm() / norm;
     if tolerance >= 1.0 {
         return expect.allow_each(out, |_| Allowed::Unjudged);
     }
     expect.satisfies(out, move |input, output| {
-        let (b, x) = (input.array("b"), output.array(out));
+        let system = [input.array("a"), input.array("b"), output.array(out)];
         (0..r).try_fold(0.0, |worst: f64, j| {
-            let error = backward_error(&a, norm, [b, x], j, r);
+            let error = backward_error(system, norm, j, r);
             if error <= tolerance {
                 return Ok(worst.max(error / tolerance));
             }
-            Err(describe(&a, input, output, j, error, tolerance))
+            Err(describe(&matrix(input, 0), input, output, j, error, tolerance))
         })
     });
 }
 
 /// The least ‖ΔA‖/‖A‖ for which column j of the output solves (A + ΔA)·x = b.
-fn backward_error(a: &Matrix, norm: f64, [b, x]: [&[f32]; 2], j: usize, r: usize) -> f64 {
-    if !column(x, j, r).all(f64::is_finite) {
+fn backward_error([a, b, x]: [&[f32]; 3], norm: f64, j: usize, r: usize) -> f64 {
+    let n = x.len() / r;
+    let x = |k: usize| f64::from(x[k * r + j]);
+    if !(0..n).all(|k| x(k).is_finite()) {
         return f64::INFINITY;
     }
-    let residuals = a.rows().zip(column(b, j, r)).map(|(row, b)| {
-        b - row.iter().enumerate().map(|(k, a)| a * f64::from(x[k * r + j])).sum::<f64>()
-    });
-    let residual = largest(residuals);
-    if residual == 0.0 { 0.0 } else { residual / (norm * largest(column(x, j, r))) }
+    let product = |row: usize| (0..n).map(|k| f64::from(a[row * n + k]) * x(k)).sum::<f64>();
+    let residual = largest((0..n).map(|row| f64::from(b[row * r + j]) - product(row)));
+    if residual == 0.0 { 0.0 } else { residual / (norm * largest((0..n).map(x))) }
 }
 
 fn describe(

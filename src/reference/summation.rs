@@ -109,12 +109,12 @@ impl Summation {
     }
 
     /// What Σ aᵢ·bᵢ may come to.
-    #[inline]
+    #[inline(always)]
     pub fn dot<F: Factor>(&self, a: &[F], b: &[F]) -> Allowed {
         F::dot(self, a, b)
     }
 
-    #[inline]
+    #[inline(always)]
     fn bound(&self, terms: impl Terms, Totals { sum, magnitude }: Totals) -> Allowed {
         let roundings = (terms.len() + self.term_roundings).saturating_sub(1);
         let gamma = self.format.gamma(roundings);
@@ -278,7 +278,7 @@ impl Factor for f32 {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn dot(summation: &Summation, a: &[Self], b: &[Self]) -> Allowed {
         let whole = a.len() / LANES * LANES;
         let mut totals = match whole {

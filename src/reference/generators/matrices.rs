@@ -3,6 +3,7 @@
 //! A bound that holds however pivots tie grows quickly with the size. So ties are for small
 //! matrices, and large ones are dominant with shuffled rows: each of their pivots is a clear winner.
 
+use std::hint::select_unpredictable;
 use std::ops::Range;
 
 use super::{floats_of, power_of_two};
@@ -58,15 +59,19 @@ fn fill(
     valid: fn(&Matrix) -> bool,
 ) {
     let n = entries.len().isqrt();
-    let mut attempts = (0..ATTEMPTS).map(|_| {
+    for _ in 0..ATTEMPTS {
         let mut a = matrix(n, class, rng);
         let column = rng.below(n);
         (0..n).for_each(|row| a[row][column] *= column_scale);
-        a.entries.iter_mut().for_each(|entry| *entry = f64::from((*entry * scale) as f32));
-        a
-    });
-    let a = attempts.find(|a| n > MAX_DENSE || valid(a));
-    let a = a.unwrap_or_else(|| dominant(&pivot_rows(n, rng), rng));
+        for (to, entry) in entries.iter_mut().zip(&mut a.entries) {
+            *to = (*entry * scale) as f32;
+            *entry = f64::from(*to);
+        }
+        if n > MAX_DENSE || valid(&a) {
+            return;
+        }
+    }
+    let a = dominant(&pivot_rows(n, rng), rng);
     entries.iter_mut().zip(a.entries).for_each(|(to, from)| *to = from as f32);
 }
 
@@ -80,22 +85,26 @@ fn draw(class: Class, rng: &mut Rng) -> f64 {
     }
 }
 
+#[inline(always)]
 fn matrix(n: usize, class: Class, rng: &mut Rng) -> Matrix {
     let rows = pivot_rows(n, rng);
     let ties = matches!(class, Class::Exact | Class::Ties | Class::Singular);
     let mut a = match n <= if ties { MAX_TIED } else { MAX_DENSE } {
-        true => Matrix { n, entries: (0..n * n).map(|_| draw(class, rng)).collect() },
+        true => Matrix::from_fn(n, |_| draw(class, rng)),
         false => dominant(&rows, rng),
     };
-    let off_pivots = itertools::iproduct!(0..n, 0..n).filter(|&(i, j)| i != rows[j]);
     match class {
         Class::ZeroPivot | Class::TinyPivot => {
             let tiny = if class == Class::ZeroPivot { 0.0 } else { 1e-6 * power_of_two(12, rng) };
-            let shrunk = off_pivots.filter(|&place| place == (0, 0) || rng.one_in(2));
-            shrunk.for_each(|(i, j)| a[i][j] *= tiny);
+            for i in 0..n {
+                for (j, entry) in a[i].iter_mut().enumerate() {
+                    let shrinks = i != rows[j] && (i + j == 0 || rng.one_in(2));
+                    *entry *= select_unpredictable(shrinks, tiny, 1.0);
+                }
+            }
         }
         Class::Permutation => {
-            a = Matrix::zero(n);
+            a.entries.fill(0.0);
             (0..n).for_each(|j| a[rows[j]][j] = if rng.one_in(4) { -1.0 } else { 1.0 });
         }
         Class::Wide => {
@@ -123,7 +132,7 @@ fn dominant(rows: &[usize], rng: &mut Rng) -> Matrix {
     let n = rows.len();
     // Half of the weight is spread thinly, and half is in one entry so that each update counts.
     let thin = OFF_DIAGONAL / 2.0 / n as f64;
-    let mut a = Matrix { n, entries: (0..n * n).map(|_| rng.uniform(-thin, thin)).collect() };
+    let mut a = Matrix::from_fn(n, |_| rng.uniform(-thin, thin));
     let spread = (8.0 / n as f64).min(0.2);
     for (j, &row) in rows.iter().enumerate() {
         a[rng.below(n)][j] = rng.uniform(-OFF_DIAGONAL, OFF_DIAGONAL) / 2.0;

@@ -1,7 +1,9 @@
 //! Holds an output against what was expected, and says what is wrong with it.
 
+use std::cell::OnceCell;
+
 use itertools::Itertools;
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
 use super::leeway::Leeway;
 use super::{Allowed, Expect, Rule, Stated};
@@ -42,38 +44,24 @@ impl Expect {
         start: usize,
         mut passed: impl FnMut(Judgement),
     ) -> Option<(usize, Fault)> {
-        let column =
-            |it: &Stated| (it.clone(), output.element(it.operand), output.bytes(it.operand));
-        let columns: SmallVec<[_; 2]> = self.outputs.iter().map(column).collect();
+        let mut judgements: SmallVec<[_; 8]> = smallvec![Judgement::default(); self.calls - start];
+        let mut wrong = None;
+        for stated in &self.outputs {
+            let found = output.element(stated.operand).specialise(
+                #[inline(always)]
+                |element| {
+                    self.judge_column(stated, element, (input, output), start, &mut judgements)
+                },
+            );
+            if let Some((call, index)) = found {
+                judgements.truncate(call - start);
+                wrong = Some((call, stated, index));
+            }
+        }
         let elements = self.outputs.iter().map(|it| it.len as u32).sum::<u32>();
         let (mut checks, mut single) =
             (&self.checks[self.checks.partition_point(|it| it.0 < start)..], None);
-        for call in start..self.calls {
-            let mut judgement = Judgement::default();
-            for (stated, element, bytes) in &columns[..] {
-                let rules = &self.rules[stated.rules(call)];
-                let leeway = self.leeway(stated.operand, rules);
-                let wrong = element.specialise(
-                    #[inline(always)]
-                    |element| {
-                        let bytes = &bytes[call * stated.len * element.size()..];
-                        let excuses = |rule, bits| {
-                            let choices = self.choices(rule).iter();
-                            (choices.filter_map(|&it| leeway?.admits(it, bits)).reduce(f64::min))
-                                .or((element.is_nan(bits) && signals(input, call)).then_some(0.0))
-                        };
-                        self.first_wrong(rules, element, bytes, excuses, &mut judgement)
-                    },
-                );
-                if let Some(index) = wrong {
-                    let choices = self.choices(&rules[index]).iter();
-                    let choices = choices.map(|&it| leeway.map_or(it, |leeway| leeway.widened(it)));
-                    return Some((
-                        call,
-                        mismatch(&output.call(call), stated.operand, index, choices),
-                    ));
-                }
-            }
+        for (call, &(mut judgement)) in (start..).zip(judgements.iter()) {
             while let Some((_, check)) = checks.first().filter(|(its_call, _)| *its_call == call) {
                 checks = &checks[1..];
                 let (one_input, one_output) =
@@ -92,6 +80,38 @@ impl Expect {
                 return Some((call, Fault::new(Kind::Value, message + note)));
             }
             passed(Judgement { judged: elements - judgement.unjudged, ..judgement });
+        }
+        let (call, stated, index) = wrong?;
+        let rules = &self.rules[stated.rules(call)];
+        let (leeway, choices) = (self.leeway(stated.operand, rules), self.choices(&rules[index]));
+        let choices = choices.iter().map(|&it| leeway.map_or(it, |leeway| leeway.widened(it)));
+        Some((call, mismatch(&output.call(call), stated.operand, index, choices)))
+    }
+
+    /// Adds one output to the judgements of the calls from `start` on, up to the first wrong
+    /// element. Returns that one's call and index.
+    #[inline(always)]
+    fn judge_column(
+        &self,
+        stated: &Stated,
+        element: Type,
+        (input, output): (&Input, &Output),
+        start: usize,
+        judgements: &mut [Judgement],
+    ) -> Option<(usize, usize)> {
+        let column = output.bytes(stated.operand);
+        for (call, judgement) in (start..).zip(judgements) {
+            let (rules, leeway) = (&self.rules[stated.rules(call)], OnceCell::new());
+            let excuses = |rule, bits| {
+                let leeway = leeway.get_or_init(|| self.leeway(stated.operand, rules));
+                let choices = self.choices(rule).iter();
+                (choices.filter_map(|&it| leeway.as_ref()?.admits(it, bits)).reduce(f64::min))
+                    .or((element.is_nan(bits) && signals(input, call)).then_some(0.0))
+            };
+            let bytes = &column[call * stated.len * element.size()..];
+            if let Some(index) = self.first_wrong(rules, element, bytes, excuses, judgement) {
+                return Some((call, index));
+            }
         }
         None
     }

@@ -34,6 +34,10 @@
 /* A float result is popped, and rounded, as a caller would. */
 #define LOAD_x87(register, offset)
 #define STORE_x87(register, offset) POP_##register offset(BASE)
+/* So a continuation must leave one, where its stencil might have returned one instead. */
+#define MAKE_x87(register, offset) fldz
+#define MAKE_int(register, offset)
+#define MAKE_xmm(register, offset)
 #define POP_st0 fstps
 #define POP_st0_double fstpl
 /* This passes through the slot that the return address is about to take. */
@@ -114,5 +118,6 @@ function agent_landing
     LOAD_ARGUMENTS
     jmp agent_again
 #endif
-1:  ret
+1:  MAKE_RESULTS
+    ret
     .size agent_landing, . - agent_landing

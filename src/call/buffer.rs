@@ -25,7 +25,7 @@ pub struct PlacedBuffer {
     /// The same address in the first view of the RAM.
     pub near: u64,
     /// Where the host finds it. If that is elsewhere, the agent copies it in and out.
-    staged: u64,
+    pub staged: u64,
     /// Where the host finds the elements of each call: those in the buffer, unless they are swapped.
     column: u64,
     column_stride: u64,
@@ -60,7 +60,7 @@ impl PlacedBuffer {
         let &Buffer { alignment, read_after, .. } = request.buffer;
         let misalignment = placement.misalignment(index, is_patched_in) * alignment;
         let mut buffer = match Self::in_window(request, placement, misalignment, layout) {
-            Some(it) => Self { staged: script.allocate(it.total()) + it.front, ..it },
+            Some(it) => it.staged_apart(script),
             None => {
                 // Each call's buffer is as misaligned as the first, so any can be repeated alone.
                 let (total, unit) = (bytes + read_after + 2 * BORDER, alignment.max(BORDER));
@@ -68,7 +68,9 @@ impl PlacedBuffer {
                     if is_swapped || calls == 1 { 0 } else { total.next_multiple_of(unit) };
                 let room = total + unit - BLOCK + misalignment + (calls - 1) * stride;
                 let near = (script.allocate(room) + BORDER).next_multiple_of(unit) + misalignment;
-                Self { stride, front: BORDER, back: BORDER, ..Self::bare(near, request) }
+                let it = Self { stride, front: BORDER, back: BORDER, ..Self::bare(near, request) };
+                // QEMU forgets what it has translated only when the guest writes there.
+                if request.buffer.is_executable { it.in_blocks().staged_apart(script) } else { it }
             }
         };
         buffer.address += request.view;
@@ -114,6 +116,18 @@ impl PlacedBuffer {
         Some(Self { front: near - start, back: end - near - readable, ..Self::bare(near, request) })
     }
 
+    /// Cuts its borders to whole blocks.
+    fn in_blocks(self) -> Self {
+        let (start, end) = (self.near - self.front, self.near - self.front + self.total());
+        let front = self.near - start.next_multiple_of(BLOCK);
+        Self { front, back: self.back - end % BLOCK, ..self }
+    }
+
+    #[inline]
+    fn staged_apart(self, script: &mut Script) -> Self {
+        Self { staged: script.allocate(self.total()) + self.front, ..self }
+    }
+
     #[inline]
     fn bare(near: u64, request: &Request) -> Self {
         let (address, staged, column) = (near, near, near);
@@ -131,10 +145,12 @@ impl PlacedBuffer {
         }
     }
 
+    /// Code must be written at the very addresses at which QEMU has run it.
     #[inline]
-    pub fn copy_in(&self, script: &mut Script) {
+    pub fn copy_in(&self, buffer: &Buffer, script: &mut Script) {
         if self.staged != self.near {
-            script.copy(self.near - self.front, self.staged - self.front, self.total());
+            let to = if buffer.is_executable { self.address } else { self.near };
+            script.copy(to - self.front, self.staged - self.front, self.total());
         }
     }
 

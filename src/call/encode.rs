@@ -81,6 +81,7 @@ impl Encoder<'_, '_> {
         let mut bytes = RECORD_BYTES + calls * run.rows.caller.row_bytes as u64;
         for &step in run.steps() {
             for buffer in &step.plan.buffers {
+                let places = places + u64::from(buffer.is_executable);
                 bytes += places * (buffer::size_of(buffer, step) + buffer::overhead(buffer));
                 buffers += 1;
             }
@@ -102,7 +103,7 @@ impl Encoder<'_, '_> {
             for (placed, buffer) in own.iter().zip(&step.plan.buffers) {
                 let piece = poison.piece(placement.noise, index);
                 placed.fill(buffer, step, own, piece, self.script.memory);
-                placed.copy_in(&mut self.script);
+                placed.copy_in(buffer, &mut self.script);
                 index += 1;
             }
         }

@@ -15,6 +15,7 @@ mod rows;
 mod session;
 mod stack;
 mod tracing;
+mod unbound;
 
 use anyhow::Result;
 use itertools::Either;

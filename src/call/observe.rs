@@ -11,6 +11,8 @@ use super::{PlannedStep, Run};
 use crate::case::Argument;
 use crate::guest::{Cell, Memory, Platform, RowWord, Stop};
 use crate::input::Output;
+use crate::isa::LONGEST_INSTRUCTION;
+use crate::link::by_capstone;
 use crate::trace::Trace;
 
 pub struct Observation<'a> {
@@ -96,11 +98,12 @@ impl<'a> Observation<'a> {
         self.patcher.continuation(self.word(row, RowWord::Tag))
     }
 
-    /// Which of the last step's exits that is.
+    /// Which of the last step's exits a call took.
     #[inline]
     pub fn exit(&self, row: &[u8]) -> Option<usize> {
-        let reached = self.continuation(row)?;
-        self.run.last().plan.symbol.exits.iter().position(|exit| exit.name == reached)
+        let plan = self.run.last().plan;
+        let Some(reached) = self.continuation(row) else { return plan.return_exit };
+        plan.symbol.exits.iter().position(|exit| exit.name == reached)
     }
 
     /// Whether each call got as far as to give its results.
@@ -142,6 +145,26 @@ impl<'a> Observation<'a> {
             let buffers = step.plan.buffers.iter().zip(all);
             buffers.map(move |(buffer, placed)| SeenBuffer { buffer, placed, step, all })
         })
+    }
+
+    /// Where an instruction is, as `symbol+0x1c`, and on further lines what it is.
+    #[cold]
+    pub fn describe(&self, pc: u64) -> Option<String> {
+        let image = &self.patcher.image;
+        let in_image = image.locate(pc).map(|place| (place, image.instruction_at(pc)));
+        let (place, text) = in_image.or_else(|| self.describe_in_operand(pc))?;
+        Some(place + &text.map(|text| format!("\n  executing {text}")).unwrap_or_default())
+    }
+
+    fn describe_in_operand(&self, pc: u64) -> Option<(String, Option<String>)> {
+        let holds = |it: &SeenBuffer| pc.wrapping_sub(it.placed.address) < it.placed.bytes;
+        let SeenBuffer { buffer, placed, step, .. } = self.buffers().find(holds)?;
+        let (isa, offset) = (self.platform.toolset.target.isa, pc - placed.address);
+        // A run that stopped has copied no buffer back.
+        let start = if self.stop.is_some() { placed.near } else { placed.staged };
+        let bytes = self.memory.bytes(start + offset, LONGEST_INSTRUCTION as usize);
+        let line = by_capstone(isa, Some(isa.default_mode), bytes, offset).into_iter().next();
+        Some((format!("{}+{offset:#x}", self.name(step, buffer.operand)), line.map(|it| it.text)))
     }
 
     /// Names an operand, and in a chain the step that it belongs to.

@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::placement::{CODE_PERIOD, Placement, Position};
+use super::unbound::Stretches;
 use super::{Plan, Run};
 use crate::generate::Rng;
 use crate::guest::{BLOCK, Caller, Memory, Platform, Script};
@@ -32,6 +33,7 @@ pub struct Patcher<'a> {
     /// What is added to the addresses of code, data and holes.
     pub view: u64,
     pub copies: Vec<Copy>,
+    pub unbound: Stretches<'a>,
     /// Whether the tracer had the image when the guest was given it.
     pub is_traced: Option<bool>,
     /// Those whose landing pads are in the image.
@@ -61,9 +63,11 @@ impl<'a> Patcher<'a> {
         image.seek(start);
         plans.iter().try_for_each(|plan| image.link(&plan.unit))?;
         let continuations = plans.iter().flat_map(|plan| &plan.continuations).unique();
+        // Even without shared code it is not empty, so that the first copy starts here.
+        let mut unsent = start..image.end().max(start + 1);
         Ok(Self {
-            // Even without shared code it is not empty, so that the first copy starts here.
-            unsent: start..image.end().max(start + 1),
+            unbound: Stretches::new(plans, layout, view, &mut unsent.end),
+            unsent,
             continuations: continuations.map(String::as_str).collect(),
             copies: vec![],
             is_traced: None,
@@ -120,9 +124,9 @@ impl<'a> Patcher<'a> {
         let falls_into = run.last().plan.unit.final_jump().filter(|_| !position.keeps_jump);
         let falls_into = falls_into.and_then(|name| Some((name, self.tag(name)?)));
 
-        let (mut rest, nowhere) = (bindings, layout.nowhere() + self.view);
+        let (mut rest, unbound) = (bindings, self.unbound.clone());
         let binders = run.steps().iter().enumerate().map(|(index, step)| {
-            let (symbol, landings) = (&step.plan.symbol, &landings);
+            let (symbol, landings, unbound) = (&step.plan.symbol, &landings, &unbound);
             let values = rest.split_off(..symbol.holes.len()).expect("a binding for each hole");
             let next = match index + 1 == run.steps().len() {
                 true => falls_into.map(|(name, _)| name),
@@ -136,7 +140,7 @@ impl<'a> Patcher<'a> {
                 } else if let Some(&(_, entry)) = landings.iter().find(|(it, _)| *it == name) {
                     Binding::Code(entry)
                 } else {
-                    Binding::Value(nowhere)
+                    Binding::Value(unbound.address(name))
                 }
             }
         });

@@ -6,8 +6,9 @@ use anyhow::{Context, Result};
 use itertools::Itertools;
 
 use super::RowPlan;
+use super::unbound::Unbound;
 use crate::case::{Argument, Case, Operand, Role, Symbol, Type};
-use crate::guest::{Convention, Place, Platform};
+use crate::guest::{Convention, Place, Platform, Signature};
 use crate::link::{Binding, Image, Piece, Unit};
 
 pub struct Plan {
@@ -17,6 +18,9 @@ pub struct Plan {
     pub(super) convention: Arc<Convention>,
     /// The continuations that its code mentions, right or wrong.
     pub(super) continuations: Vec<String>,
+    pub unbound: Vec<Unbound>,
+    /// Whether they can lie behind a guard: there is one, and the relocations reach it.
+    pub(super) guards_unbound: bool,
     pub(super) buffers: Vec<Buffer>,
     /// For each operand, the buffer that holds it.
     pub(super) buffer_of: Vec<Option<usize>>,
@@ -24,6 +28,8 @@ pub struct Plan {
     pub(super) result: Option<Place>,
     /// For each exit, the places of what it passes on.
     pub(super) exits: Vec<Vec<Place>>,
+    /// The one among them by which a stencil returns.
+    pub(super) return_exit: Option<usize>,
     /// How many bytes above the stack pointer are its own.
     pub(super) stack_bytes: u64,
     /// How far below the ABI's position the stack pointer is at its entry.
@@ -45,6 +51,7 @@ pub(super) struct Buffer {
     pub element_bytes: u64,
     pub alignment: u64,
     pub read_after: u64,
+    pub is_executable: bool,
     /// Its address is patched into the code.
     pub is_hole: bool,
     /// It is scratch or follows from the shape, so the calls of a run can share it.
@@ -74,12 +81,29 @@ impl Plan {
             convention.arguments(&types).with_context(|| format!("in {}", symbol.name))
         };
         let arguments = locate(&symbol.arguments)?;
-        let exits: Vec<_> = (symbol.exits.iter()).map(|exit| locate(&exit.passes)).try_collect()?;
+        let exits = symbol.exits.iter().map(|exit| match &exit.passes[..] {
+            [result] if exit.is_return() => {
+                let places = vec![convention.result(result.element(operands))?];
+                Ok(Signature { places, stack_bytes: 0 })
+            }
+            passes => locate(passes),
+        });
+        let exits: Vec<_> = exits.try_collect()?;
         let result = symbol.returns.map(|operand| convention.result(operands[operand].element));
-        let continuations = unit.holes().filter(|name| is_continuation(name));
+        let open = unit.holes().filter(|name| symbol.holes.iter().all(|hole| hole.name != *name));
+        let (continuations, unbound): (Vec<_>, Vec<_>) =
+            open.partition(|name| !unit.is_extern(name) && is_continuation(name));
+        let layout = &platform.layout;
+        let links = |view, unbound_at| links(platform, symbol, &unit, view, (&unbound, unbound_at));
+        let guards_unbound = !layout.guards.is_empty()
+            && (unbound.is_empty() || links(0, layout.unbound.end - layout.page));
+        let unbound_at = if guards_unbound { layout.unbound.start } else { layout.code.start };
 
         Ok(Self {
-            continuations: continuations.map(Into::into).collect(),
+            continuations: continuations.into_iter().map(Into::into).collect(),
+            unbound: unbound.iter().map(|name| Unbound::new(name, &unit)).collect(),
+            guards_unbound,
+            return_exit: symbol.exits.iter().position(|exit| exit.is_return()),
             buffer_of: (0..operands.len())
                 .map(|operand| buffers.iter().position(|buffer| buffer.holds(operand)))
                 .collect(),
@@ -88,7 +112,7 @@ impl Plan {
                 .map(|it| it.stack_bytes)
                 .fold(arguments.stack_bytes, u64::max),
             stack_offset: if symbol.is_stencil() { stack_offset } else { 0 },
-            may_lie_far: links_far(platform, symbol, &unit),
+            may_lie_far: layout.far != 0 && links(layout.far, unbound_at),
             result: result.transpose()?,
             exits: exits.into_iter().map(|signature| signature.places).collect(),
             arguments: arguments.places,
@@ -140,6 +164,7 @@ impl Buffer {
             element_bytes: size as u64,
             alignment: declared.align.unwrap_or(least) as u64,
             read_after: declared.read_after as u64,
+            is_executable: declared.is_executable,
             is_hole: false,
             operand,
             element,
@@ -156,16 +181,24 @@ impl Buffer {
     }
 }
 
-/// Tries a copy up there. Its code model decides, and only the relocations tell which that is.
-fn links_far(platform: &Platform, symbol: &Symbol, unit: &Unit) -> bool {
+/// Tries a copy in a view of the RAM, with the unbound symbols at some address. Its code model
+/// decides, and only the relocations tell which that is.
+fn links(
+    platform: &Platform,
+    symbol: &Symbol,
+    unit: &Unit,
+    view: u64,
+    (unbound, unbound_at): (&[&str], u64),
+) -> bool {
     const SOME_IMMEDIATE: u64 = 8;
-    let layout = &platform.layout;
-    let up = |range: &std::ops::Range<u64>| range.start + layout.far..range.end + layout.far;
+    let (layout, isa) = (&platform.layout, platform.toolset.target.isa);
+    let up = |range: &std::ops::Range<u64>| range.start + view..range.end + view;
     let bind = |name: &str| match symbol.holes.iter().find(|hole| hole.name == name) {
         Some(hole) if hole.immediate => Binding::Value(SOME_IMMEDIATE),
-        Some(_) => Binding::Value(layout.ram.end + layout.far),
-        None => Binding::Code(layout.code.start + layout.far),
+        Some(_) => Binding::Value(layout.ram.end + view),
+        None if unbound.contains(&name) => Binding::Value(unbound_at + view),
+        None => Binding::Code((layout.code.start + view) | isa.default_mode as u64),
     };
-    let mut image = Image::new(platform.toolset.target.isa, up(&layout.code), up(&layout.data));
-    layout.far != 0 && image.copy(&[Piece { unit, bind: &bind }]).is_ok()
+    let mut image = Image::new(isa, up(&layout.code), up(&layout.data));
+    image.copy(&[Piece { unit, bind: &bind }]).is_ok()
 }

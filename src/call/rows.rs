@@ -82,10 +82,13 @@ impl RowPlan {
         let places = steps.iter().flat_map(|it| it.exits.iter().flatten().chain(&it.arguments));
         let slots = places.filter_map(|place| place.slot(architecture.word));
         let slots = slots.reduce(|all, it| all.start.min(it.start)..all.end.max(it.end));
+        let returned = last.return_exit.map_or(last.result.as_slice(), |exit| &last.exits[exit]);
+        let exits = last.symbol.exits.iter().zip(&last.exits);
+        let passed = exits.clone().filter(|(exit, _)| !exit.is_return()).map(|(_, places)| places);
         let caller = platform.caller(&Transfers {
             arguments,
-            results: registers(last.result.as_slice()) | saved & arguments,
-            passed: if is_stencil { registers(&last.exits.concat()) | also } else { 0 },
+            results: registers(returned) | saved & arguments,
+            passed: passed.fold(0, |all, places| all | registers(places) | also),
             saved: saved & !arguments,
             passes_slots: is_stencil && slots.is_some(),
             slots: slots.unwrap_or_default(),
@@ -103,9 +106,10 @@ impl RowPlan {
                 element,
             }
         };
-        let exits = last.symbol.exits.iter().zip(&last.exits).map(|(exit, places)| {
+        let exits = exits.map(|(exit, places)| {
             let all = exit.passes.iter().cloned().zip(places);
-            all.map(|(argument, place)| value(last, &caller.passed, argument, place)).collect()
+            let cells = if exit.is_return() { &caller.results } else { &caller.passed };
+            all.map(|(argument, place)| value(last, cells, argument, place)).collect()
         });
         let saved_bytes = architecture.members(saved & !arguments).map(|it| it.bytes.clone());
         Ok(Self {

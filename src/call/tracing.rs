@@ -30,20 +30,23 @@ pub fn announce(
         )?;
     }
     tracer.begin_script();
-    let mut operands = vec![];
+    let (mut operands, mut executable) = (vec![], vec![]);
     for (run, encoded) in runs.iter().zip(&batch.runs) {
         let Some(detail) = run.tracing else { break };
         let buffers = run.steps().iter().flat_map(|step| &step.plan.buffers);
         operands.clear();
+        executable.clear();
         for (buffer, placed) in buffers.zip(&batch.buffers[encoded.buffers.clone()]) {
             let (start, end) = (placed.address, placed.address + placed.bytes);
             operands.push((start..end, buffer.role != Role::In || buffer.output.is_some()));
+            executable.extend(buffer.is_executable.then_some(start..end));
             if placed.read_after > 0 {
                 operands.push((start..end + placed.read_after, false));
             }
         }
         tracer.expect(&Limits {
             operands: &operands,
+            executable: &executable,
             stack: layout.stack.start + layout.far..layout.stack.end + layout.far,
             stack_pointer: encoded.stack_pointer - run.last().plan.convention.stack().pushed,
             frame_end: stack::caller_frame(run, layout) + layout.far,

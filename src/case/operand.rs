@@ -36,6 +36,8 @@ pub struct Operand {
     pub align: Option<usize>,
     /// How many bytes past its end may be read. They hold garbage.
     pub read_after: usize,
+    /// Whether it is scratch in which the code may run what it has written.
+    pub is_executable: bool,
 }
 
 /// What the code under test may do with an operand.
@@ -142,6 +144,7 @@ impl Operand {
             fill: Fill::None,
             align: None,
             read_after: 0,
+            is_executable: false,
         }
     }
 

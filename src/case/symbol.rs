@@ -9,6 +9,8 @@ use super::{Argument, Operand, Role, is_name_part};
 
 /// What suites call the convention of a target's ordinary functions.
 pub const C_CONVENTION: &str = "c";
+/// Stands where a continuation would, for a stencil that returns.
+const RETURN: &str = "return";
 
 /// A function under test. Operands are named by their index in the case.
 #[derive(Clone, Debug, Default)]
@@ -40,12 +42,12 @@ pub struct Hole {
     pub immediate: bool,
 }
 
-/// A continuation that a stencil jumps to.
+/// A continuation that a stencil jumps to, or its return.
 #[derive(Clone, Debug)]
 pub struct Exit {
     /// Its name in the object file.
     pub name: String,
-    /// Its arguments: an output among them is judged, and all else must arrive as it says.
+    /// Its arguments, or the result: an output among them is judged, and all else must arrive as it says.
     pub passes: Vec<Argument>,
 }
 
@@ -55,14 +57,15 @@ impl Symbol {
         self.convention.as_deref().unwrap_or(C_CONVENTION)
     }
 
-    /// Whether it ends in a continuation, as opposed to returning.
+    /// Whether it is copied and patched, as opposed to being an ordinary routine.
     pub fn is_stencil(&self) -> bool {
         !self.exits.is_empty()
     }
 
     /// The names of its holes and continuations.
     pub fn hole_names(&self) -> impl Iterator<Item = &String> {
-        self.holes.iter().map(|hole| &hole.name).chain(self.exits.iter().map(|exit| &exit.name))
+        let continuations = self.exits.iter().filter(|exit| !exit.is_return());
+        self.holes.iter().map(|hole| &hole.name).chain(continuations.map(|exit| &exit.name))
     }
 
     /// Its own arguments, and those of its continuations.
@@ -83,20 +86,8 @@ impl Symbol {
             || operands.iter().positions(|output| output.in_place_of == Some(operand)).any(reached)
     }
 
-    /// Parses `r = name(a, &b)`.
     pub(super) fn routine(text: &str, operands: &mut Operands) -> Result<Self> {
-        let text = operands.variant.expand(text)?;
-        let (result, call) = text.split_once('=').filter(|it| !it.0.contains('(')).unzip();
-        let mut symbol = Self::called(call.unwrap_or(&text), operands)?;
-        if let Some(name) = result.map(str::trim) {
-            let index = operands.resolve(name)?;
-            let operand = &operands.list[index];
-            ensure!(
-                operand.is_scalar() && operand.role != Role::In,
-                "it cannot return `{operand}`; name a scalar under `outputs`"
-            );
-            symbol.returns = Some(index);
-        }
+        let symbol = Self::called(&operands.variant.expand(text)?, operands)?;
         symbol.check(&operands.list)?;
         Ok(symbol)
     }
@@ -120,6 +111,12 @@ impl Symbol {
             let exit = Exit::parse(&variant.expand(text)?, operands);
             symbol.exits.push(exit.with_context(|| format!("continuation `{text}`"))?);
         }
+        if let Some(result) = symbol.returns.take() {
+            let exit = symbol.exits.iter_mut().find(|it| it.is_return() && it.passes.is_empty());
+            let exit =
+                exit.context("its `name` has a result, so it needs `continuation: return`")?;
+            exit.passes.push(Argument::Value(result));
+        }
         if let Some(name) = variant.expand_optional(&entry.branch)? {
             let index = operands.resolve(&name)?;
             let operand = &operands.list[index];
@@ -133,19 +130,29 @@ impl Symbol {
         Ok(symbol)
     }
 
-    /// Parses `name(a, &b)`. The parentheses are optional when empty.
+    /// Parses `r = name(a, &b)`. The result is optional, and so are empty parentheses.
     fn called(text: &str, operands: &mut Operands) -> Result<Self> {
-        let (name, arguments) = parse_call(text, operands)?;
+        let (result, call) = text.split_once('=').filter(|it| !it.0.contains('(')).unzip();
+        let (name, arguments) = parse_call(call.unwrap_or(text), operands)?;
         for operand in arguments.iter().filter_map(Argument::value) {
             let Operand { name, role, .. } = &operands.list[operand];
             ensure!(role.is_input(), "`{name}` has no value on entry; pass `&{name}`");
         }
-        Ok(Self { name, arguments, ..Self::default() })
+        let returns = result.map(|name| operands.resolve(name.trim())).transpose()?;
+        if let Some(operand) = returns.map(|index| &operands.list[index]) {
+            ensure!(
+                operand.is_scalar() && operand.role != Role::In,
+                "it cannot return `{operand}`; name a scalar under `outputs`"
+            );
+        }
+        Ok(Self { name, arguments, returns, ..Self::default() })
     }
 
     /// Checks that the symbol gets every input, and has exactly one way to give each output.
     fn check(&self, operands: &[Operand]) -> Result<()> {
-        if let Some(name) = self.hole_names().duplicates().next() {
+        let names =
+            self.holes.iter().map(|it| &it.name).chain(self.exits.iter().map(|it| &it.name));
+        if let Some(name) = names.duplicates().next() {
             bail!("`{name}` names two holes or continuations; rename one");
         }
         for (index, operand) in operands.iter().enumerate() {
@@ -211,8 +218,17 @@ impl Hole {
 }
 
 impl Exit {
+    /// Whether the stencil returns here, as opposed to jumping.
+    #[inline]
+    pub fn is_return(&self) -> bool {
+        self.name == RETURN
+    }
+
     fn parse(text: &str, operands: &mut Operands) -> Result<Self> {
-        let (name, passes) = parse_call(text, operands)?;
+        let result = text.strip_prefix("return ").map(str::trim).filter(|it| !it.starts_with('('));
+        let text = result.map_or(text.into(), |result| format!("{RETURN}({result})"));
+        let (name, passes) = parse_call(&text, operands)?;
+        ensure!(name != RETURN || passes.len() <= 1, "a stencil can return only one value");
         Ok(Self { name, passes })
     }
 }

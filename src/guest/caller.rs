@@ -189,6 +189,7 @@ impl Caller {
             format!("-DSTORE_SAVED={}", record("STORE", transfers.saved, 0)),
             format!("-DLOAD_ARGUMENTS={}", arguments.assembly("LOAD", word, stack.bias)),
             format!("-DSTORE_RESULTS={}", results.assembly("STORE", word, 0)),
+            format!("-DMAKE_RESULTS={}", results.assembly("MAKE", word, 0)),
             format!("-DSTORE_PASSED={}", passed.assembly("STORE", word, stack.bias + stack.pushed)),
             format!("-DROW_BYTES={row_bytes}"),
             format!("-DMORE_GARBAGE={}", PIECE / 2),

@@ -20,6 +20,9 @@ const FAR: u64 = 0x12_8000_0000;
 /// An Armv7-M MPU has eight regions, and eight guards enclose seven windows.
 const BOARD_WINDOWS: u64 = 7;
 const USER_WINDOWS: u64 = 16;
+const BOARD_UNBOUND: u64 = 256 * KIB;
+/// A Thumb call reaches 16 MiB.
+const USER_UNBOUND: u64 = 8 * MIB;
 
 /// Guest addresses. Code never shares a page with data that changes, since QEMU would translate
 /// it again after each store.
@@ -46,6 +49,8 @@ pub struct Layout {
     /// Where the host leaves code for the agent to copy.
     pub staged_code: u64,
     pub data: Range<u64>,
+    /// The first guard, which is large: the symbols that nothing defines lie here.
+    pub unbound: Range<u64>,
     /// Between guards. Every call uses them, so the agent copies buffers in and out.
     pub windows: Vec<Range<u64>>,
     /// The stack of the code under test, with a guard below.
@@ -85,13 +90,18 @@ impl Layout {
         let data = take(512 * KIB);
         let code = take(MIB);
         let staged_code = take(MIB).start;
-        let mut guards = vec![];
-        let mut after_guard = |size| {
+        // An MPU's region must be aligned to its size.
+        let free = take(0).end;
+        take(free.next_multiple_of(BOARD_UNBOUND) - free);
+        let unbound = take(if board.is_some() { BOARD_UNBOUND } else { USER_UNBOUND });
+        let mut guards = vec![unbound.clone()];
+        let before_guard = |_| {
+            let window = take(window_size);
             guards.push(take(page));
-            take(size)
+            window
         };
-        let windows = (0..window_count).map(|_| after_guard(window_size)).collect();
-        let stack = after_guard(256 * KIB);
+        let windows = (0..window_count).map(before_guard).collect();
+        let stack = take(256 * KIB);
         if board.is_some_and(|board| board.mpu_regions == 0) {
             guards.clear();
         }
@@ -113,6 +123,7 @@ impl Layout {
             code,
             staged_code,
             data,
+            unbound,
             windows,
             stack,
             guards,
@@ -122,11 +133,6 @@ impl Layout {
     /// The most that one input's buffers may take. The rest of `bulk` is for borders.
     pub fn input_limit(&self) -> u64 {
         self.bulk.end.saturating_sub(self.bulk.start + 64 * KIB)
-    }
-
-    /// An address in no buffer, for holes that a case does not fill.
-    pub fn nowhere(&self) -> u64 {
-        self.windows[0].start - self.page / 2
     }
 
     /// The first view of an address, which is the one that the host and the agent use.

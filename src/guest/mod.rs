@@ -18,7 +18,7 @@ mod self_test;
 
 pub use agent::Agent;
 pub use architecture::RegisterSet;
-pub use arguments::Place;
+pub use arguments::{Place, Signature};
 pub use caller::{Caller, Cell, Cells, RowWord, Transfers};
 pub use convention::{Convention, Widening};
 pub use conventions::Conventions;

@@ -22,6 +22,9 @@ pub use relocation::{
 /// The name by which code asks for the address of the global offset table.
 pub const GOT_SYMBOL: &str = "_GLOBAL_OFFSET_TABLE_";
 
+/// In bytes, on any instruction set.
+pub const LONGEST_INSTRUCTION: u64 = 16;
+
 /// Every supported instruction set.
 pub static ALL: [&Isa; 11] = [
     &aarch64::AARCH64,

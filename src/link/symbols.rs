@@ -3,6 +3,7 @@
 use super::Image;
 use super::image::Placed;
 use super::object::{Access, Role, Symbol};
+use crate::isa::LONGEST_INSTRUCTION;
 
 /// A function or variable in an image.
 #[derive(Clone, Debug, PartialEq)]
@@ -39,7 +40,6 @@ impl Image {
 
     /// Disassembles the patched instruction at `address`.
     pub fn instruction_at(&self, address: u64) -> Option<String> {
-        const LONGEST_INSTRUCTION: u64 = 16;
         let address = address & !self.isa.mode_bit();
         let placed = self.placed_at(address).filter(|it| it.section().access == Access::Code)?;
         let run = placed.section().run_at(address - placed.range.start)?;

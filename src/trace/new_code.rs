@@ -7,9 +7,9 @@ use super::decode::Decoded;
 use super::pattern::Instruction;
 use super::table::Note;
 use super::{Rules, Tracer};
+use crate::isa::LONGEST_INSTRUCTION;
 use crate::link::{Line, by_capstone};
 
-const LONGEST_INSTRUCTION: u64 = 16;
 /// With more blocks than this, the code is not the same from call to call.
 const MOST_BLOCKS: usize = 1 << 14;
 

@@ -80,6 +80,10 @@ impl Parting {
 }
 
 impl Refusal {
+    pub fn verb(&self) -> &'static str {
+        if self.is_store { "writes" } else { "reads" }
+    }
+
     pub fn kind(&self) -> Kind {
         match self.reason {
             Reason::Outside | Reason::ReadOnly => Kind::Memory,
@@ -93,7 +97,7 @@ impl Refusal {
 impl std::fmt::Display for Refusal {
     fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
         let Self { address, size, amount, .. } = self;
-        let verb = if self.is_store { "writes" } else { "reads" };
+        let verb = self.verb();
         let why = match self.reason {
             Reason::NotExecutable => {
                 return formatter.write_str("runs code in an operand that is not `executable`");

@@ -35,6 +35,8 @@ pub struct Hooks<'a> {
 pub struct Limits<'a> {
     /// The operands, each with whether it may be written. They may overlap.
     pub operands: &'a [(Range<u64>, bool)],
+    /// Those of them in which it may run code.
+    pub executable: &'a [Range<u64>],
     pub stack: Range<u64>,
     /// The register's value at the first instruction: on x86, with the return address pushed.
     pub stack_pointer: u64,
@@ -174,8 +176,10 @@ impl Tracer {
     /// Announces the next call of the script. If any is announced, all must be, in their order.
     pub fn expect(&mut self, limits: &Limits) -> Result<()> {
         let table = self.table_mut();
-        let operands =
-            limits.operands.iter().map(|(range, is_writable)| region(range, *is_writable));
+        let operands = limits.operands.iter().map(|(range, is_writable)| Region {
+            is_executable: limits.executable.contains(range),
+            ..region(range, *is_writable)
+        });
         let call = Call {
             regions: table.regions.append(operands)?,
             stack: region(&limits.stack, true),

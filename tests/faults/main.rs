@@ -13,6 +13,7 @@ mod long_runs;
 mod references;
 mod replay;
 mod run;
+mod runtime;
 mod search;
 mod shrinking;
 mod timing;

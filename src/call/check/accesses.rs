@@ -20,28 +20,31 @@ pub fn are_aligned(observation: &Observation) -> Result<(), Fault> {
 #[inline]
 fn refused(observation: &Observation) -> Option<Fault> {
     // What the processor itself stores for a trap is no access of the code.
-    let is_trap =
-        |it: &Refusal| matches!(observation.stop, Some(&Stop::Trap { pc, .. }) if pc == it.pc);
+    let is_trap = |it: &Refusal| {
+        it.reason != Reason::NotExecutable
+            && matches!(observation.stop, Some(&Stop::Trap { pc, .. }) if pc == it.pc)
+    };
     let refusal = observation.trace?.refusal().filter(|it| !is_trap(it))?;
     Some(explain(observation, &refusal))
 }
 
 #[cold]
 fn explain(observation: &Observation, refusal: &Refusal) -> Fault {
-    let (image, &Refusal { pc, address, .. }) = (&observation.patcher.image, refusal);
-    let what = in_words_of_the_case(observation, refusal).unwrap_or_else(|| refusal.to_string());
-    let place = image.locate(pc).unwrap_or(format!("{pc:#x}"));
-    let mut lines = vec![format!("{what}, at {place}")];
-    lines.extend(image.instruction_at(pc).map(|text| format!("  executing {text}")));
-    lines.push(format!("  address   {address:#x}"));
-    Fault::new(refusal.kind(), lines.join("\n"))
+    let &Refusal { pc, address, .. } = refusal;
+    let unbound = observation.patcher.unbound.reached(address, Some(refusal.verb()));
+    let Fault { kind, message } = unbound.unwrap_or_else(|| {
+        let what = in_words_of_the_case(observation, refusal);
+        Fault::new(refusal.kind(), what.unwrap_or_else(|| refusal.to_string()))
+    });
+    let place = observation.describe(pc).unwrap_or(format!("{pc:#x}"));
+    Fault::new(kind, format!("{message}, at {place}\n  address   {address:#x}"))
 }
 
 /// Names the operand, the variable or the frame that an access concerns.
 fn in_words_of_the_case(observation: &Observation, refusal: &Refusal) -> Option<String> {
     let Observation { platform, patcher, batch, .. } = observation;
     let &Refusal { address, size, is_store, reason, .. } = refusal;
-    let (verb, near) = (if is_store { "writes" } else { "reads" }, platform.layout.near(address));
+    let (verb, near) = (refusal.verb(), platform.layout.near(address));
     let nearest = observation.buffers().map(|it| {
         let (start, end) = (it.placed.address, it.placed.address + it.placed.bytes);
         (start.saturating_sub(address).max(address.saturating_sub(end)), it)

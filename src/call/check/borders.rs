@@ -95,7 +95,9 @@ pub fn constants(Observation { platform, patcher, memory, .. }: &Observation) ->
     for (address, code) in patcher.unprotected_code() {
         let found = memory.bytes(platform.layout.near(address), code.len());
         if found != code {
-            return Err(read_only(&patcher.image, address + first_difference(found, code) as u64));
+            let address = address + first_difference(found, code) as u64;
+            let unbound = patcher.unbound.reached(address, Some("writes"));
+            return Err(unbound.unwrap_or_else(|| read_only(&patcher.image, address)));
         }
     }
     Ok(())

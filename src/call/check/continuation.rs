@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 
+use crate::call::Plan;
 use crate::call::observe::Observation;
 use crate::guest::RowWord;
 use crate::kind::{Fault, Kind};
@@ -21,13 +22,16 @@ pub fn is_reached(observation: &Observation) -> Result<(), Fault> {
             continue;
         }
         let Some(exit) = observation.exit(row) else {
-            let expected = exits.iter().map(|exit| &exit.name).join(" or ");
+            let expected = expected(plan);
             let message = match reached {
                 Some(name) => format!("continues at {name} instead of {expected}"),
                 None => format!("returns without reaching its continuation {expected}"),
             };
             return Err(Fault::new(Kind::Continuation, message));
         };
+        if reached.is_none() {
+            continue;
+        }
         let expected = encoded.stack_pointer - plan.convention.stack().pushed;
         let moved = observation.word(row, RowWord::ContinuedStack).wrapping_sub(expected) as i64;
         let return_address = observation.word(row, RowWord::ContinuedReturn);
@@ -36,6 +40,13 @@ pub fn is_reached(observation: &Observation) -> Result<(), Fault> {
         }
     }
     Ok(())
+}
+
+/// Where a stencil should go on.
+#[cold]
+pub fn expected(plan: &Plan) -> String {
+    let exits = plan.symbol.exits.iter();
+    exits.map(|exit| if exit.is_return() { "returning" } else { &exit.name }).join(" or ")
 }
 
 #[cold]

@@ -9,10 +9,12 @@ pub fn pointer(observation: &Observation) -> Result<(), Fault> {
     if observation.registers().is_none() {
         return Ok(());
     }
-    // What a stencil does to it shows at the continuation.
-    let run = observation.run;
-    let rows = observation.rows().skip(if run.rows.exits.is_empty() { 0 } else { run.calls() - 1 });
-    let after = rows.map(|row| observation.word(row, RowWord::ReturnedStack));
+    // What a stencil does to it shows at the continuation, from which only the last call returns.
+    let (plan, last) = (observation.run.last().plan, observation.run.calls() - 1);
+    let first = if plan.symbol.is_stencil() && plan.return_exit.is_none() { last } else { 0 };
+    let rows = observation.rows().enumerate().skip(first);
+    let rows = rows.filter(|&(call, row)| call == last || observation.word(row, RowWord::Tag) == 0);
+    let after = rows.map(|(_, row)| observation.word(row, RowWord::ReturnedStack));
     let mut moves = after.map(|after| after.wrapping_sub(observation.encoded.stack_pointer) as i64);
     let Some(moved) = moves.find(|&moved| moved != 0) else { return Ok(()) };
     let message = format!("the stack pointer is off by {moved:+} bytes after the return");

@@ -1,8 +1,6 @@
 //! Says why a call crashed or never ended.
 
-use itertools::Itertools;
-
-use super::borders;
+use super::{borders, continuation};
 use crate::call::observe::{Observation, SeenBuffer};
 use crate::guest::Stop;
 use crate::kind::{Fault, Kind};
@@ -38,10 +36,12 @@ fn explain(observation: &Observation, stop: &Stop) -> Fault {
     let trap = traps.find(|it| it.cause == cause && it.detail.is_none_or(|it| it == detail));
     let means = trap.map_or("unknown trap", |trap| &trap.means);
     let address = trap.is_some_and(|trap| trap.has_address).then_some(address);
-    let image = &observation.patcher.image;
+    if let Some(fault) = observation.patcher.unbound.reached(pc, None) {
+        return fault;
+    }
     let stray =
         address.filter(|&address| address != pc).and_then(|it| stray_access(observation, it));
-    let Fault { kind, message } = match (image.locate(pc), stray) {
+    let Fault { kind, message } = match (observation.describe(pc), stray) {
         (Some(place), Some(Fault { kind, message })) => {
             Fault::new(kind, format!("{message}, at {place}"))
         }
@@ -53,7 +53,6 @@ fn explain(observation: &Observation, stop: &Stop) -> Fault {
         }),
     };
     let mut lines = vec![message];
-    lines.extend(image.instruction_at(pc).map(|text| format!("  executing {text}")));
     lines.extend(address.map(|address| format!("  address   {address:#x}")));
     lines.push(format!("  cause     {means}; code {cause}, detail {detail}"));
     Fault::new(kind, lines.join("\n"))
@@ -62,8 +61,9 @@ fn explain(observation: &Observation, stop: &Stop) -> Fault {
 /// Code that ends in neither a jump nor a return.
 fn run_off(observation: &Observation, pc: u64) -> Option<Fault> {
     let end = observation.patcher.copies[observation.encoded.copy].steps.last()?.range.end;
-    let exits = observation.run.last().plan.symbol.exits.iter().map(|exit| &exit.name).join(" or ");
-    (end..end + RUN_OFF).contains(&pc).then(|| match exits.is_empty() {
+    let plan = observation.run.last().plan;
+    let (exits, returns) = (continuation::expected(plan), plan.return_exit.is_some());
+    (end..end + RUN_OFF).contains(&pc).then(|| match exits.is_empty() || returns {
         true => Fault::new(Kind::Trap, "runs off its end without returning"),
         false => Fault::new(
             Kind::Continuation,
@@ -75,19 +75,16 @@ fn run_off(observation: &Observation, pc: u64) -> Option<Fault> {
 /// An access that a guard refused. Any other bad address is an ordinary trap.
 fn stray_access(observation: &Observation, address: u64) -> Option<Fault> {
     let layout = &observation.platform.layout;
+    if let Some(fault) = observation.patcher.unbound.reached(address, Some("reads or writes")) {
+        return Some(fault);
+    }
     if layout.code.contains(&layout.near(address)) {
         return Some(borders::read_only(&observation.patcher.image, address));
     }
     let address = layout.near(address);
     let guard = layout.guards.iter().find(|guard| guard.contains(&address))?;
     // s390x reports only the page.
-    let is_rounded = address == guard.start;
-    if guard.contains(&layout.nowhere())
-        && (is_rounded || address.abs_diff(layout.nowhere()) < layout.page / 4)
-        && let Some(fault) = foreign_hole(observation)
-    {
-        return Some(fault);
-    }
+    let is_rounded = address == guard.end - layout.page;
     for seen @ SeenBuffer { placed, .. } in observation.buffers() {
         let start = placed.near - placed.front;
         let end = start + placed.total();
@@ -104,16 +101,4 @@ fn stray_access(observation: &Observation, address: u64) -> Option<Fault> {
         }
         false => Fault::new(Kind::Memory, "reads or writes memory that is in none of its buffers"),
     })
-}
-
-/// The holes of the suite that a stencil uses, although its case does not fill them.
-fn foreign_hole(observation: &Observation) -> Option<Fault> {
-    let plan = observation.run.last().plan;
-    let is_own = |name: &str| {
-        plan.symbol.holes.iter().any(|hole| hole.name == name)
-            || plan.continuations.iter().any(|continuation| continuation == name)
-    };
-    let names = plan.unit.holes().filter(|name| !is_own(name)).join(" or ");
-    let message = format!("reads or writes through {names}, which is not one of its holes");
-    (!names.is_empty()).then(|| Fault::new(Kind::Memory, message))
 }

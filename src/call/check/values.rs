@@ -52,9 +52,10 @@ pub fn are_passed_on(observation: &Observation) -> Result<(), Fault> {
         };
         if let Some([expected, found]) = difference {
             let name = observation.show(step, &value.argument);
-            let exit = &step.plan.symbol.exits[exit.unwrap_or(0)].name;
+            let exit = &step.plan.symbol.exits[exit.unwrap_or(0)];
+            let place = if exit.is_return() { "the caller" } else { &exit.name };
             let message = format!(
-                "{name} does not reach {exit} intact\n  expected  {expected}\n  result    {found}"
+                "{name} does not reach {place} intact\n  expected  {expected}\n  result    {found}"
             );
             return Err(Fault::new(Kind::Value, message));
         }

@@ -9,6 +9,7 @@ fn a_plugin_that_never_ran_is_an_error() {
     let hooks = Hooks { begins: &[], ends: &[], stack_bias: 0 };
     let mut tracer = Tracer::new(&Bench::new("arm64").rules, &hooks).unwrap();
     let limits = Limits {
+        executable: &[],
         operands: &[],
         stack: 0..0,
         stack_pointer: 0,

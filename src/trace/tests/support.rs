@@ -133,6 +133,7 @@ impl Bench {
         let buffer = |at| memory + at..memory + at + BUFFER_BYTES;
         let limits = Limits {
             operands: &[(buffer(INPUT), false), (buffer(OUTPUT), true)],
+            executable: &[],
             stack: memory + STACK..memory + TOP + 0x400,
             stack_pointer: memory + TOP - stack_bias - pushed,
             frame_end: memory + TOP + own,

@@ -20,7 +20,7 @@ struct Register {
 /// Whether a stencil takes and passes on nothing but random scalars, to its one continuation.
 pub fn is_chainable(case: &Case, symbol: &Symbol) -> bool {
     let is_free = |it: &Argument| it.value().is_some_and(|it| case.operands[it].is_random());
-    matches!(&symbol.exits[..], [exit] if exit.passes.iter().all(|it| it.value().is_some()))
+    matches!(&symbol.exits[..], [exit] if !exit.is_return() && exit.passes.iter().all(|it| it.value().is_some()))
         && symbol.arguments.iter().all(is_free)
 }
 

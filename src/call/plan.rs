@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 use super::RowPlan;
 use super::unbound::Unbound;
-use crate::case::{Argument, Case, Operand, Role, Symbol, Type};
+use crate::case::{Argument, Case, Operand, Role, Suite, Symbol, Type};
 use crate::guest::{Convention, Place, Platform, Signature};
 use crate::link::{Binding, Image, Piece, Unit};
 
@@ -64,8 +64,7 @@ impl Plan {
         (case, symbol): (&Arc<Case>, &Symbol),
         unit: Arc<Unit>,
         convention: Arc<Convention>,
-        is_continuation: &dyn Fn(&str) -> bool,
-        stack_offset: u64,
+        suite: &Suite,
     ) -> Result<Self> {
         let operands = &case.operands;
         let in_memory = |&operand: &usize| {
@@ -92,8 +91,8 @@ impl Plan {
         let result = symbol.returns.map(|operand| convention.result(operands[operand].element));
         let open = unit.holes().filter(|name| symbol.holes.iter().all(|hole| hole.name != *name));
         let (continuations, unbound): (Vec<_>, Vec<_>) =
-            open.partition(|name| !unit.is_extern(name) && is_continuation(name));
-        let layout = &platform.layout;
+            open.partition(|name| symbol.is_stencil() && suite.is_continuation(name));
+        let (layout, target) = (&platform.layout, &platform.toolset.target.name);
         let links = |view, unbound_at| links(platform, symbol, &unit, view, (&unbound, unbound_at));
         let guards_unbound = !layout.guards.is_empty()
             && (unbound.is_empty() || links(0, layout.unbound.end - layout.page));
@@ -101,7 +100,7 @@ impl Plan {
 
         Ok(Self {
             continuations: continuations.into_iter().map(Into::into).collect(),
-            unbound: unbound.iter().map(|name| Unbound::new(name, &unit)).collect(),
+            unbound: unbound.iter().map(|name| Unbound::new(name, symbol, suite)).collect(),
             guards_unbound,
             return_exit: symbol.exits.iter().position(|exit| exit.is_return()),
             buffer_of: (0..operands.len())
@@ -111,7 +110,7 @@ impl Plan {
                 .iter()
                 .map(|it| it.stack_bytes)
                 .fold(arguments.stack_bytes, u64::max),
-            stack_offset: if symbol.is_stencil() { stack_offset } else { 0 },
+            stack_offset: if symbol.is_stencil() { suite.stack_offset(target) } else { 0 },
             may_lie_far: layout.far != 0 && links(layout.far, unbound_at),
             result: result.transpose()?,
             exits: exits.into_iter().map(|signature| signature.places).collect(),

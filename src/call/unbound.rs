@@ -6,9 +6,9 @@
 use itertools::Itertools;
 
 use super::Plan;
+use crate::case::{Suite, Symbol};
 use crate::guest::Layout;
 use crate::kind::{Fault, Kind};
-use crate::link::Unit;
 
 /// The stretch of each that must lie among the code, where the gaps trap.
 const NEAR_BYTES: u64 = 1024;
@@ -16,7 +16,8 @@ const NEAR_BYTES: u64 = 1024;
 #[derive(PartialEq, Eq, Hash)]
 pub struct Unbound {
     pub name: String,
-    is_hole: bool,
+    /// Or else an extern.
+    pub is_hole: bool,
 }
 
 /// Where the unbound symbols of some plans lie, one after another.
@@ -28,8 +29,8 @@ pub struct Stretches<'a> {
 }
 
 impl Unbound {
-    pub(super) fn new(name: &str, unit: &Unit) -> Self {
-        Self { name: name.into(), is_hole: !unit.is_extern(name) }
+    pub(super) fn new(name: &str, symbol: &Symbol, suite: &Suite) -> Self {
+        Self { name: name.into(), is_hole: symbol.is_stencil() && suite.is_hole(name) }
     }
 }
 

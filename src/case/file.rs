@@ -65,6 +65,7 @@ pub(super) struct OperandEntry {
     pub points_to: Option<Vec<String>>,
     pub align: Option<String>,
     pub read_after: Option<String>,
+    pub executable: bool,
 }
 
 #[derive(Deserialize)]

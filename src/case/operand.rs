@@ -265,7 +265,14 @@ impl<'a> Operands<'a> {
             operand.is_random() || (entry.range.is_none() && entry.classes.is_none()),
             "its values are not drawn at random; remove `range` and `classes`"
         );
-        operand.align = self.byte_count("align", &entry.align, MAX_ALIGN)?;
+        ensure!(
+            !entry.executable || role == Role::Scratch && !operand.is_scalar(),
+            "only an array under `scratch` can be `executable`"
+        );
+        operand.is_executable = entry.executable;
+        // Memory for code comes in pages.
+        let align = self.byte_count("align", &entry.align, MAX_ALIGN)?;
+        operand.align = align.or(entry.executable.then_some(MAX_ALIGN));
         ensure!(
             operand.align.is_none_or(usize::is_power_of_two),
             "`align` must be a power of two, such as 8"

@@ -183,9 +183,8 @@ impl Linker {
             next += 1;
         }
         self.check_constructors(&walk.parts)?;
-        let externs = walk.holes.iter().filter(|name| !is_hole(name)).cloned().collect();
         let holes = walk.holes.into_iter().collect();
-        Ok(Unit { externs, ..Unit::new(self.isa, root.index, walk.parts, holes, walk.support)? })
+        Unit::new(self.isa, root.index, walk.parts, holes, walk.support)
     }
 
     /// Looks up the symbol with this index in `object`.

@@ -20,10 +20,8 @@ pub struct Unit {
     /// The symbol's own section comes first.
     pub(super) parts: Vec<Part>,
     pub(super) holes: Vec<Arc<str>>,
-    /// Those of them that the runtime supplies.
-    pub(super) externs: Vec<Arc<str>>,
     pub(super) final_jump: Option<FinalJump>,
-    pub(super) support: BTreeSet<String>,
+    support: BTreeSet<String>,
 }
 
 /// One section of a unit.
@@ -88,16 +86,12 @@ impl Unit {
         let mode = root.section().mode_at(extent.start).unwrap_or(isa.default_mode);
         let final_jump = FinalJump::find(root, &extent);
         let id = super::unique_id();
-        Ok(Self { id, extent, mode, parts, holes, externs: vec![], final_jump, support })
+        Ok(Self { id, extent, mode, parts, holes, final_jump, support })
     }
 
     /// The holes, continuations and externs that it uses, in order of first use.
     pub fn holes(&self) -> impl Iterator<Item = &str> {
         self.holes.iter().map(|hole| &**hole)
-    }
-
-    pub fn is_extern(&self, name: &str) -> bool {
-        self.externs.iter().any(|it| &**it == name)
     }
 
     /// The symbol's own bytes.

@@ -183,10 +183,26 @@ fn patience_for(workload: &Workload, kind: Kind) -> Patience {
     if kind == Kind::Timeout { HASTY } else { workload.patience }
 }
 
+impl Finding {
+    /// Code that takes such a hole's address for a value computes with garbage.
+    fn name_unfilled_holes(&mut self, testbed: &Testbed) -> Result<()> {
+        let step = self.scenario.call.steps.last().expect("a call has a step");
+        let Ok(plan) = testbed.plan(&step.symbol)? else { return Ok(()) };
+        let holes = plan.unbound.iter().filter(|it| it.is_hole).map(|it| &it.name);
+        let names = holes.filter(|name| !self.fault.message.contains(*name)).join(" or ");
+        if !names.is_empty() {
+            let remark = format!("its case does not fill {names}; see `holes` and `immediates`");
+            self.remark = Some(self.remark.take().into_iter().chain([remark]).join("\n"));
+        }
+        Ok(())
+    }
+}
+
 impl Caught {
     pub fn investigate(self, workload: &Workload, testbed: &Testbed) -> Result<Finding> {
         let mut finding = self.shrink(workload, testbed)?;
         finding.try_other_conventions(workload, testbed)?;
+        finding.name_unfilled_holes(testbed)?;
         Ok(finding)
     }
 

@@ -85,9 +85,6 @@ impl Testbed {
             Err(fault) => return Ok(Err(fault.clone())),
         };
         let (suite, convention) = (&self.code.suite, self.convention_of(symbol)?);
-        let is_continuation = |name: &str| suite.is_continuation(name);
-        let stack_offset = suite.stack_offset(&self.build.target);
-        Plan::new(&self.platform, (case, symbol), unit, convention, &is_continuation, stack_offset)
-            .map(Ok)
+        Plan::new(&self.platform, (case, symbol), unit, convention, suite).map(Ok)
     }
 }

@@ -10,6 +10,7 @@ mod entry;
 mod inputs;
 mod isas;
 mod long_runs;
+mod new_code;
 mod references;
 mod replay;
 mod run;

@@ -33,6 +33,7 @@ fn what_an_input_reaches_fails_by_name() {
                 "reads" | "writes" => ("undefined-symbol", "the extern runtime_data,"),
                 "uses_a_hole" => ("memory", "through hole_unfilled, which is not one of its holes"),
                 "jumps_elsewhere" => ("continuation", "continues at error instead of next"),
+                "takes_a_hole_for_a_value" => ("value", "its case does not fill hole_unfilled;"),
                 "returns" => ("value", ""),
                 "returns_an_address" => ("value", "`&stack[2]` does not reach the caller"),
                 "may_return" => ("value", "`a` does not reach the caller"),

@@ -47,6 +47,10 @@ int uses_a_hole(int a) {
     return next(a == NEVER ? hole_other : a == RARE ? hole_unfilled : a);
 }
 
+int takes_a_hole_for_a_value(int a) {
+    return next(a == RARE ? (int)(long)&hole_unfilled : a);
+}
+
 int jumps_elsewhere(int a) {
     if (a == RARE)
         return error(a);

@@ -8,7 +8,7 @@ cases:
     routine: r = ${NAME}(a)
 
   - name: ${NAME}
-    each: {NAME: [stencil_calls, uses_a_hole, jumps_elsewhere]}
+    each: {NAME: [stencil_calls, uses_a_hole, takes_a_hole_for_a_value, jumps_elsewhere]}
     inputs: *input
     stencil: {name: "${NAME}(a)", continuation: next(a)}
 

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::PlannedStep;
+use super::bytes::copy;
 use super::placement::{Placement, Side};
 use super::plan::Buffer;
 use crate::case::{Argument, Type};
@@ -184,7 +185,7 @@ impl PlacedBuffer {
         let &Self { staged, stride, front, .. } = self;
         let back = staged + self.bytes + self.read_after;
         let pairs = 0..if stride == 0 { 1 } else { calls as u64 };
-        pairs.map(move |pair| [staged - front, back].map(|it| it + pair * stride))
+        pairs.map(move |pair| [staged - front + pair * stride, back + pair * stride])
     }
 
     /// Where the host finds each unbroken stretch of elements, with its bytes in the operand's column.
@@ -211,9 +212,8 @@ impl PlacedBuffer {
     ) {
         let (encoding, calls, poison) = (memory.encoding, step.input.calls(), self.poison(piece));
         for pair in self.borders(calls) {
-            for (address, poison) in pair.into_iter().zip(poison) {
-                copy_border(memory.bytes_mut(address, poison.len()), poison);
-            }
+            copy(memory.bytes_mut(pair[0], poison[0].len()), poison[0]);
+            copy(memory.bytes_mut(pair[1], poison[1].len()), poison[1]);
             if self.read_after > 0 {
                 let slack = memory.bytes_mut(pair[1] - self.read_after, self.read_after as usize);
                 fill_with_garbage(slack, piece);
@@ -224,7 +224,7 @@ impl PlacedBuffer {
         for (call, (address, bytes)) in self.stretches(calls).enumerate() {
             let elements = memory.bytes_mut(address, bytes.len());
             if let Some(given) = given {
-                elements.copy_from_slice(&given[bytes]);
+                copy(elements, &given[bytes]);
                 encoding.convert(elements, buffer.element.size());
             } else if is_table {
                 let entries = elements.chunks_exact_mut(encoding.word);
@@ -237,27 +237,6 @@ impl PlacedBuffer {
         if self.column != self.staged {
             memory.copy(self.staged, self.column, self.bytes as usize);
         }
-    }
-}
-
-/// Most borders have one length, which takes a few instructions where `memcpy` takes dozens.
-#[inline(always)]
-fn copy_border(border: &mut [u8], poison: &[u8]) {
-    match (<&mut [u8; BORDER as usize]>::try_from(&mut *border), poison.first_chunk()) {
-        (Ok(border), Some(poison)) => *border = *poison,
-        _ if poison.is_empty() => {}
-        _ => border.copy_from_slice(poison),
-    }
-}
-
-/// glibc's `memcmp` is very slow on an empty border, which points at a page that nothing has touched.
-#[inline(always)]
-pub fn is_intact(border: &[u8], poison: &[u8]) -> bool {
-    match (<&[u8; BORDER as usize]>::try_from(border), poison.first_chunk()) {
-        (Ok(border), Some::<&[u8; BORDER as usize]>(poison)) => {
-            border.iter().zip(poison).fold(0, |changed, (now, was)| changed | now ^ was) == 0
-        }
-        _ => border.is_empty() || border == poison,
     }
 }
 

@@ -228,17 +228,12 @@ impl Encoder<'_, '_> {
                 Argument::Literal(literal) => {
                     let bits = literal as u64 & value.element.mask();
                     let bits = value.widening.without_garbage().apply(bits, 0);
-                    value.cell.fill(rows, row_bytes, encoding, std::iter::repeat(bits));
+                    value.cell.fill(rows, row_bytes, encoding, |_| bits);
                 }
                 Argument::Address(..) | Argument::Null => {
                     let placed = &self.batch.buffers[encoded.buffers.clone()];
                     let pointer = Pointer::of(&value.argument, step, placed);
-                    value.cell.fill(
-                        rows,
-                        row_bytes,
-                        encoding,
-                        (0..).map(|call| pointer.in_call(call)),
-                    );
+                    value.cell.fill(rows, row_bytes, encoding, |call| pointer.in_call(call));
                 }
                 Argument::Value(operand) => {
                     let widening = match placement.extends_arguments {
@@ -249,9 +244,19 @@ impl Encoder<'_, '_> {
                         encoding,
                         #[inline(always)]
                         |cell, encoding, element| {
-                            let column = input.bytes(operand).chunks_exact(element.size());
-                            let values = column.map(|it| widening.apply(element.read(it), garbage));
-                            cell.fill(rows, row_bytes, encoding, values);
+                            let column = input.bytes(operand);
+                            cell.fill(
+                                rows,
+                                row_bytes,
+                                encoding,
+                                #[inline(always)]
+                                |call| {
+                                    widening.apply(
+                                        element.read(&column[call * element.size()..]),
+                                        garbage,
+                                    )
+                                },
+                            );
                         },
                     );
                 }

@@ -5,6 +5,7 @@
 //! observation of each to the [checks](Check). Only the values are left to be judged.
 
 mod buffer;
+mod bytes;
 mod check;
 mod encode;
 mod observe;

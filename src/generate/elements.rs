@@ -170,7 +170,7 @@ pub fn sort<T: Ord + Copy>(items: &mut [T]) {
 }
 
 /// Hashes each index, so that no element waits for the one before and the loop vectorises.
-#[multiversion(targets("x86_64+avx2"))]
+#[multiversion(targets("x86_64+avx512f", "x86_64+avx2"))]
 fn noise(words: &mut [u32], key: u64, mask: u32, offset: u32) {
     let mut counter = key as u32;
     for word in words {

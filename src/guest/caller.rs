@@ -110,9 +110,10 @@ impl Cell {
         rows: &mut [u8],
         row_bytes: usize,
         encoding: Encoding,
-        values: impl Iterator<Item = u64>,
+        value_of_call: impl Fn(usize) -> u64,
     ) {
-        for (row, value) in rows.chunks_exact_mut(row_bytes).zip(values) {
+        for (call, row) in rows.chunks_exact_mut(row_bytes).enumerate() {
+            let value = value_of_call(call);
             encoding.encode(&mut row[self.offset..][..self.size], value);
             if let Some(offset) = self.high_half {
                 encoding.encode(&mut row[offset..][..4], value >> 32);

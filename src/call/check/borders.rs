@@ -2,7 +2,8 @@
 
 use std::borrow::Cow;
 
-use crate::call::buffer::{garbage, is_intact, pointees};
+use crate::call::buffer::{garbage, pointees};
+use crate::call::bytes::are_equal;
 use crate::call::observe::{Observation, SeenBuffer};
 use crate::case::{Role, Type};
 use crate::input::show;
@@ -19,18 +20,20 @@ pub fn of_buffers(observation: &Observation) -> Result<(), Fault> {
     let Observation { platform, memory, run, encoded, .. } = observation;
     for (index, seen @ SeenBuffer { placed, .. }) in buffers(observation).enumerate() {
         let piece = platform.poison.piece(encoded.placement.noise, index);
-        let [front_poison, back_poison] = placed.poison(piece);
+        let ([front_poison, back_poison], garbage) = (placed.poison(piece), garbage(piece));
         for [front, back] in placed.borders(run.calls()) {
             let readable = memory.bytes(back - placed.read_after, placed.read_after as usize);
-            let mut readable = readable.iter().zip(garbage(piece).iter().cycle());
+            let mut readable = readable.iter().enumerate();
             let front = memory.bytes(front, front_poison.len());
             let back = memory.bytes(back, back_poison.len());
-            let offset = if let Some(at) = readable.position(|(now, was)| now != was) {
+            let offset = if let Some(at) =
+                readable.position(|(at, &now)| now != garbage[at % garbage.len()])
+            {
                 placed.bytes as i64 + at as i64
-            } else if !is_intact(back, back_poison) {
+            } else if !are_equal(back, back_poison) {
                 (placed.bytes + placed.read_after) as i64
                     + first_difference(back, back_poison) as i64
-            } else if !is_intact(front, front_poison) {
+            } else if !are_equal(front, front_poison) {
                 let last = front.iter().zip(front_poison).rposition(|(now, was)| now != was);
                 last.unwrap_or(0) as i64 - placed.front as i64
             } else {
@@ -57,21 +60,24 @@ pub fn inputs(observation: &Observation) -> Result<(), Fault> {
             });
             (!is_intact).then(|| "a pointer in it differs".into())
         } else {
-            let (size, column) = (buffer.element.size(), step.input.bytes(buffer.operand));
-            stretches.find_map(|(found, bytes)| {
-                let (mut found, given) = (Cow::from(found), &column[bytes]);
-                if !encoding.is_native() {
-                    encoding.convert(found.to_mut(), size);
-                }
-                (!given.is_empty() && *found != *given).then(|| {
-                    let at = first_difference(&found, given) / size;
-                    let [old, new] =
-                        [given, &found].map(|it| show(buffer.element, &it[at * size..]));
-                    format!(
-                        "element {} was {old} and is {new}",
-                        at % step.input.len(buffer.operand)
-                    )
-                })
+            let (size, mut column) =
+                (buffer.element.size(), Cow::from(step.input.bytes(buffer.operand)));
+            if !encoding.is_native() {
+                encoding.convert(column.to_mut(), size);
+            }
+            let column = &*column;
+            let changed = stretches.find(
+                #[inline(always)]
+                |(found, bytes)| !are_equal(found, &column[bytes.clone()]),
+            );
+            changed.map(|(found, bytes)| {
+                let at = first_difference(found, &column[bytes.clone()]) / size;
+                let [old, new] = [&column[bytes], found].map(|all| {
+                    let mut element = all[at * size..][..size].to_vec();
+                    encoding.convert(&mut element, size);
+                    show(buffer.element, &element)
+                });
+                format!("element {} was {old} and is {new}", at % step.input.len(buffer.operand))
             })
         };
         if let Some(change) = change {

@@ -9,10 +9,12 @@ use super::leeway::Leeway;
 use super::{Allowed, Expect, Rule, Stated};
 use crate::case::{Operand, Type};
 use crate::input::{Input, Output, Values, show};
-use crate::kind::{Fault, Kind};
+use crate::kind::{Fault, Kind, labelled};
 
 /// Longer lists of choices are abbreviated.
 const MAX_CHOICES_SHOWN: usize = 6;
+const ROUNDS_OTHERWISE: &str = "the twin rounds each operation in the order written; code that may \
+                                fuse or reorder them needs a `tolerance`";
 const NOT_TOLERATED: &str = " (this check expects no one value, so `tolerance` does not apply)";
 
 /// How an output passed.
@@ -194,7 +196,11 @@ fn mismatch(
         count => format!("one of {count} values: {}, …", choices[..MAX_CHOICES_SHOWN].join(", ")),
     };
     let (name, result) = (element_name(output, operand, index), show_bits(element, bits));
-    Fault::new(Kind::Value, format!("{name} is {result}, expected {expected}"))
+    let case = output.case();
+    let is_strict = case.twin.is_some() && case.tolerance.is_none() && element.is_float();
+    let note =
+        if is_strict { format!("\n{}", labelled("note", ROUNDS_OTHERWISE)) } else { "".into() };
+    Fault::new(Kind::Value, format!("{name} is {result}, expected {expected}{note}"))
 }
 
 fn describe(element: Type, allowed: Allowed, result: u64) -> String {

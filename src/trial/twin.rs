@@ -117,7 +117,10 @@ impl TwinBuild {
         mut take: impl FnMut(usize, &Output),
     ) -> Result<()> {
         let platform = &self.testbed.platform;
-        let runs = all.iter().map(|&(input, place)| Run::new(platform, &self.plan, input, place));
+        // What is an `int` to a case for 32-bit targets may be a `size_t` to the twin.
+        let extended = |placement| Placement { extends_arguments: true, ..placement };
+        let runs =
+            all.iter().map(|&(input, it)| Run::new(platform, &self.plan, input, extended(it)));
         let runs: Vec<_> = runs.try_collect()?;
         let (mut session, mut done) = (Session::new(platform, vec![&self.plan], patience), 0);
         while done < runs.len() {

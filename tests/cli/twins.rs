@@ -74,6 +74,18 @@ fn the_twin_has_its_own_build_which_no_option_reaches() {
 }
 
 #[test]
+fn the_twin_takes_the_general_flags_of_a_suite_for_small_chips() {
+    let source = "void third(const float *x, float *y, __SIZE_TYPE__ n) {
+        for (__SIZE_TYPE__ i = 0; i < n; i++) y[i] = x[i] / DIVISOR;
+    }";
+    let settings = "build: [{flags: [-mthumb], defines: {DIVISOR: 3}}]";
+    run(&suite(source, settings, &[case("third", "third", "")]), "armv7mthumb").exits(0);
+    let fast = settings.replace("-mthumb", "-ffast-math");
+    let folder = suite(source, &fast, &[case("third", "third", "classes: [ordinary]")]);
+    run(&folder, "armv7mthumb").exits(1).says("needs a `tolerance`");
+}
+
+#[test]
 fn a_twin_may_call_the_c_library_and_never_fuses() {
     let source = [
         "#include <math.h>\n#include <string.h>\n",

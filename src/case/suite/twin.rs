@@ -42,10 +42,11 @@ impl Suite {
                     includes,
                     ..BuildRule::default()
                 };
-                twin.build = [own].into_iter().chain(general.map(only_includes)).collect();
+                twin.build = [exact(), own].into_iter().chain(general.map(only_includes)).collect();
                 if !sources.is_empty() {
                     twin.sources = sources.iter().map(|path| self.root.join(path)).collect();
-                    (twin.compile_commands, twin.exclude) = (None, vec![]);
+                    (twin.compile_commands, twin.contract.entry) = (None, None);
+                    twin.exclude.clear();
                 }
             }
         }

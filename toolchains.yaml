@@ -230,6 +230,23 @@ targets:
     flags: -march=rv32imc -mabi=ilp32 -mcmodel=medany
     runner: {machine: -cpu lowrisc-ibex}
 
+  riscv64_v:
+    like: riscv64
+    flags: -march=rv64gcv -mabi=lp64d -mcmodel=medany
+    runner:
+      # Lanes that an instruction leaves open become ones. They would else keep their values.
+      machine: >-
+        -cpu rv64,v=true,vext_spec=v1.0,vlen={vector_bits},rvv_ta_all_1s=true,rvv_ma_all_1s=true,zba=false,zbb=false,zbc=false,zbs=false
+      vector_lengths: [128, 256, 512, 1024]
+
+  arm64_sve:
+    like: arm64
+    flags: -march=armv9-a+sve2
+    default_flags: -mbranch-protection=none
+    runner:
+      machine: -cpu max,sme=off,sve-default-vector-length={vector_bytes}
+      vector_lengths: [128, 256, 512, 1024, 2048]
+
   x86_64_avx2:
     like: x86_64
     flags: -march=x86-64-v3
@@ -304,7 +321,7 @@ toolchains:
     package: gcc-13-{triple}
     cxx_package: g++-13-{triple}
     release: trixie
-    targets: [arm64, armv7, armv7thumb, x86, x86_64, sparc64, mips, s390x, x86_64_avx2]
+    targets: [arm64, armv7, armv7thumb, x86, x86_64, sparc64, mips, s390x, arm64_sve, x86_64_avx2]
     overrides:
       armv7:
         program: arm-linux-gnueabihf-gcc-13

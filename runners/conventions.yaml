@@ -10,7 +10,7 @@ architectures:
       x: x0 x1 x2 x3 x4 x5 x6 x7 x8 x9 x10 x11 x12 x13 x14 x15
         x18 x19 x20 x21 x22 x23 x24 x25 x26 x27 x28 x29
       d: d0 d1 d2 d3 d4 d5 d6 d7 d8 d9 d10 d11 d12 d13 d14 d15
-    state: FPCR
+    state: FPCR vector_length
 
   arm:
     caller: arm/call.S
@@ -41,7 +41,7 @@ architectures:
       int: a0 a1 a2 a3 a4 a5 a6 a7 t2 t3 t4 t5 t6 s0 s1 s2 s3 s4 s5 s6 s7 s8 s9 s10 s11 gp tp
       float: fa0 fa1 fa2 fa3 fa4 fa5 fa6 fa7 ft0 ft1 ft2 ft3 ft4 ft5 ft6 ft7 ft8 ft9 ft10 ft11
         fs0 fs1 fs2 fs3 fs4 fs5 fs6 fs7 fs8 fs9 fs10 fs11
-    state: frm
+    state: frm vstart vector_length
 
   x86:
     caller: x86/call.S

@@ -28,6 +28,9 @@ isas:
     jumps:
       - {text: '^(b|bl|b\.\w+|[ct]bn?z|adr) (.*, )?#(?<to>{n})$'}
     accesses:
+      # Of a first-fault load only the first element must exist, and of a non-fault load none.
+      - {text: '^ldff1', real_bytes: 1}
+      - {text: '^ldnf1', real_bytes: 0}
       - {text: '\[sp', align_stack: 16}
     constants:
       - {text: '^(ls[lr]|asr|ror|[su]?bf\w*|tbn?z|ext|ld\w*|st\w*) '}
@@ -97,6 +100,8 @@ isas:
     jumps:
       - {text: '^(c\.)?(b(eq|ne|lt|ge|gt|le)[uz]?|j|jal) (.*, )?(?<ahead>{n})$'}
     accesses:
+      # Of a fault-only-first load, only the first element must exist.
+      - {text: '{undecoded}', bits: xxx000x1_0000xxxx_xxxxxxxx_x0000111, real_bytes: 1, align_each: 8}
       - {align_each: 8}
     constants:
       - {text: '^(c\.)?s[lr][la]iw? '}

@@ -4,14 +4,21 @@
 
 #define LOAD_x(register, offset) ldr register, [x16, offset]
 #define STORE_x(register, offset) str register, [x16, offset]
-/* A plain load would clear the upper lane. */
+/* A plain load would clear the upper lanes, and `ins` those beyond 128 bits. */
+#ifdef __ARM_FEATURE_SVE
+#define LOAD_d(register, offset) ldr x17, [x16, offset]; insr SCALABLE_##register.d, x17
+#else
 #define LOAD_d(register, offset) ldr x17, [x16, offset]; ins VECTOR_##register.d[0], x17
+#endif
 #define STORE_d STORE_x
 #define LOAD_stack(slot, offset) ldr x17, [x16, offset]; str x17, [sp, slot]
 #define STORE_stack(slot, offset) ldr x17, [sp, slot]; str x17, [x16, offset]
 
 .irp number, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15
 VECTOR_d\number .req v\number
+#ifdef __ARM_FEATURE_SVE
+SCALABLE_d\number .req z\number
+#endif
 .endr
 
 .macro address register, symbol
@@ -35,8 +42,26 @@ function agent_call
     msr fpsr, x17
     ldr x16, [x16, RUN_GARBAGE]
     .irp number, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31
+#ifdef __ARM_FEATURE_SVE
+    /* They overlap, since the longest vectors would not fit side by side. */
+    add x17, x16, MORE_GARBAGE + 8 * \number
+    ldr z\number, [x17]
+    .if \number < 16
+    add x17, x16, MORE_GARBAGE + 29 * \number
+    ldr p\number, [x17]
+    .endif
+#else
     ldr q\number, [x16, MORE_GARBAGE + 16 * \number]
+#endif
     .endr
+#ifdef __ARM_FEATURE_SVE
+    /* FFR takes only a row of ones and then zeros. */
+    ptrue p0.b
+    brkb p0.b, p0/z, p1.b
+    wrffr p0.b
+    add x17, x16, MORE_GARBAGE
+    ldr p0, [x17]
+#endif
     LOAD_ALL
     cmp x8, x9
     address x17, agent_run
@@ -69,7 +94,12 @@ function agent_returned
     ldr x16, [x17, RUN_AFTER]
     STORE_SAVED
     mrs x30, fpcr
-    str x30, [x16]
+#ifdef __ARM_FEATURE_SVE
+    rdvl x9, 1
+#else
+    mov x9, 0
+#endif
+    stp x30, x9, [x16]
     mov x16, x17
     LOAD_OWN
     ldp x17, x30, [x16, RUN_OWN_STACK]

@@ -13,6 +13,7 @@
 #define STORE_FLOAT fsw
 #endif
 #define INEXACT 1
+#define VALID_VTYPES 0xdb /* any policy and element width, and groups of 1 to 8 registers */
 
 #define LOAD_int(register, offset) LOAD register, offset(t0)
 #define STORE_int(register, offset) STORE register, offset(t0)
@@ -42,6 +43,23 @@ function agent_call
     fscsr t1
 #endif
     LOAD t0, RUN_GARBAGE(t0)
+#ifdef __riscv_vector
+    /* They overlap, since the longest vectors would not fit side by side. */
+    vsetivli zero, 0, e8, m1, ta, ma
+    .irp number, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31
+    addi t1, t0, MORE_GARBAGE + 8 * \number
+    vl1re64.v v\number, (t1)
+    .endr
+    lbu t1, MORE_GARBAGE + 1(t0)
+    csrw vxrm, t1
+    srli t1, t1, 2
+    csrw vxsat, t1
+    lbu t1, MORE_GARBAGE + 5(t0)
+    andi t1, t1, VALID_VTYPES
+    lbu t2, MORE_GARBAGE + 9(t0)
+    andi t2, t2, 15
+    vsetvl zero, t2, t1
+#endif
     LOAD_ALL
     address t1, agent_run
     LOAD t0, RUN_ROW(t1)
@@ -74,6 +92,15 @@ function agent_returned
     li ra, 0
 #endif
     STORE ra, 0(t0)
+#ifdef __riscv_vector
+    csrrw t2, vstart, zero
+    csrr t3, vlenb
+#else
+    li t2, 0
+    li t3, 0
+#endif
+    STORE t2, WORD(t0)
+    STORE t3, 2 * WORD(t0)
     mv t0, t1
     LOAD_OWN
     LOAD sp, RUN_OWN_STACK(t0)

@@ -21,6 +21,9 @@ pub struct Placement {
     /// Left open, the session chooses.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub code: Option<Position>,
+    /// On a target with several vector lengths. Left open, the session takes the smallest.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub vector_bits: Option<u32>,
     /// Leaves no garbage above narrow arguments. It only serves to tell whether that is the cause.
     #[serde(skip)]
     pub extends_arguments: bool,

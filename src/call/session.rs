@@ -244,7 +244,8 @@ impl<'a> Session<'a> {
     /// Returns the script's end, or why the first run cannot be patched.
     fn encode(&mut self, runs: &[Run]) -> Result<Result<u64, Fault>> {
         let (platform, stage) = (self.platform, runs[0].placement.stage);
-        self.borrow_machine(stack::top(&runs[0], &platform.layout))?;
+        let vector_bits = runs[0].placement.vector_bits;
+        self.borrow_machine(vector_bits, stack::top(&runs[0], &platform.layout))?;
         // Moving code would reset its data, and hide a fault that takes many calls to show.
         let stays = self.is_stateful();
         let fits = |it: &mut Patcher| (it.stage == stage || stays) && it.has_room(&runs[0]);
@@ -270,8 +271,10 @@ impl<'a> Session<'a> {
             credit: &mut self.credit,
         };
         let is_traced = runs[0].tracing.is_some();
-        let is_alike =
-            |run: &&Run| run.placement.stage == stage && run.tracing.is_some() == is_traced;
+        let is_alike = |Run { placement, tracing, .. }: &&Run| {
+            (placement.stage, placement.vector_bits, tracing.is_some())
+                == (stage, vector_bits, is_traced)
+        };
         for run in runs.iter().take_while(is_alike) {
             if !encoder.has_room(run) {
                 break;
@@ -300,8 +303,12 @@ impl<'a> Session<'a> {
     }
 
     /// Has a machine ready, with clean paint below this top of the stack.
-    fn borrow_machine(&mut self, top: u64) -> Result<()> {
+    fn borrow_machine(&mut self, vector_bits: Option<u32>, top: u64) -> Result<()> {
         let (platform, layout) = (self.platform, &self.platform.layout);
+        let vector_bits = platform.toolset.target.runner.length(vector_bits);
+        if self.machine.as_ref().is_some_and(|it| it.vector_bits != vector_bits) {
+            self.restart();
+        }
         let used = match &self.machine {
             Some(_) if top == self.stack_top => 0..0,
             Some(machine) => {
@@ -310,7 +317,7 @@ impl<'a> Session<'a> {
                 layout.stack.start.max(self.stack_top - depth)..layout.stack.end
             }
             None => {
-                (self.patcher, self.machine) = (None, Some(platform.borrow()?));
+                (self.patcher, self.machine) = (None, Some(platform.borrow(vector_bits)?));
                 layout.stack.clone()
             }
         };

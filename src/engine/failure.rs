@@ -7,7 +7,9 @@ use super::execution::{Execution, Running};
 use super::schedule::Scheduled;
 use crate::kind::{Kind, labelled};
 use crate::report::Failure;
-use crate::trial::{Caught, Finding, Origin, Saved, Scenario, Source, TwinFault};
+use crate::trial::{
+    Caught, Finding, Origin, Saved, Scenario, Source, Testbed, TwinFault, Workload,
+};
 use crate::{paths, yaml};
 
 impl Execution<'_> {
@@ -61,7 +63,8 @@ impl Execution<'_> {
         }
 
         let (replay, command) = self.save(scheduled, scenario, fault.kind)?;
-        let mut lines = vec![describe(&finding, trial.plan.is_none()), labelled("found", &found)];
+        let story = describe(&finding, trial.plan.is_none(), workload, trial.testbed)?;
+        let mut lines = vec![story, labelled("found", &found)];
         for (label, configurations, meaning) in [
             ("agree", agree, "this input fails there too"),
             ("disagree", disagree, "it passes there"),
@@ -139,8 +142,15 @@ impl Execution<'_> {
 }
 
 /// What went wrong, and on which input. A chain names its steps, even if only one is left.
-pub(super) fn describe(Finding { fault, scenario, remark }: &Finding, is_chain: bool) -> String {
+pub(super) fn describe(
+    finding: &Finding,
+    is_chain: bool,
+    workload: &Workload,
+    testbed: &Testbed,
+) -> Result<String> {
+    let Finding { fault, scenario, remark } = finding;
     let mut lines = vec![fault.message.clone()];
+    lines.extend(finding.lengths(workload, testbed)?.map(|it| labelled("vectors", &it)));
     lines.extend(remark.iter().map(|remark| labelled("note", remark)));
     if let [earlier] = &scenario.earlier[..]
         && let [only] = &earlier.steps[..]
@@ -156,5 +166,5 @@ pub(super) fn describe(Finding { fault, scenario, remark }: &Finding, is_chain: 
             labelled(&format!("step {number}"), &format!("{}\n{}", step.symbol, step.input))
         })),
     }
-    lines.join("\n")
+    Ok(lines.join("\n"))
 }

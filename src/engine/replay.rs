@@ -128,7 +128,8 @@ impl Replay {
             let any = || scenario.failure(workload, configuration.built(), |_| true);
             match saved.map_or_else(any, |finding| Ok(Some(finding)))? {
                 Some(finding) => {
-                    let story = describe(&finding, scenario.call.steps.len() > 1);
+                    let is_chain = scenario.call.steps.len() > 1;
+                    let story = describe(&finding, is_chain, workload, configuration.built())?;
                     print(&format!("FAIL {name} [{}]\n{story}\n", finding.fault.kind))?;
                     conforms = false;
                 }
@@ -160,13 +161,14 @@ impl Replay {
             tempfile::Builder::new().prefix("stencilcheck-").permissions(private).tempdir();
         let folder = folder.context("cannot make a folder for the debugger")?;
         let file = |name| folder.path().join(name);
-        let Target { debugger, isa, .. } = &*configuration.pair.target;
+        let Target { debugger, isa, runner, .. } = &*configuration.pair.target;
         let script = gdb_script(folder.path(), entry & !isa.mode_bit(), self.scenario.times);
         paths::write_atomically(&file("code.elf"), &code)?;
         paths::write_atomically(&file("gdbinit"), script.as_bytes())?;
         let command = format!("{debugger} -x {}", paths::quote(&file("gdbinit"))?);
         print(&format!("\nWaiting for a debugger. In another terminal, run:\n  {command}\n"))?;
-        testbed.platform.await_debugger(&file("socket"))?;
+        let vector_bits = runner.length(self.scenario.call.placement.vector_bits);
+        testbed.platform.await_debugger(vector_bits, &file("socket"))?;
         self.scenario.failure(workload, testbed, |_| true).map(drop)
     }
 }

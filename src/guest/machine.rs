@@ -48,6 +48,7 @@ pub struct Machine {
     pub memory: Memory,
     /// The control state that a correct call leaves.
     pub state: Vec<u8>,
+    pub vector_bits: Option<u32>,
     /// How many of the platform's callers the guest has.
     callers: usize,
     process: Process,
@@ -60,7 +61,11 @@ pub struct Machine {
 }
 
 impl Machine {
-    pub(super) fn start(platform: &Platform, debugger: Option<&Path>) -> Result<Self> {
+    pub(super) fn start(
+        platform: &Platform,
+        vector_bits: Option<u32>,
+        debugger: Option<&Path>,
+    ) -> Result<Self> {
         let Platform { toolset, layout, agent, .. } = platform;
         let runner = &toolset.target.runner;
         let backing = runner.board.map_or(layout.ram.end - layout.ram.start, |board| board.backing);
@@ -80,7 +85,7 @@ impl Machine {
             command.args(tracer.arguments());
             runner.board.inspect(|_| tracer.sleep_at(agent.idle));
         }
-        command.args(gdb_args.chain(&runner.args).map(|argument| {
+        command.args(gdb_args.cloned().chain(runner.args_at(vector_bits)).map(|argument| {
             argument
                 .replace("{agent}", &agent_path)
                 .replace("{ram}", &format!("/dev/fd/{RAM_FD}"))
@@ -91,6 +96,7 @@ impl Machine {
             process: Process::spawn(command, memory.file())?,
             memory,
             state: vec![],
+            vector_bits,
             callers: 0,
             layout: layout.clone(),
             polls: runner.board.is_some() && tracer.is_none(),
@@ -108,6 +114,7 @@ impl Machine {
         ensure!(machine.get(Control::Trapped) == 0, "the agent trapped while it started");
         machine.raise_guards(platform, debugger.is_some())?;
         machine.state = machine.call_nothing(platform)?;
+        machine.check_vector_length(platform)?;
         Ok(machine)
     }
 

@@ -110,10 +110,13 @@ impl Platform {
     }
 
     /// An idle machine, or a new one. It counts as busy until [`Self::give_back`].
-    pub fn borrow(&self) -> Result<Machine> {
+    pub fn borrow(&self, vector_bits: Option<u32>) -> Result<Machine> {
         self.lent.fetch_add(1, Relaxed);
-        let idle = self.idle.lock().expect("no panic under the lock").pop();
-        idle.map_or_else(|| self.start(None), Ok)
+        let mut idle = self.idle.lock().expect("no panic under the lock");
+        let found = idle.iter().rposition(|it| it.vector_bits == vector_bits);
+        let machine = found.map(|index| idle.remove(index));
+        drop(idle);
+        machine.map_or_else(|| self.start(vector_bits, None), Ok)
     }
 
     /// Ends a loan. A machine that may be damaged is not given.
@@ -124,18 +127,19 @@ impl Platform {
 
     /// Whether borrowing now would start a second emulator.
     pub fn is_busy(&self) -> bool {
-        self.lent.load(Relaxed) > self.idle.lock().expect("no panic under the lock").len()
+        let idle = self.idle.lock().expect("no panic under the lock").len();
+        self.lent.load(Relaxed) > idle / self.toolset.target.runner.lengths(None).count()
     }
 
     /// Makes the next machine to be borrowed one that waits for a debugger at `socket`.
-    pub fn await_debugger(&self, socket: &Path) -> Result<()> {
-        let machine = self.start(Some(socket))?;
+    pub fn await_debugger(&self, vector_bits: Option<u32>, socket: &Path) -> Result<()> {
+        let machine = self.start(vector_bits, Some(socket))?;
         self.idle.lock().expect("no panic under the lock").push(machine);
         Ok(())
     }
 
-    fn start(&self, debugger: Option<&Path>) -> Result<Machine> {
-        Machine::start(self, debugger).with_context(|| {
+    fn start(&self, vector_bits: Option<u32>, debugger: Option<&Path>) -> Result<Machine> {
+        Machine::start(self, vector_bits, debugger).with_context(|| {
             format!(
                 "cannot start {} for {}",
                 self.toolset.emulator.path.display(),

@@ -36,6 +36,19 @@ impl Machine {
         Ok(())
     }
 
+    /// QEMU silently takes another length for one that its CPU lacks.
+    pub(super) fn check_vector_length(&self, platform: &Platform) -> Result<()> {
+        let Some(wanted) = self.vector_bits else { return Ok(()) };
+        let mut state = platform.convention.architecture.state.iter();
+        let bytes = state.find(|it| it.name == "vector_length").map(|it| it.bytes.clone());
+        let bits = 8 * bytes.map_or(0, |it| self.memory.encoding.decode(&self.state[it]));
+        ensure!(
+            bits == u64::from(wanted),
+            "its vectors have {bits} bits, not {wanted}; see the target's `flags` and `vector_lengths`"
+        );
+        Ok(())
+    }
+
     /// Calls a bare landing pad, and returns the control state that a correct call leaves.
     pub(super) fn call_nothing(&mut self, platform: &Platform) -> Result<Vec<u8>> {
         const TAG: u64 = 1;

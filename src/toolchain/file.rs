@@ -69,6 +69,7 @@ pub struct RunnerEntry {
     pub args: Option<Words>,
     pub gdb_args: Option<Words>,
     pub page: Option<u64>,
+    pub vector_lengths: Option<Vec<u32>>,
     pub board: Option<Board>,
 }
 

@@ -44,6 +44,7 @@ impl Target {
             program: Wanted::native(LAUNCHER),
             args: vec!["{agent}".into()],
             gdb_args: vec![],
+            vector_lengths: vec![],
             ..self.runner.clone()
         };
         let agent_flags = [&self.agent_flags[..], &["-DAGENT_NATIVE".into()]].concat();

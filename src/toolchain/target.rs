@@ -2,6 +2,7 @@
 
 use anyhow::{Context, Result, ensure};
 use indexmap::IndexMap;
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::file::{RunnerEntry, TargetEntry, overlay, required, words};
@@ -36,8 +37,10 @@ pub struct Target {
 #[derive(Clone, Debug)]
 pub struct Runner {
     pub(super) program: Wanted,
-    /// With the placeholders `{agent}`, `{ram}` and `{ram_size}`.
+    /// With the placeholders `{agent}`, `{ram}`, `{ram_size}`, `{vector_bits}` and `{vector_bytes}`.
     pub args: Vec<String>,
+    /// In bits and ascending, where chips differ in that. Each takes an emulator of its own.
+    pub vector_lengths: Vec<u32>,
     /// They go before `args`, and make the emulator wait for a debugger on the Unix `{socket}`.
     pub gdb_args: Vec<String>,
     /// The granule of guard regions.
@@ -86,6 +89,32 @@ impl Target {
 }
 
 impl Runner {
+    /// The vector length that is `wanted` if the target has it, and else each of its own. Without
+    /// any it gives one `None`.
+    pub fn lengths(&self, wanted: Option<u32>) -> impl Iterator<Item = Option<u32>> + use<'_> {
+        let all = &self.vector_lengths;
+        let wanted = wanted.filter(|bits| all.contains(bits));
+        let chosen = all.iter().filter(move |&&bits| wanted.is_none_or(|it| it == bits));
+        chosen.copied().map(Some).pad_using(1, |_| None)
+    }
+
+    /// With the vector length filled in. For none, as in reports, all stand there in braces.
+    pub fn args_at(&self, vector_bits: Option<u32>) -> impl Iterator<Item = String> + use<'_> {
+        let spell = move |unit: u32| match vector_bits {
+            Some(bits) => (bits / unit).to_string(),
+            None => format!("{{{}}}", self.vector_lengths.iter().map(|it| it / unit).join(",")),
+        };
+        let args = self.args.iter();
+        args.map(move |it| {
+            it.replace("{vector_bits}", &spell(1)).replace("{vector_bytes}", &spell(8))
+        })
+    }
+
+    /// The first of [`Self::lengths`].
+    pub fn length(&self, wanted: Option<u32>) -> Option<u32> {
+        self.lengths(wanted).next().flatten()
+    }
+
     fn new(entry: &RunnerEntry, runners: &IndexMap<String, RunnerEntry>) -> Result<Self> {
         let base = entry.like.as_ref().map(|like| named("runner", like, runners)).transpose()?;
         let entry = overlay(base, entry)?;
@@ -93,6 +122,13 @@ impl Runner {
         ensure!(
             args.iter().any(|arg| arg.contains("{agent}")),
             "neither `machine` nor `args` has `{{agent}}`, the program to run"
+        );
+        let vector_lengths =
+            entry.vector_lengths.into_iter().flatten().sorted().dedup().collect_vec();
+        ensure!(
+            vector_lengths.is_empty() != args.iter().any(|arg| arg.contains("{vector_b")),
+            "`vector_lengths` needs `{{vector_bits}}` or `{{vector_bytes}}` in `machine`, and the \
+             reverse; give `vector_lengths: []` if `machine` names one length"
         );
         let page = required(&entry.page, "page")?;
         ensure!(page.is_power_of_two(), "`page` must be a power of two, not {page}");
@@ -112,6 +148,7 @@ impl Runner {
             program: Wanted::new(required(&entry.program, "program")?, entry.package)
                 .with_plugins_from(entry.plugins_from.as_ref()),
             args,
+            vector_lengths,
             gdb_args: words(&entry.gdb_args),
             page,
             board: entry.board,

@@ -37,6 +37,7 @@ pub struct Attempt<'a> {
     session: Session<'a>,
     hangs: usize,
     pub feed: Feed,
+    pub vector_bits: Option<u32>,
     pub tally: Tally,
 }
 
@@ -80,6 +81,7 @@ impl<'a> Attempt<'a> {
             session,
             hangs: 0,
             feed: Feed::Generated,
+            vector_bits: None,
             tally,
         }
     }
@@ -112,11 +114,13 @@ impl<'a> Attempt<'a> {
         let is_searched = matches!(self.feed, Feed::Searched(_));
         let is_stencil = self.plan.symbol.is_stencil();
         // Moving the code is dear, and so is each copy of a stencil for other addresses.
-        move |number| match is_searched {
+        let place = move |number| match is_searched {
             true if is_stencil => Placement { stage: 0, ..Placement::of_input(seed, number / 64) },
             true => Placement { stage: 0, ..Placement::of_input(seed, number) },
             false => Placement::of_run(seed, number, run_length),
-        }
+        };
+        let vector_bits = self.vector_bits;
+        move |number| Placement { vector_bits, ..place(number) }
     }
 
     /// Returns whether any run showed anything.

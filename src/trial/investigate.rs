@@ -145,7 +145,8 @@ impl Scenario {
         match Tester::new(workload, testbed, self.symbols())? {
             Ok(mut tester) => {
                 (tester.session.patience, tester.looks_for) = (patience, Box::new(looks_for));
-                self.run_on(&mut tester)
+                let mut findings = self.at_lengths_of(testbed).map(|it| it.run_on(&mut tester));
+                findings.find_map(Result::transpose).transpose()
             }
             Err(fault) if looks_for(fault.kind) => {
                 Ok(Some(Finding { fault, scenario: self.clone(), remark: None }))
@@ -345,7 +346,7 @@ impl<'a> Shrinker<'a> {
     /// Where the placement does not matter it becomes the default one, which needs no saving.
     fn try_other_placements(&mut self) -> Result<Option<&'static str>> {
         let (found, kind) = (self.smallest.clone(), self.kind);
-        let own @ Placement { stage, code, .. } = found.call.placement;
+        let own @ Placement { stage, code, vector_bits, .. } = found.call.placement;
         self.tester.session.forget();
         let extended = placed(&found, Placement { extends_arguments: true, ..own });
         if !found.has_history() && extended.run_on(&mut self.tester)?.is_none() {
@@ -354,8 +355,8 @@ impl<'a> Shrinker<'a> {
             return Ok(None);
         }
         let alignment = self.tester.alignment(&found.call.steps[0].symbol)?;
-        let data =
-            (0..16).map(|it| (Placement { stage, code, ..Placement::of_input(0, it) }, DATA));
+        let data = (0..16)
+            .map(|it| (Placement { stage, code, vector_bits, ..Placement::of_input(0, it) }, DATA));
         let moved = (1..=4).map(|it| {
             let stage = stage.wrapping_add(it);
             (Placement { stage, ..own.shifted(u64::from(it) * alignment) }, CODE)
@@ -370,7 +371,7 @@ impl<'a> Shrinker<'a> {
             }
         }
         self.tester.session.forget();
-        self.adopt_first(&[placed(&found, Placement::default())])?;
+        self.adopt_first(&[placed(&found, Placement { vector_bits, ..Placement::default() })])?;
         Ok((kind == Kind::Value && !messages.iter().all_equal()).then_some(GARBAGE))
     }
 

@@ -6,6 +6,7 @@ mod chains;
 mod conventions;
 mod investigate;
 mod leads;
+mod lengths;
 mod oracle;
 mod portion;
 mod regressions;

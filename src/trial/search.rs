@@ -83,6 +83,10 @@ struct Progress<'a> {
 impl Search<'_> {
     /// Takes the tally of all generated inputs, and returns what to add to it.
     pub fn run(&self, generated: &Tally) -> Result<Tally> {
+        self.testbed.at_each_length(|vector_bits| self.run_at(vector_bits, generated))
+    }
+
+    fn run_at(&self, vector_bits: Option<u32>, generated: &Tally) -> Result<Tally> {
         let Self { workload, oracle, inputs, testbed, plan, known } = *self;
         let is_open = generated.caught.is_none() && inputs.exhaustive_count().is_none();
         let Some(coverage) = generated.coverage.as_ref().filter(|_| is_open) else {
@@ -103,7 +107,7 @@ impl Search<'_> {
             // An attempt keeps its inputs, since a failure may depend on them.
             let start = all.inputs;
             let mut attempt = Attempt::new(workload, (oracle, inputs), testbed, plan, known, start);
-            attempt.feed = Feed::Searched(vec![]);
+            (attempt.feed, attempt.vector_bits) = (Feed::Searched(vec![]), vector_bits);
             while progress.budget > 0 && !is_over && attempt.tally.inputs < 8 * SINGLE_INPUTS {
                 let first = start + attempt.tally.inputs;
                 let round = self.within_contract(oracle.guarded(|| progress.round())?)?;

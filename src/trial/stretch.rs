@@ -73,9 +73,23 @@ impl<'a> Stretch<'a> {
 
     /// Runs the stretch until an input fails with a kind that is not `known`.
     pub fn run(&mut self, testbed: &Testbed, plan: &Plan, known: &[Kind]) -> Result<Tally> {
+        testbed.at_each_length(|vector_bits| self.run_at(vector_bits, testbed, plan, known))
+    }
+
+    fn run_at(
+        &mut self,
+        vector_bits: Option<u32>,
+        testbed: &Testbed,
+        plan: &Plan,
+        known: &[Kind],
+    ) -> Result<Tally> {
         let Self { workload, oracle, inputs, .. } = *self;
+        if !self.is_shared && !self.portions.is_empty() {
+            *self = Self::new(workload, oracle, inputs, self.numbers.clone(), false);
+        }
         let mut attempt =
             Attempt::new(workload, (oracle, inputs), testbed, plan, known, self.numbers.start);
+        attempt.vector_bits = vector_bits;
         for index in 0.. {
             let slot = if self.is_shared { index } else { 0 };
             if attempt.is_over() || self.portions.len() <= index && self.rest.peek().is_none() {

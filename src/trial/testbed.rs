@@ -33,7 +33,11 @@ impl Testbed {
         let name = emulator.name();
         let checks = Check::ALL.iter().filter(|check| check.covers(target, platform.is_traced()));
         let build = Build {
-            emulator: Some(Tool::new(&name, &emulator.version()?, target.runner.args.clone())),
+            emulator: Some(Tool::new(
+                &name,
+                &emulator.version()?,
+                target.runner.args_at(None).collect(),
+            )),
             checks: checks.map(|check| check.name.into()).collect(),
             ..code.build.clone()
         };

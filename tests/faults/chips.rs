@@ -30,3 +30,41 @@ fn a_step_through_a_guard_counts_as_one_instruction() {
     let verdicts = run(&folder, &format!("{options} --cases 40"));
     assert_eq!(verdicts[0].must_be("pass", "").trial["instructions"], 4.0);
 }
+
+#[test]
+fn vectors_hold_garbage_and_run_at_each_length() {
+    let (folder, options) = (Folder::new(), "--target riscv64_v,arm64_sve --cases 60");
+    for verdict in chips(&folder, "{target}.S", &format!("{options} --cflag=-DFIXED")) {
+        let count = |key| verdict.must_be("pass", "").trial[key].as_u64().unwrap_or(0);
+        assert_eq!(count("inputs") - count("searched"), 60, "{verdict}");
+    }
+    let verdicts = chips(&folder, "{target}.S", options);
+    assert_eq!(verdicts.len(), 8 + 7);
+    for verdict in verdicts {
+        match verdict.symbol.as_str() {
+            "adds_eight" => verdict.must_be("memory", "512 bits (this input passes at 128, 256)"),
+            "trusts_lanes" => verdict.must_be("value", "256 bits (this input passes at 128)"),
+            "reads_ahead" | "gathers" => verdict.must_be("memory", "past the end of `a`"),
+            _ => verdict.must_be("value", "  vectors   128 bits"),
+        };
+    }
+
+    let file = "out/failures/arm64_sve-gcc-adds_eight.yaml";
+    folder.run(&format!("replay {file}")).exits(1).says("512 bits");
+    let at = |placement| {
+        folder.write("moved.yaml", folder.read(file).replace("vector_bits: 512", placement));
+        folder.run("replay moved.yaml")
+    };
+    at("vector_bits: 256").exits(0);
+    at("vector_bits: 2048").exits(1).says("2048 bits");
+    at("").exits(1).says("512 bits");
+}
+
+#[test]
+fn a_vector_length_that_the_emulator_ignores_is_an_error() {
+    let folder = Folder::new();
+    let target = "{like: arm64_sve, runner: {vector_lengths: [4096]}}";
+    folder.write("wide.yaml", format!("{{format: 1, targets: {{wide: {target}}}}}"));
+    let options = "--config wide.yaml --target wide --cases 1";
+    folder.run(&format!("run ::sum_intarr {options}")).exits(2).says("2048 bits, not 4096");
+}

@@ -31,6 +31,12 @@
   illegal: {code: nop; udf 0, at: 4, shows: udf, cause: illegal instruction}
   wild: {code: "mov x0, 0x70000000; ldr w0, [x0]", at: 4, shows: "ldr w0, [x0]", cause: segmentation fault, address: 0x70000000}
 
+- targets: [arm64_sve]
+  like: arm64
+  # Only the low 64 bits of z8 to z15 are preserved.
+  free: fmov x9, d8; dup z8.d, x9; dup z16.b, 0; pfalse p4.b; ptrue p15.b; setffr
+  stale: ptrue p0.b; lastb s0, p0, z0.s
+
 - targets: [armv6]
   start: .syntax unified; .arm
   return: bx lr
@@ -108,6 +114,12 @@
     li t0, 1 << 63; xor R, R, t0: s0 s1 s2 s3 s4 s5 s6 s7 s8 s9 s10 s11 gp tp
     fneg.d R, R: *floats
   narrow: slli a0, a0, 32; srli a0, a0, 32 # the low 32 bits are right
+
+- targets: [riscv64_v]
+  like: riscv64
+  free: vsetvli t0, zero, e8, m8, ta, ma; vmv.v.i v0, 0; vmv.v.i v24, 0; csrwi vxrm, 3; csrwi vxsat, 1
+  state: {frm: fsrmi 1, vstart: "csrwi vstart, 1"}
+  stale: vsetivli zero, 1, e32, m1, ta, ma; vfmv.f.s fa0, v31
 
 # `ret` restores d8 to d15, a12 to a15 and the stack pointer, and floats lie in the d registers.
 # In QEMU 7.2 it restores the rounding mode too.

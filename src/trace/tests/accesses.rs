@@ -247,6 +247,37 @@ fn riscv() {
 }
 
 #[test]
+fn scalable_vectors() {
+    check(
+        "riscv64_v",
+        "ret",
+        &[
+            ("vsetivli zero, 4, e32, m1, ta, ma; addi a0, a0, 52; vle32ff.v v1, (a0)", None),
+            (
+                "vsetivli zero, 4, e32, m1, ta, ma; addi a0, a0, 64; vle32ff.v v1, (a0)",
+                Some(Outside),
+            ),
+            ("vsetivli zero, 4, e32, m1, ta, ma; addi a0, a0, 52; vle32.v v1, (a0)", Some(Outside)),
+            (
+                "vsetivli zero, 4, e32, m1, ta, ma; addi a0, a0, 2; vle32.v v1, (a0)",
+                Some(Misaligned),
+            ),
+            ("csrr t0, vlenb; sub sp, sp, t0; vs1r.v v1, (sp); add sp, sp, t0", None),
+            ("addi sp, sp, -64; mv a3, sp; addi sp, sp, 64; vs1r.v v1, (a3)", Some(BelowStack)),
+        ],
+    );
+    check(
+        "arm64_sve",
+        "ret",
+        &[
+            ("addvl sp, sp, #-2; str z0, [sp, #1, mul vl]; ldr p0, [sp]; addvl sp, sp, #2", None),
+            ("str z0, [sp, #-1, mul vl]", Some(BelowStack)),
+            ("ptrue p0.s; add x0, x0, #64; ld1rw z0.s, p0/z, [x0]", Some(Outside)),
+        ],
+    );
+}
+
+#[test]
 fn tricore() {
     check(
         "tricore",

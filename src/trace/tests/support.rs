@@ -152,7 +152,7 @@ impl Bench {
         let runner = &self.toolset.target.runner;
         let size = runner.board.map_or(0, |board| board.backing);
         ram.as_file().set_len(size).unwrap();
-        let arguments = runner.args.iter().map(|it| {
+        let arguments = runner.args_at(runner.length(None)).map(|it| {
             (it.replace("{agent}", program.path().to_str().unwrap()))
                 .replace("{ram}", ram.path().to_str().unwrap())
                 .replace("{ram_size}", &size.to_string())

@@ -71,6 +71,15 @@ impl<'a> Chains<'a> {
     /// Runs the chains with these numbers until one fails with a kind that is not `known`. A stencil that fails its own trial is
     /// left out from then on, so that it neither fails twice nor hides a fault of another.
     pub fn run(&self, numbers: Range<u64>, known: &[Kind]) -> Result<Tally> {
+        self.testbed.at_each_length(|vector_bits| self.run_at(vector_bits, numbers.clone(), known))
+    }
+
+    fn run_at(
+        &self,
+        vector_bits: Option<u32>,
+        numbers: Range<u64>,
+        known: &[Kind],
+    ) -> Result<Tally> {
         let started = Instant::now();
         let mut members = self.members.iter().collect_vec();
         let mut tester =
@@ -78,7 +87,8 @@ impl<'a> Chains<'a> {
         let (mut next, mut batch) = (numbers.start, BATCH.end);
         let mut maker = Maker::new(self.workload.options.seed, &members, numbers.start)?;
         while next < numbers.end && tester.tally.caught.is_none() && !members.is_empty() {
-            let calls = (next..numbers.end).take(batch).map(|it| maker.chain(it)).collect_vec();
+            let mut calls = (next..numbers.end).take(batch).map(|it| maker.chain(it)).collect_vec();
+            calls.iter_mut().for_each(|call| call.placement.vector_bits = vector_bits);
             let Some(Broken { index, fault, call }) = tester.run(&calls)? else {
                 next += calls.len() as u64;
                 batch = BATCH.end.min(2 * batch);

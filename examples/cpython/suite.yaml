@@ -3,9 +3,11 @@ format: 1
 targets: [x86_64, arm64]
 sources: [build/uops]
 entry: _JIT_ENTRY
+convention: preserve_none
 holes: ["_JIT_*"]
 continuations: [_JIT_CONTINUE, _JIT_JUMP_TARGET, _JIT_ERROR_TARGET, _JIT_TOP]
 externs: ["_Py*", "Py*"]
+twin: {sources: [twins.c]}
 
 build:
   - base_flags:

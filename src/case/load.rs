@@ -127,7 +127,7 @@ fn twin(
     let call = entry.twin.as_ref().or(entry.routine.as_ref());
     let call =
         call.context("a stencil cannot be its own twin; write the plain call under `twin`")?;
-    Symbol::routine(call, operands).context("`twin`").map(Some)
+    Symbol::twin(call, operands).context("`twin`").map(Some)
 }
 
 /// Refuses an index that leaves its array at some end of the dimensions' ranges. Any other such

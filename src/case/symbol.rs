@@ -88,7 +88,14 @@ impl Symbol {
 
     pub(super) fn routine(text: &str, operands: &mut Operands) -> Result<Self> {
         let symbol = Self::called(&operands.variant.expand(text)?, operands)?;
-        symbol.check(&operands.list)?;
+        symbol.check(&operands.list, Operand::is_random)?;
+        Ok(symbol)
+    }
+
+    /// It need not receive what its outputs do not depend on, such as the state that a stencil passes on.
+    pub(super) fn twin(text: &str, operands: &mut Operands) -> Result<Self> {
+        let symbol = Self::called(&operands.variant.expand(text)?, operands)?;
+        symbol.check(&operands.list, |_| false)?;
         Ok(symbol)
     }
 
@@ -126,7 +133,7 @@ impl Symbol {
             );
             symbol.branch = Some(index);
         }
-        symbol.check(&operands.list)?;
+        symbol.check(&operands.list, Operand::is_random)?;
         Ok(symbol)
     }
 
@@ -148,8 +155,8 @@ impl Symbol {
         Ok(Self { name, arguments, returns, ..Self::default() })
     }
 
-    /// Checks that the symbol gets every input, and has exactly one way to give each output.
-    fn check(&self, operands: &[Operand]) -> Result<()> {
+    /// Checks that the symbol gets each input that it `needs`, and has exactly one way to give each output.
+    fn check(&self, operands: &[Operand], needs: fn(&Operand) -> bool) -> Result<()> {
         let names =
             self.holes.iter().map(|it| &it.name).chain(self.exits.iter().map(|it| &it.name));
         if let Some(name) = names.duplicates().next() {
@@ -164,7 +171,7 @@ impl Symbol {
                 || self.arguments.contains(&by_value)
                 || self.holes.iter().any(|hole| hole.operand == index);
             ensure!(
-                received || !(operand.is_random() || passing > 0 && !operand.role.is_output()),
+                received || !(needs(operand) || passing > 0 && !operand.role.is_output()),
                 "it never receives `{name}`; add it to the arguments or the holes"
             );
             ensure!(

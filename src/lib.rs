@@ -46,6 +46,7 @@
 
 #![warn(missing_docs)]
 
+mod audit;
 mod build;
 mod call;
 mod case;

@@ -4,7 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use anyhow::{Context, Result, anyhow};
 use itertools::Itertools;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Code;
 use super::lines::Lines;
@@ -12,7 +12,7 @@ use super::load::{Loaded, Loader, Refused};
 use super::unexported::{MANGLED, Unexported};
 use crate::case::{Case, Suite, Symbol};
 use crate::kind::{Fault, Kind};
-use crate::link::{Linker, Object, Unit};
+use crate::link::{Graph, Linker, Object, Unit};
 use crate::report::{Build, Tool};
 use crate::toolchain::{Compiler, Target};
 
@@ -22,6 +22,8 @@ pub struct BuiltCode {
     pub build: Build,
     /// The sources that did not compile.
     pub refused: Vec<Refused>,
+    /// The functions that no case tests.
+    pub without_case: Vec<String>,
     pub suite: Arc<Suite>,
     compiler: Compiler,
     linker: Linker,
@@ -65,15 +67,16 @@ impl BuiltCode {
                 (case.symbols[symbol].name.clone(), slot)
             })
             .collect();
+        let stencils: FxHashSet<_> = objects.iter().filter_map(|object| object.stencil()).collect();
         let functions = objects.iter().flat_map(|object| object.functions());
-        // No case can name a function that has C++ linkage.
-        let functions = functions.filter(|name| !name.starts_with(MANGLED));
         let twins =
             suite.cases.iter().flat_map(|case| &case.twin).map(|it| &*it.name).collect_vec();
         let without_case = functions.filter(|name| {
-            !slots.contains_key(*name) && !suite.is_hole(name) && !twins.contains(name)
+            !slots.contains_key(*name)
+                && (stencils.contains(name) || !suite.is_hole(name))
+                && !twins.contains(name)
         });
-        let without_case = without_case.map(Into::into).sorted().dedup().collect();
+        let without_case: Vec<String> = without_case.map(Into::into).sorted().dedup().collect();
         let all_objects = objects.clone();
         let linker = Linker::new(target.isa, objects, loader.libraries(&files.libraries, suite)?)?;
         let contract = suite.contract.clone();
@@ -91,12 +94,18 @@ impl BuiltCode {
             compiler: tool.transpose()?,
             objects: listed,
             not_selected: slots.keys().filter(|name| linker.defines(name)).cloned().collect(),
-            without_case,
+            // No case can name a function that has C++ linkage.
+            without_case: without_case
+                .iter()
+                .filter(|it| !it.starts_with(MANGLED))
+                .cloned()
+                .collect(),
             ..Build::default()
         };
         let mut built = Self {
             build,
             refused,
+            without_case,
             suite: suite.clone(),
             compiler: compiler.clone(),
             linker,
@@ -130,6 +139,27 @@ impl BuiltCode {
     /// The objects that a unit reaches, built again with line information.
     pub fn with_lines(&self, unit: &Unit) -> Vec<Arc<Object>> {
         self.lines.objects(unit, &self.compiler)
+    }
+
+    /// All the code, function by function.
+    pub fn graph(&self) -> Graph {
+        self.linker.graph(&|name| self.suite.is_hole(name))
+    }
+
+    /// The case that tests a symbol, and what it says of that.
+    pub fn declared(&self, name: &str) -> Option<(&Case, &Symbol)> {
+        self.slots.get(name).map(|slot| (&*slot.case, &slot.case.symbols[slot.symbol]))
+    }
+
+    /// For a name that [`Self::graph`] lacks.
+    pub fn why_no_function(&self, name: &str) -> Result<Fault> {
+        let linked = self.link(&Symbol { name: name.into(), ..Symbol::default() })?;
+        linked.err().with_context(|| format!("cannot read {name}"))
+    }
+
+    /// Refuses a name that stands for several functions.
+    pub fn check_unambiguous(&self, name: &str) -> Result<()> {
+        self.linker.check_unambiguous(name).with_context(|| self.build.target.clone())
     }
 
     /// A symbol of the suite.

@@ -28,7 +28,7 @@ pub struct Arguments {
     verdict: Verdict,
 }
 
-/// The options of `run` apply to both sides. `--out` gets old/, new/ and the comparison.
+/// The options of `run` apply to both sides; a suite without cases is audited. `--out` gets old/, new/ and the comparison.
 #[derive(clap::Args)]
 #[command(mut_arg("filters", |filters| filters.index(3)))]
 pub struct Upgrade {
@@ -107,6 +107,10 @@ impl Upgrade {
             }
             (old.selection.targets, new.selection.targets) = (targets.clone(), targets);
         }
+        let [old, new] = [old, new].map(|options| match suite.cases.is_empty() {
+            true => options.for_audit(),
+            false => Options { is_compared: true, ..options },
+        });
         // A slip in NEW should not wait for the whole of the old run.
         let (old, new) = (run::schedule(old, registry)?, run::schedule(new, registry)?);
         let (old, new) = (run::with_progress(old)?, run::with_progress(new)?);

@@ -4,18 +4,16 @@ use std::fmt::Write;
 use std::path::PathBuf;
 
 use anstyle::{AnsiColor, Style};
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use itertools::Itertools;
 
+use crate::audit::Reading;
 use crate::build::Code;
-use crate::case::Symbol;
-use crate::engine::{Options, Schedule, Selection, disassembly};
+use crate::engine::{Options, Schedule, Selection};
 use crate::exit::print;
-use crate::link::Unit;
+use crate::kind::Kind;
 use crate::reference::Registry;
-use crate::report;
-use crate::toolchain::Target;
-use crate::trace::RuleFile;
+use crate::report::{self, Structure};
 
 const BOLD: Style = Style::new().bold();
 const HOLE: Style = AnsiColor::Magenta.on_default();
@@ -23,7 +21,7 @@ const RELOCATION: Style = AnsiColor::Cyan.on_default();
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A stencil or routine that has a case
+    /// A stencil or any other function
     symbol: String,
     /// A suite of your own [default: the built-in one]
     #[arg(long, value_name = "DIR")]
@@ -35,79 +33,74 @@ pub struct Arguments {
 }
 
 impl Arguments {
-    /// Returns whether the symbol links on every target.
+    /// Returns whether every target has the symbol, and all that it needs.
     pub fn run(self, registry: &Registry) -> Result<bool> {
         let Self { symbol, suite, code, selection } = self;
-        // As it is required, each target says why it lacks the symbol, such as a compile error.
-        let require = vec![globset::escape(&symbol)];
-        let options = Options {
-            suite,
-            require,
-            code,
-            selection,
-            stops_after_build: true,
-            ..Options::default()
-        };
-        let cases = options.load_suite()?.cases;
-        let names = cases.iter().flat_map(|case| &case.symbols).map(|it| it.name.as_str());
-        let likeness = |name: &&str| strsim::jaro_winkler(name, &symbol);
-        let nearest = names.max_by(|a, b| likeness(a).total_cmp(&likeness(b))).unwrap_or_default();
-        ensure!(
-            nearest == symbol,
-            "no case tests `{symbol}`; the nearest is `{nearest}`, and `stencilcheck list` names \
-             them all"
-        );
-        let mut schedule = Schedule::new(options, registry)?;
-        schedule.trials.retain(|trial| trial.name.ends_with(&format!("::{symbol}")));
-        schedule.check()?;
-        let symbols = schedule.symbols()?;
+        let options = Options { suite, code, selection, ..Options::default() }.for_audit();
+        let schedule = Schedule::built(options, registry)?;
+        let readings = schedule.inspect(&symbol)?;
         let mut text = String::new();
-        for (trial, _, linked) in &symbols {
-            writeln!(text, "{BOLD}{}{BOLD:#}", trial.name)?;
-            match &linked.unit {
-                Ok(unit) => describe(&linked.symbol, unit, &mut text)?,
+        for (name, _, reading) in &readings {
+            writeln!(text, "{BOLD}{name}{BOLD:#}")?;
+            match reading {
+                Ok(reading) => describe(reading, &mut text)?,
                 Err(fault) => writeln!(text, "  [{}] {fault}", fault.kind)?,
             }
             text.push('\n');
         }
-        let units = symbols.iter().filter_map(|(trial, target, linked)| {
-            Some((&*trial.name, *target, &**linked.unit.as_ref().ok()?))
+        let codes = readings.iter().filter_map(|(name, target, reading)| {
+            Some((&**name, *target, &reading.as_ref().ok()?.code))
         });
-        describe_differences(&units.collect_vec(), &mut text)?;
+        let codes = codes.collect_vec();
+        describe_differences(&codes, &mut text)?;
         print(&text)?;
-        Ok(symbols.iter().all(|(.., linked)| linked.unit.is_ok()))
+        let mut faults = codes.iter().flat_map(|(.., code)| code.faults());
+        Ok(codes.len() == readings.len() && faults.all(|it| it.kind != Kind::UndefinedSymbol))
     }
 }
 
 /// Of each further toolchain from the first one on its target.
-fn describe_differences(units: &[(&str, &Target, &Unit)], text: &mut String) -> Result<()> {
-    for (index, &(name, target, unit)) in units.iter().enumerate() {
-        let Some(&(first, _, old)) = units[..index].iter().find(|it| it.1.name == target.name)
-        else {
+fn describe_differences(codes: &[(&str, &str, &report::Code)], text: &mut String) -> Result<()> {
+    for (index, &(name, target, new)) in codes.iter().enumerate() {
+        let Some(&(first, _, old)) = codes[..index].iter().find(|it| it.1 == target) else {
             continue;
         };
-        let rules = RuleFile::load()?.rules(target)?;
-        let [old, new] = [old, unit].map(|unit| disassembly(unit, Some(&rules)));
-        let lines = report::diff(&old, &new);
+        let lines = report::diff(&old.disassembly, &new.disassembly);
         let lines = if lines.is_empty() { "  the same instructions\n" } else { &lines };
         writeln!(text, "{BOLD}{first} → {name}{BOLD:#}\n{lines}")?;
     }
     Ok(())
 }
 
-fn describe(symbol: &Symbol, unit: &Unit, text: &mut String) -> std::fmt::Result {
-    let (size, total, alignment) = (unit.size(), unit.total_size(), unit.alignment());
+fn describe_structure(structure: &Structure, text: &mut String) -> std::fmt::Result {
+    let Structure { sections, conditional_branches, indirect_jumps, landing_pads, .. } = structure;
+    if !structure.imports.is_empty() {
+        writeln!(text, "  imports: {}", structure.imports.join(", "))?;
+    }
+    writeln!(
+        text,
+        "  sections: {}; conditional branches: {conditional_branches}; indirect jumps: \
+         {indirect_jumps}; landing pads: {landing_pads}; frame pointer: {}",
+        sections.join(", "),
+        if structure.sets_frame_pointer { "yes" } else { "no" }
+    )?;
+    structure.faults.iter().try_for_each(|it| writeln!(text, "  [{}] {}", it.kind, it.message))
+}
+
+fn describe(Reading { code, listing, alignment }: &Reading, text: &mut String) -> std::fmt::Result {
+    let report::Code { size, total_size: total, structure, .. } = code;
     writeln!(text, "  {size} bytes, {total} with all that it reaches, aligned to {alignment}")?;
-    if symbol.is_stencil() {
-        let jump = if unit.final_jump().is_some() { "can" } else { "cannot" };
-        writeln!(text, "  holes: {}; the final jump {jump} be dropped", unit.holes().join(", "))?;
+    if let Some(is_droppable) = code.final_jump_droppable {
+        let holes = structure.iter().flat_map(|it| &it.holes).join(", ");
+        let jump = if is_droppable { "can" } else { "cannot" };
+        writeln!(text, "  holes: {holes}; the final jump {jump} be dropped")?;
     }
-    if unit.support_symbols().next().is_some() {
-        writeln!(text, "  from libraries: {}", unit.support_symbols().join(", "))?;
+    if !code.support_symbols.is_empty() {
+        writeln!(text, "  from libraries: {}", code.support_symbols.join(", "))?;
     }
-    let listing = unit.listing();
+    structure.iter().try_for_each(|structure| describe_structure(structure, text))?;
     let width = listing.iter().map(|line| 2 * line.bytes.len()).max().unwrap_or(0);
-    for line in listing {
+    for line in *listing {
         let bytes = line.bytes.iter().map(|byte| format!("{byte:02x}")).join("");
         let mut marks = line.marks.iter().map(|mark| {
             let (style, what) = if mark.is_hole { (HOLE, "hole") } else { (RELOCATION, "link") };

@@ -1,5 +1,6 @@
 //! The command-line front.
 
+mod audit;
 mod cache;
 mod compare;
 mod doctor;
@@ -33,6 +34,8 @@ Exit status:
 enum Command {
     /// Build, patch and test the code on each target
     Run(Options),
+    /// Build and read every function, with no case and no emulator
+    Audit(audit::Arguments),
     /// Print the names of the trials that `run` would run
     List(Options),
     /// Show the tools that were found, and each target's checks
@@ -92,6 +95,7 @@ impl Command {
         let registry = Registry::built_in();
         match self {
             Self::Run(options) => return run::run(options, &registry)?.conforms(),
+            Self::Audit(arguments) => return run::run(arguments.into(), &registry)?.conforms(),
             Self::Replay(options) => return Replay::new(options, &registry)?.run(),
             Self::Compare(arguments) => return arguments.run(),
             Self::Upgrade(arguments) => return arguments.run(&registry),

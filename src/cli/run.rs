@@ -95,6 +95,9 @@ fn progress_bar(may_install: bool) -> Result<ProgressBar> {
 
 impl Observer for ProgressBar {
     fn started(&self, inputs: u64) {
+        if inputs == 0 {
+            return self.set_message("reading");
+        }
         let template = "{bar:20} {human_pos}/{human_len} inputs, {eta} left  {wide_msg}";
         self.set_style(ProgressStyle::with_template(template).expect("the template is valid"));
         self.set_length(inputs);

@@ -23,7 +23,7 @@ pub fn remove(words: &[OsString]) -> Result<()> {
     }
     let Some(out) = out.filter(|out| !out.is_empty()).map(PathBuf::from) else { return Ok(()) };
     match command.to_str() {
-        Some("run") => remove_report(&out, &[]),
+        Some("run" | "audit") => remove_report(&out, &[]),
         Some("merge") => remove_report(&out, &others),
         Some("compare") => remove_comparison(&out),
         Some("upgrade") => {

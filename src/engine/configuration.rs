@@ -7,6 +7,8 @@ use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::Options;
+use super::schedule::{Scheduled, Task};
+use crate::audit::Auditor;
 use crate::build::BuiltCode;
 use crate::case::Suite;
 use crate::guest::{Conventions, Platform};
@@ -23,6 +25,8 @@ pub struct Configuration {
     /// Set only under `--skip-missing`.
     pub missing: Option<Missing>,
     pub code: Option<Arc<BuiltCode>>,
+    /// Absent too where nothing would look at what it reads.
+    pub auditor: Option<Auditor>,
     /// Absent too where the code is only built.
     pub testbed: Option<Testbed>,
 }
@@ -30,6 +34,24 @@ pub struct Configuration {
 impl Configuration {
     pub fn name(&self) -> String {
         format!("{}::{}", self.pair.target.name, self.toolchain)
+    }
+
+    /// A trial of its own. `index` is its place among the configurations.
+    pub(super) fn schedule(
+        &self,
+        index: usize,
+        symbol: &str,
+        task: Task,
+        skip: Option<String>,
+    ) -> Scheduled {
+        Scheduled {
+            name: format!("{}::{symbol}", self.name()),
+            skip: self.missing.as_ref().map(ToString::to_string).or(skip),
+            symbol: symbol.into(),
+            configuration: index,
+            task,
+            enumerated: None,
+        }
     }
 
     /// Whether a trial's name can contain the filter, whatever its symbol.
@@ -50,7 +72,7 @@ impl Configuration {
         let configuration = |mut pair: Pair| {
             pair.builds_cxx = options.code.has_cxx(suite, &pair);
             let toolchain = if is_prebuilt { PREBUILT.into() } else { pair.toolchain.name.clone() };
-            Self { pair, toolchain, missing: None, code: None, testbed: None }
+            Self { pair, toolchain, missing: None, code: None, auditor: None, testbed: None }
         };
         let pairs = options.pairs(&catalog, suite)?;
         let mut configurations =
@@ -128,6 +150,8 @@ impl Configuration {
                 let code = Arc::new(code.with_context(|| configuration.name())?);
                 configuration.testbed =
                     platform.map(|it| Testbed::new(it, code.clone())).transpose()?;
+                let auditor = options.reads(suite).then(|| Auditor::new(&target, code.clone()));
+                configuration.auditor = auditor.transpose()?;
                 configuration.code = Some(code);
                 Ok(())
             })

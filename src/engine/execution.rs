@@ -11,12 +11,10 @@ use rustc_hash::FxHashMap;
 
 use super::configuration::Configuration;
 use super::schedule::{Schedule, Scheduled, Task};
-use crate::build::LinkedSymbol;
 use crate::call::Plan;
 use crate::generate::Inputs;
 use crate::kind::Kind;
 use crate::report::{Report, Trial};
-use crate::toolchain::Target;
 use crate::trial::Testbed;
 use crate::trial::{Chains, Oracle, Regressions, Search, Stretch, Tally, stretches};
 
@@ -42,7 +40,7 @@ pub(super) struct Running<'a> {
     pub testbed: &'a Testbed,
     pub plan: Option<&'a Plan>,
     /// The kinds of failure that rules expect of it.
-    known: Vec<Kind>,
+    pub known: Vec<Kind>,
     tally: Mutex<Tally>,
     /// How many of its generated inputs ran. The others are outside the contract, or follow a failure.
     generated: AtomicU64,
@@ -69,7 +67,10 @@ impl Schedule {
         if let Some(out) = &self.options.out {
             Report::prepare(out)?;
         }
-        let regressions = Regressions::load(&self.workload)?;
+        let regressions = match self.options.audits {
+            true => Regressions::default(),
+            false => Regressions::load(&self.workload)?,
+        };
         let Self { trials, options, workload, configurations, workers, .. } = self;
         let is_used =
             |index| trials.iter().any(|it| it.configuration == index && it.skip.is_none());
@@ -77,6 +78,7 @@ impl Schedule {
         let used = used.map(|(_, configuration)| configuration).collect_vec();
         workers.install(|| Configuration::build(used.into_iter(), options, &workload.suite))?;
         self.check_tracers()?;
+        self.trials.extend(self.further_readings().collect_vec());
         let cases = self.running().filter_map(Scheduled::case).unique();
         let chained = self.running().flat_map(|trial| match &trial.task {
             Task::Chains(stencils) => &stencils[..],
@@ -94,21 +96,6 @@ impl Schedule {
         }
         Ok(report)
     }
-
-    /// Builds the code of every trial, and gives the symbols among them.
-    pub fn symbols(&mut self) -> Result<Vec<(&Scheduled, &Target, &LinkedSymbol)>> {
-        let Self { trials, options, workload, configurations, workers, .. } = self;
-        workers.install(|| {
-            Configuration::build(configurations.iter_mut(), options, &workload.suite)
-        })?;
-        let symbols =
-            trials.iter().filter(|it| matches!(it.task, Task::Case(_)) && it.skip.is_none());
-        let code = |trial: &Scheduled| {
-            configurations[trial.configuration].code.as_ref().expect("just built")
-        };
-        let target = |trial: &Scheduled| &*configurations[trial.configuration].pair.target;
-        symbols.map(|it| Ok((it, target(it), code(it).symbol(&it.symbol)?))).collect()
-    }
 }
 
 impl Configuration {
@@ -124,7 +111,8 @@ impl<'a> Execution<'a> {
         let by_case = live.iter().filter_map(|trial| Some((trial.case()?, *trial)));
         let groups = by_case.into_group_map().into_iter().sorted_by_key(|(case, _)| *case);
         let groups: Vec<_> = groups.map(|(case, trials)| self.group(case, trials)).try_collect()?;
-        self.observer.started(live.iter().map(|it| count(self.schedule.numbers(it))).sum());
+        let running = live.iter().filter(|it| !matches!(it.task, Task::Read));
+        self.observer.started(running.map(|it| count(self.schedule.numbers(it))).sum());
 
         let skipped =
             skipped.iter().map(|scheduled| Ok(self.publish(scheduled, self.blank(scheduled)?)));
@@ -217,6 +205,7 @@ impl<'a> Execution<'a> {
         let stencils = match &scheduled.task {
             Task::Chains(stencils) => stencils,
             Task::Source(fault) => return self.unbuilt(scheduled, fault.clone()),
+            Task::Read => return self.read(scheduled),
             Task::Case(_) => unreachable!("a case runs as a group"),
         };
         let trial = self.begin(scheduled, None)?;

@@ -5,6 +5,7 @@ mod coverage;
 mod execution;
 mod failure;
 mod options;
+mod reading;
 mod record;
 mod replay;
 mod schedule;
@@ -12,7 +13,7 @@ mod shard;
 mod twins;
 
 pub use execution::Observer;
-pub use options::{Options, Selection, announce_seed};
-pub use record::disassembly;
+pub use options::{Options, Selection, announce_seed, jobs};
 pub use replay::{Replay, ReplayOptions};
 pub use schedule::Schedule;
+pub use shard::Slice;

@@ -94,6 +94,12 @@ pub struct Options {
     /// The code will not run, so no emulator is needed.
     #[arg(skip)]
     pub stops_after_build: bool,
+    /// Every function is a trial, which only reads it.
+    #[arg(skip)]
+    pub audits: bool,
+    /// The report goes to a comparison, for which functions without a case are enough.
+    #[arg(skip)]
+    pub is_compared: bool,
     #[command(flatten)]
     pub code: Code,
     #[command(flatten)]
@@ -101,6 +107,15 @@ pub struct Options {
 }
 
 impl Options {
+    pub fn for_audit(self) -> Self {
+        Self { audits: true, stops_after_build: true, cases: 0, exhaustive: false, ..self }
+    }
+
+    /// Whether anything will look at what reading the code shows.
+    pub(super) fn reads(&self, suite: &Suite) -> bool {
+        self.audits || self.is_compared || self.out.is_some() || suite.contract.has_demands()
+    }
+
     pub fn load_suite(&self) -> Result<Suite> {
         Suite::load(&self.suite.clone().map_or_else(paths::data, Ok)?)
     }
@@ -166,7 +181,7 @@ fn cases(text: &str) -> Result<u64> {
     count(text, MAX_CASES)
 }
 
-fn jobs(text: &str) -> Result<usize> {
+pub fn jobs(text: &str) -> Result<usize> {
     Ok(count(text, MAX_JOBS)? as usize)
 }
 

@@ -2,18 +2,16 @@
 
 use anyhow::{Result, ensure};
 use itertools::Itertools;
-use rustc_hash::FxHashMap;
 
 use super::configuration::Configuration;
 use super::execution::{Execution, Running, count};
+use super::reading;
 use super::schedule::{Schedule, Scheduled, Task};
-use crate::call::{Check, Plan};
+use crate::call::Check;
 use crate::judge::Errors;
 use crate::kind::{Fault, Kind};
-use crate::link::{self, Unit};
-use crate::report::{self, Build, Report, Settings, Status, Trial};
-use crate::trace::Rules;
-use crate::trial::{Source, Testbed, short_hash};
+use crate::report::{self, Build, Code, Report, Settings, Status, Trial};
+use crate::trial::{Source, short_hash};
 
 /// Fewer inputs than this may all lack one with other secrets by chance.
 const ENOUGH_FOR_A_PAIR: u64 = 50;
@@ -22,6 +20,7 @@ impl Schedule {
     pub(super) fn report(&self, trials: Vec<Trial>) -> Report {
         let options = &self.options;
         let settings = Settings {
+            audit: options.audits,
             seed: options.seed,
             cases: options.cases,
             exhaustive: options.exhaustive,
@@ -41,12 +40,18 @@ impl Schedule {
 }
 
 impl Configuration {
+    /// As far as it is built.
+    fn described(&self) -> Option<&Build> {
+        self.testbed.as_ref().map(|it| &it.build).or(self.code.as_ref().map(|it| &it.build))
+    }
+
     fn report(&self) -> Build {
-        let Some(Testbed { build, .. }) = &self.testbed else {
+        let Some(build) = self.described() else {
             let (target, toolchain) = (self.pair.target.name.clone(), self.toolchain.clone());
             return Build { target, toolchain, ..Build::default() };
         };
-        let possible = Check::ALL.iter().filter(|check| check.covers(&self.pair.target, true));
+        let possible = Check::ALL.iter().filter(|_| self.testbed.is_some());
+        let possible = possible.filter(|check| check.covers(&self.pair.target, true));
         let missing = possible.map(|it| it.name.to_owned()).filter(|it| !build.checks.contains(it));
         Build { missing_checks: missing.collect(), ..build.clone() }
     }
@@ -56,9 +61,10 @@ impl<'a> Execution<'a> {
     /// `peers` are the trials on which a failing input is tried as well.
     pub(super) fn end(&self, running: Running<'a>, peers: &[&Scheduled]) -> Result<Trial> {
         let scheduled = running.scheduled;
+        let configuration = &self.schedule.configurations[scheduled.configuration];
         let (mut tally, numbers) = (running.take_tally(), self.schedule.numbers(scheduled));
         let mut trial = Trial {
-            code: running.plan.map(|plan| self.code(plan, running.testbed)),
+            code: running.plan.and_then(|_| configuration.read(&scheduled.symbol)),
             seconds: tally.time.as_secs_f32(),
             inputs: tally.inputs,
             searched: tally.searched,
@@ -105,21 +111,14 @@ impl<'a> Execution<'a> {
                 (trial.status, trial.failure) = (Status::Fail, Some(failure));
             }
         }
-        Ok(self.publish(scheduled, trial))
-    }
-
-    fn code(&self, Plan { unit, symbol, .. }: &Plan, testbed: &Testbed) -> report::Code {
-        // Only a report on disk shows the disassembly.
-        let rules = testbed.platform.rules.as_deref();
-        let listing = self.schedule.options.out.iter().flat_map(|_| disassembly(unit, rules));
-        report::Code {
-            size: unit.size(),
-            total_size: unit.total_size(),
-            final_jump_droppable: symbol.is_stencil().then(|| unit.final_jump().is_some()),
-            relocation_types: unit.relocation_types().map(Into::into).collect(),
-            support_symbols: unit.support_symbols().map(Into::into).collect(),
-            disassembly: listing.collect(),
+        let is_known = |failure: &report::Failure| running.known.contains(&failure.kind);
+        let breaches = trial.code.iter().flat_map(Code::faults).filter(|it| it.is_demanded);
+        if let Some(breach) = reading::failure(breaches, &running.known)
+            && trial.failure.as_ref().is_none_or(|it| is_known(it) && !is_known(&breach))
+        {
+            (trial.status, trial.failure, trial.reason) = (Status::Fail, Some(breach), None);
         }
+        Ok(self.publish(scheduled, trial))
     }
 
     pub(super) fn unbuilt(
@@ -146,12 +145,18 @@ impl<'a> Execution<'a> {
                 ("chain", short_hash(&hashes.collect::<Result<String>>()?))
             }
             Task::Source(_) => ("source", String::new()),
+            Task::Read => {
+                let declared =
+                    configuration.code.as_ref().and_then(|it| it.declared(&scheduled.symbol));
+                (declared.map_or("functions", |(case, _)| &case.family), String::new())
+            }
         };
         Ok(Trial {
             target: configuration.pair.target.name.clone(),
             toolchain: configuration.toolchain.clone(),
             symbol: scheduled.symbol.clone(),
             family: family.into(),
+            only_read: self.schedule.options.audits || matches!(scheduled.task, Task::Read),
             reason: scheduled.skip.clone(),
             case_hash,
             enumerated: scheduled.enumerated.clone(),
@@ -160,30 +165,25 @@ impl<'a> Execution<'a> {
     }
 
     pub(super) fn publish(&self, scheduled: &Scheduled, mut trial: Trial) -> Trial {
-        if let Some(testbed) = &self.schedule.configurations[scheduled.configuration].testbed {
-            let finds = |kind: Kind| match kind {
-                Kind::Coverage => self.schedule.options.min_coverage.is_some(),
-                _ => testbed.platform.is_traced() || !kind.may_need_tracer(),
+        let configuration = &self.schedule.configurations[scheduled.configuration];
+        let testbed = configuration.testbed.as_ref();
+        if let Some(build) = configuration.described() {
+            // A rule may be there for a fault that only an audit fails on.
+            let read = trial.code.iter().flat_map(Code::faults).map(|it| it.kind).collect_vec();
+            let finds = |kind: Kind| match (
+                kind,
+                testbed.filter(|_| !matches!(scheduled.task, Task::Read)),
+            ) {
+                (_, None) => self.schedule.reading_finds(scheduled, kind),
+                _ if read.contains(&kind) => false,
+                (Kind::Coverage, _) => self.schedule.options.min_coverage.is_some(),
+                (_, Some(testbed)) => testbed.platform.is_traced() || !kind.may_need_tracer(),
             };
-            trial.apply(&self.schedule.rules, &testbed.build, finds);
+            trial.apply(&self.schedule.rules, build, finds);
         }
-        self.observer.finished(&trial);
+        if self.schedule.options.audits || !trial.only_read {
+            self.observer.finished(&trial);
+        }
         trial
     }
-}
-
-/// Only the `rules` can say where its jumps lead.
-pub fn disassembly(unit: &Unit, rules: Option<&Rules>) -> Vec<report::Line> {
-    let jumps: FxHashMap<_, _> = rules.iter().flat_map(|it| it.jumps_of(unit)).collect();
-    let line = |line: link::Line| {
-        let marks = line.marks.iter().map(|mark| format!("{} {}", mark.relocation, mark.symbol));
-        report::Line {
-            offset: line.offset,
-            relocation: marks.reduce(|all, mark| format!("{all}, {mark}")),
-            hole: line.marks.iter().any(|mark| mark.is_hole),
-            to: jumps.get(&line.offset).copied(),
-            text: line.text,
-        }
-    };
-    unit.listing().into_iter().map(line).collect()
 }

@@ -53,6 +53,8 @@ pub(super) enum Task {
     Chains(Vec<String>),
     /// A source that does not compile, where no other trial says so.
     Source(Fault),
+    /// A function that is only read.
+    Read,
 }
 
 impl Scheduled {
@@ -62,16 +64,20 @@ impl Scheduled {
 }
 
 impl Schedule {
+    /// Where [`needs_code`] says so, this installs the tools and builds the code.
     pub fn new(options: Options, registry: &Registry) -> Result<Self> {
         let mut schedule = Self::without_trials(options, registry)?;
-        let Self { options, workload, configurations, workers, .. } = &mut schedule;
-        let suite = &workload.suite;
+        let (options, suite) = (&schedule.options, &schedule.workload.suite);
+        ensure!(
+            options.audits || !suite.cases.is_empty(),
+            "{} has no cases; add cases/NAME.yaml, or `built_in_cases` to suite.yaml. `stencilcheck \
+             audit` checks code without any",
+            suite.root.display()
+        );
         let required: Vec<_> =
             options.require.iter().map(|it| requirement(it, suite)).try_collect()?;
-        // Only the code itself can say which of the symbols that it may lack it has.
-        let has_optional = options.suite.is_some() && suite.cases.iter().any(|case| case.optional);
-        if options.code.replaces_suite() || has_optional || suite.contract.entry.is_some() {
-            workers.install(|| Configuration::build(configurations.iter_mut(), options, suite))?;
+        if needs_code(options, suite) {
+            schedule.build()?;
         }
 
         for index in 0..schedule.configurations.len() {
@@ -84,19 +90,30 @@ impl Schedule {
         Ok(schedule)
     }
 
+    /// All the code that the options select, and no trial.
+    pub fn built(options: Options, registry: &Registry) -> Result<Self> {
+        let mut schedule = Self::without_trials(options, registry)?;
+        schedule.build().map(|()| schedule)
+    }
+
+    fn build(&mut self) -> Result<()> {
+        let Self { options, workload, configurations, workers, .. } = self;
+        workers
+            .install(|| Configuration::build(configurations.iter_mut(), options, &workload.suite))
+    }
+
     /// Refuses a selection that runs nothing, and sizes that do not fit. It needs no tool.
     pub fn check(&self) -> Result<()> {
         let code = &self.options.code;
         if code.is_prebuilt(&self.workload.suite) && !code.cflags.is_empty() {
             exit::remark("warning: --cflag has no effect, as all the code is prebuilt");
         }
-        ensure!(
-            !self.workload.suite.cases.is_empty(),
-            "{} has no cases; add cases/NAME.yaml, or `built_in_cases` to suite.yaml",
-            self.workload.suite.root.display()
-        );
         let mut reasons = self.trials.iter().filter_map(|trial| trial.skip.as_ref()).unique();
-        ensure!(self.running().next().is_some(), "nothing would run: {}", reasons.join("\n"));
+        ensure!(
+            self.running().next().is_some() || self.compared().next().is_some(),
+            "nothing would run: {}",
+            reasons.join("\n")
+        );
         let limit =
             |configuration: &Configuration| Layout::new(&configuration.pair.target).input_limit();
         let limits = self.configurations.iter().map(limit).collect_vec();
@@ -126,6 +143,11 @@ impl Schedule {
         self.trials.iter().filter(|trial| trial.skip.is_none())
     }
 
+    /// What a comparison gets beside the trials, and can do with alone.
+    fn compared(&self) -> impl Iterator<Item = Scheduled> {
+        self.further_readings().filter(|_| self.options.is_compared)
+    }
+
     /// Of a case that has a trial to run.
     pub(super) fn inputs(&self, case: usize) -> Result<Inputs> {
         let inputs = self.workload.oracles[case].inputs(&self.workload.options)?;
@@ -152,9 +174,16 @@ impl Schedule {
         let (size, classes) = (options.size.clone(), options.classes.clone());
         let inputs = generate::Options { seed, size, classes, exhaustive, ..Default::default() };
         let workers = rayon::ThreadPoolBuilder::new().num_threads(jobs.unwrap_or(0));
+        // An audit needs no reference, so it also serves a suite whose own are in its tests.
+        let judged = match options.audits {
+            true => Arc::new(suite.without_cases()),
+            false => suite.clone(),
+        };
+        let mut workload = Workload::new(judged, registry, inputs, cases, timeout)?;
+        workload.suite = suite;
         Ok(Self {
             trials: vec![],
-            workload: Workload::new(suite, registry, inputs, cases, timeout)?,
+            workload,
             workers: workers.build().context("cannot start the workers; lower --jobs")?,
             shard: None,
             options,
@@ -166,14 +195,9 @@ impl Schedule {
     /// A filter chooses among the symbols, but hides neither a lost one nor a broken source.
     fn trials_of(&self, index: usize, required: &[GlobMatcher]) -> Result<Vec<Scheduled>> {
         let configuration = &self.configurations[index];
-        let scheduled = |symbol: &str, task, skip: Option<String>| Scheduled {
-            name: format!("{}::{symbol}", configuration.name()),
-            skip: configuration.missing.as_ref().map(ToString::to_string).or(skip),
-            symbol: symbol.into(),
-            configuration: index,
-            task,
-            enumerated: None,
-        };
+        let scheduled =
+            |symbol: &str, task, skip| configuration.schedule(index, symbol, task, skip);
+        let audits = self.options.audits;
         let is_offered = |symbol: &str| configuration.code.as_ref().map(|code| code.offers(symbol));
         let is_required = |symbol: &str| required.iter().any(|glob| glob.is_match(symbol));
         let is_tested = |case: &Case, symbol: &str| {
@@ -186,21 +210,32 @@ impl Schedule {
         for (index, case) in self.workload.suite.cases.iter().enumerate() {
             let skip = self.reason_to_skip(configuration, case);
             for symbol in case.symbols.iter().filter(|symbol| is_tested(case, &symbol.name)) {
-                trials.push(scheduled(&symbol.name, Task::Case(index), skip.clone()));
+                let task = if audits { Task::Read } else { Task::Case(index) };
+                trials.push(scheduled(&symbol.name, task, skip.clone()));
                 stencils
                     .extend((symbol.is_stencil() && skip.is_none()).then_some((&**case, symbol)));
             }
         }
-        if Chains::are_possible(&stencils) {
+        if audits {
+            trials.extend(self.readings(index));
+        } else if Chains::are_possible(&stencils) {
             let names = stencils.iter().map(|(_, symbol)| symbol.name.clone()).collect();
             trials.push(scheduled(CHAINS, Task::Chains(names), None));
         }
         let Some(code) = &configuration.code else {
+            // Without its compiler, nothing says which functions there are.
+            trials.extend((audits && trials.is_empty()).then(|| scheduled("*", Task::Read, None)));
             trials.retain(|trial| self.passes_filters(trial));
             return Ok(trials);
         };
+        let has_work = !trials.is_empty() || !code.refused.is_empty();
         ensure!(
-            !trials.is_empty() || !code.refused.is_empty(),
+            has_work || !audits,
+            "{}: the code defines no global function",
+            configuration.name()
+        );
+        ensure!(
+            has_work || self.options.is_compared && !code.without_case.is_empty(),
             "{}: the code defines no symbol that has a case{}; `stencilcheck list` names those \
              that have one, and --suite takes cases of your own{}",
             configuration.name(),
@@ -237,7 +272,7 @@ impl Schedule {
         Ok(())
     }
 
-    fn passes_filters(&self, trial: &Scheduled) -> bool {
+    pub(super) fn passes_filters(&self, trial: &Scheduled) -> bool {
         let filters = &self.options.filters;
         filters.is_empty() || filters.iter().any(|filter| trial.name.contains(filter))
     }
@@ -245,7 +280,10 @@ impl Schedule {
     /// Each filter must match, unless it may be meant for a source that did not compile.
     fn check_filters(&self) -> Result<()> {
         let built = || self.configurations.iter().flat_map(|configuration| &configuration.code);
-        let matches = |filter: &str| self.trials.iter().any(|trial| trial.name.contains(filter));
+        let matches = |filter: &str| {
+            self.trials.iter().any(|trial| trial.name.contains(filter))
+                || self.compared().any(|trial| trial.name.contains(filter))
+        };
         let Some(filter) = self.options.filters.iter().find(|filter| !matches(filter)) else {
             return Ok(());
         };
@@ -255,6 +293,7 @@ impl Schedule {
         let why = undefined.iter().find_map(|(code, symbol)| code.why_undefined(symbol));
         let advice = why.as_deref().unwrap_or(match !undefined.is_empty() {
             true => "the code under test defines none of the symbols that it names",
+            false if self.options.audits => "names look like target::toolchain::symbol",
             false => {
                 "names look like target::toolchain::symbol, and `stencilcheck list` prints them"
             }
@@ -279,6 +318,14 @@ impl Schedule {
         let mut types = case.operands.iter().map(|operand| operand.element.to_string());
         types.any(|it| unsupported.types.contains(&it)).then(|| unsupported.reason.clone())
     }
+}
+
+/// Whether only the code itself can say which trials there are. That holds for functions without a
+/// case, for symbols that it may lack, and for stencils that are named after their files.
+fn needs_code(options: &Options, suite: &Suite) -> bool {
+    let has_optional = options.suite.is_some() && suite.cases.iter().any(|case| case.optional);
+    let may_lack_symbols = options.code.replaces_suite() || has_optional;
+    options.audits || options.is_compared || may_lack_symbols || suite.contract.entry.is_some()
 }
 
 fn requirement(glob: &str, suite: &Suite) -> Result<GlobMatcher> {

@@ -24,8 +24,9 @@ pub(super) struct FinalJump {
 }
 
 impl FinalJump {
-    /// The final jump of the function that occupies `extent` of `part`.
-    pub fn find(part: &Part, extent: &Range<u64>) -> Option<Self> {
+    /// The final jump of the function that occupies `extent` of `part`. A copy of it would go on
+    /// to `limit`.
+    pub fn find(part: &Part, extent: &Range<u64>, limit: u64) -> Option<Self> {
         let is_candidate = |patch: &&Patch| {
             patch.relocation.jump.is_some() && matches!(patch.destination, Destination::Hole(_))
         };
@@ -43,7 +44,7 @@ impl FinalJump {
             && extent.contains(&(jump.bytes.start as u64))
             && patched(jump.bytes.clone()) == 1
             && patched(end..usize::MAX) == 0
-            && is_padding(part, end, extent.end as usize, mode);
+            && is_padding(part, end as u64..limit, extent.end as usize, mode);
         let slot_is_idle =
             part.object.isa.modes[mode].is_idle(slot) && patched(jump.bytes.end..end) == 0;
         let (kept, blanked) =
@@ -72,12 +73,15 @@ impl FinalJump {
     }
 }
 
-/// Whether the section from `start` on only serves alignment. A literal may look like no-ops or
+/// Whether this rest of the section only serves alignment. A literal may look like no-ops or
 /// be zero, so the length, the symbols and the function's end all have a say.
-fn is_padding(part: &Part, start: usize, function_end: usize, mode: usize) -> bool {
+fn is_padding(part: &Part, rest: Range<u64>, function_end: usize, mode: usize) -> bool {
     let (object, section) = (&part.object, part.section());
-    let rest = start as u64..section.size;
-    let tail = &part.contents()[start..];
+    let start = rest.start as usize;
+    let Some(tail) = part.contents().get(start..rest.end as usize) else { return false };
+    if tail.is_empty() {
+        return true;
+    }
     let is_filler = object.isa.modes[mode].is_idle(tail)
         || (function_end <= start && tail.iter().all(|&byte| byte == 0));
     let holds_data =

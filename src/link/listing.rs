@@ -1,15 +1,17 @@
 //! Disassembly, with relocations and holes marked.
 
+use std::borrow::Cow;
+use std::ops::Range;
+
 use capstone::Capstone;
 use itertools::Itertools;
 use object::Endian;
 use rustc_hash::FxHashMap;
 
-use super::unit::Destination;
-use super::{Object, Unit, objdump};
+use super::{Object, ObjectSection, objdump};
 use crate::isa::{Decoder, Isa};
 
-const NOT_DECODED: &str = "(not decoded)";
+pub const NOT_DECODED: &str = "(not decoded)";
 
 /// One instruction, or up to four bytes of data.
 #[derive(Clone, Debug, PartialEq)]
@@ -24,43 +26,56 @@ pub struct Line {
 /// A relocation within a line.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Mark {
-    pub relocation: &'static str,
+    pub relocation: Cow<'static, str>,
     pub symbol: String,
     pub is_hole: bool,
 }
 
-impl Unit {
-    /// The symbol's own code, before patching.
-    pub fn listing(&self) -> Vec<Line> {
-        let root = self.root();
-        let section = root.section();
-        let starts =
-            section.runs.iter().map(|run| run.offset).filter(|it| self.extent.contains(it));
-        let bounds = [self.extent.start].into_iter().chain(starts).chain([self.extent.end]);
-        let runs = bounds.dedup().tuple_windows().flat_map(|(start, end)| {
-            let bytes = &root.contents()[start as usize..end as usize];
-            root.object.disassemble(section.mode_at(start), bytes, start)
-        });
-        let mut lines = runs.collect_vec();
-        for patch in &root.patches {
-            let offset = patch.site.offset as u64;
-            if self.extent.contains(&offset) {
-                let line = lines.partition_point(|line| line.offset <= offset) - 1;
-                lines[line].marks.push(Mark {
-                    relocation: patch.relocation.name,
-                    symbol: root.object.symbols[patch.site.symbol].name.clone(),
-                    is_hole: matches!(patch.destination, Destination::Hole(_)),
-                });
-            }
+impl ObjectSection {
+    /// These of its bytes before patching: each line with its mode, as capstone reads it, and then
+    /// in the best words to be had.
+    pub(super) fn listing(&self, extent: Range<u64>) -> Vec<(Option<usize>, Line, String)> {
+        if extent.is_empty() {
+            return vec![];
         }
-        lines
+        let section = self.section();
+        let later = &section.runs[section.runs.partition_point(|run| run.offset <= extent.start)..];
+        let starts = later.iter().map(|run| run.offset).take_while(|&start| start < extent.end);
+        let bounds = [extent.start].into_iter().chain(starts).chain([extent.end]);
+        let runs = bounds.dedup().tuple_windows().flat_map(|(start, end)| {
+            let (mode, bytes) =
+                (section.mode_at(start), &self.bytes()[start as usize..end as usize]);
+            let lines = by_capstone(self.object.isa, mode, bytes, start);
+            let best = self.object.reworded(lines.clone(), mode, bytes, start);
+            lines.into_iter().zip(best).map(move |(line, best)| (mode, line, best.text))
+        });
+        runs.collect()
+    }
+}
+
+#[cfg(test)]
+impl super::Unit {
+    /// The symbol's own code, without marks.
+    pub fn listing(&self) -> Vec<Line> {
+        let lines = self.reached()[0].section.listing(self.extent.clone());
+        lines.into_iter().map(|(_, line, text)| Line { text, ..line }).collect()
     }
 }
 
 impl Object {
     /// Covers all of `bytes` with lines. Without a mode they are data.
     pub(super) fn disassemble(&self, mode: Option<usize>, bytes: &[u8], start: u64) -> Vec<Line> {
-        let mut lines = by_capstone(self.isa, mode, bytes, start);
+        self.reworded(by_capstone(self.isa, mode, bytes, start), mode, bytes, start)
+    }
+
+    /// Capstone's lines of these bytes, in objdump's words if it may not know one of them.
+    fn reworded(
+        &self,
+        mut lines: Vec<Line>,
+        mode: Option<usize>,
+        bytes: &[u8],
+        start: u64,
+    ) -> Vec<Line> {
         let Some(extensions) = self.extensions.filter(|_| mode.is_some()) else { return lines };
         let is_doubtful =
             |it: &Line| it.text == NOT_DECODED || (extensions.may_be_misread)(&it.bytes);

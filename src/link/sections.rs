@@ -100,6 +100,15 @@ impl ObjectSection {
         (self.object.id, self.index)
     }
 
+    pub fn name(&self) -> &str {
+        &self.section().name
+    }
+
+    /// As [`Object::stencil`].
+    pub fn stencil(&self) -> Option<&str> {
+        self.object.stencil()
+    }
+
     pub fn object_name(&self) -> &str {
         self.object.name()
     }
@@ -161,7 +170,7 @@ impl ObjectSection {
         bounds.tuple_windows().map(|(start, end)| start..end)
     }
 
-    fn section(&self) -> &Section {
+    pub(super) fn section(&self) -> &Section {
         &self.object.sections[self.index]
     }
 }

@@ -84,7 +84,7 @@ impl Unit {
             return Err(Fault::new(Kind::Continuation, message));
         }
         let mode = root.section().mode_at(extent.start).unwrap_or(isa.default_mode);
-        let final_jump = FinalJump::find(root, &extent);
+        let final_jump = FinalJump::find(root, &extent, root.section().size);
         let id = super::unique_id();
         Ok(Self { id, extent, mode, parts, holes, final_jump, support })
     }
@@ -95,6 +95,7 @@ impl Unit {
     }
 
     /// The symbol's own bytes.
+    #[cfg(test)]
     pub fn size(&self) -> u64 {
         self.extent.end - self.extent.start
     }
@@ -120,6 +121,7 @@ impl Unit {
     }
 
     /// The names of the relocation types in all that it reaches, sorted.
+    #[cfg(test)]
     pub fn relocation_types(&self) -> impl Iterator<Item = &'static str> + use<> {
         let sites = self.parts.iter().flat_map(|part| &part.section().sites);
         let names = sites.filter_map(|site| site.relocation).map(|relocation| relocation.name);

@@ -68,10 +68,10 @@ fn parse(text: &str) -> Result<Report> {
         "it has format {format}, and this stencilcheck reads format {FORMAT}; upgrade it"
     );
     let report = report.context("it is damaged, or no stencilcheck report")?;
-    if let Some(name) = report.trials.iter().map(Trial::name).duplicates().next() {
+    if let Some(name) = report.all().map(Trial::name).duplicates().next() {
         bail!("it holds the trial {name} twice");
     }
-    for trial in &report.trials {
+    for trial in report.all() {
         ensure!(
             trial.failure.is_some() == (trial.status >= Status::Xfail),
             "the trial {} has status {}, which its `failure` contradicts",

@@ -5,7 +5,9 @@ use indexmap::IndexSet;
 use minijinja::{Environment, Value, context};
 use serde::Serialize;
 
-use super::{Build, Code, Direction, Document, Enumerated, Histogram, Report, Status, Trial, diff};
+use super::{
+    Build, Code, Direction, Document, Enumerated, Histogram, Report, Status, Structure, Trial, diff,
+};
 use crate::kind::Kind;
 
 const COMMON_SCRIPT: &str = concat!(
@@ -48,14 +50,16 @@ pub(super) fn comparison(document: &Document, symbols: &[Versions]) -> Result<St
 
 pub(super) fn report(report: &Report) -> Result<String> {
     let (mut listings, mut causes) = (Listings::default(), IndexSet::new());
-    let row = |trial| Row::new(trial, causes.insert_full(Trial::cause(trial)).0, &mut listings);
-    let trials = report.trials.iter().map(row).collect();
+    let mut row = |trial| Row::new(trial, causes.insert_full(Trial::cause(trial)).0, &mut listings);
+    let trials = report.trials.iter().map(&mut row).collect();
+    let read = report.read.iter().map(row).collect();
     let data = Data {
         version: &report.stencilcheck,
         finished: report.finished,
         totals: report.totals(),
         builds: &report.builds,
         trials,
+        read,
     };
     let script = concat!(
         include_str!("templates/plots.js"),
@@ -98,6 +102,7 @@ struct Data<'a> {
     totals: Vec<String>,
     builds: &'a [Build],
     trials: Vec<Row<'a>>,
+    read: Vec<Row<'a>>,
 }
 
 /// What the page shows of a trial.
@@ -108,6 +113,7 @@ struct Row<'a> {
     symbol: &'a str,
     family: &'a str,
     status: Status,
+    only_read: bool,
     reason: Option<&'a str>,
     failure: Option<FailureRow<'a>>,
     inputs: u64,
@@ -152,6 +158,7 @@ struct CodeRow<'a> {
     droppable: Option<bool>,
     relocations: &'a [String],
     support: &'a [String],
+    structure: Option<&'a Structure>,
     listing: usize,
 }
 
@@ -163,6 +170,7 @@ impl<'a> Row<'a> {
             symbol: &trial.symbol,
             family: &trial.family,
             status: trial.status,
+            only_read: trial.only_read,
             reason: trial.reason.as_deref(),
             failure: trial.failure.as_ref().map(|failure| {
                 let (story, command) = failure.split_replay().unzip();
@@ -180,7 +188,7 @@ impl<'a> Row<'a> {
             enumerated: trial.enumerated.as_ref(),
             judged: trial.judged,
             unjudged: trial.unjudged,
-            error: trial.conformed().then_some(trial.worst_error),
+            error: (trial.conformed() && !trial.only_read).then_some(trial.worst_error),
             errors: trial.errors,
             stack: trial.peak_stack,
             instructions: trial.instructions,
@@ -196,6 +204,7 @@ impl<'a> Row<'a> {
                 droppable: code.final_jump_droppable,
                 relocations: &code.relocation_types,
                 support: &code.support_symbols,
+                structure: code.structure.as_ref(),
                 listing: listings.add(code),
             }),
         }

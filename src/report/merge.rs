@@ -51,12 +51,15 @@ pub fn join(parts: Vec<Part>) -> Result<(Report, Vec<SavedInput>)> {
     let (stencilcheck, settings, accepted, min_coverage) =
         (stencilcheck.clone(), settings.clone(), accepted.clone(), *min_coverage);
     let finished = parts.iter().filter_map(|part| part.report.finished).max();
+    let read = parts.iter().flat_map(|part| &part.report.read).unique_by(|it| it.name());
+    let read = read.cloned().collect_vec();
     let (trials, mut saved) = (join_trials(parts)?, vec![]);
     for (origin, trial) in &trials {
         let name = trial.failure.as_ref().and_then(|failure| failure.replay.clone());
         saved.extend(name.map(|name| SavedInput { origin: origin.clone(), name }));
     }
-    let trials = trials.into_iter().map(|(_, trial)| trial).collect();
+    let trials =
+        trials.into_iter().map(|(_, trial)| trial).chain(read).unique_by(Trial::name).collect();
     Ok((
         Report {
             stencilcheck,

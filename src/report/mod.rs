@@ -12,6 +12,7 @@ mod lcov;
 mod merge;
 mod run;
 mod stale;
+mod structure;
 mod summary;
 #[cfg(test)]
 mod tests;
@@ -26,4 +27,5 @@ pub use enumerated::Enumerated;
 pub use merge::merge;
 pub use run::{Build, FORMAT, ObjectFile, Report, Settings, Shard, Tool};
 pub use stale::{COMPARISON_HTML, COMPARISON_MARKDOWN, remove_comparison, remove_report};
+pub use structure::{Flaw, Structure};
 pub use trial::{COUNTED_INPUTS, Code, Failure, Line, Status, Trial};

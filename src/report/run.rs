@@ -37,6 +37,9 @@ pub struct Report {
     #[serde(default)]
     pub builds: Vec<Build>,
     pub trials: Vec<Trial>,
+    /// Of a run: the functions without a case, as an audit sees them. They do not decide its verdict.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub read: Vec<Trial>,
 }
 
 impl Report {
@@ -54,6 +57,7 @@ impl Report {
             }
         }
         trials.sort_by_cached_key(Trial::name);
+        let (read, trials) = trials.into_iter().partition(|it| it.only_read && !settings.audit);
         let stencilcheck = env!("CARGO_PKG_VERSION").into();
         Self {
             format: FORMAT,
@@ -65,7 +69,13 @@ impl Report {
             accepted: vec![],
             builds,
             trials,
+            read,
         }
+    }
+
+    /// Its trials, and what a run only read.
+    pub(super) fn all(&self) -> impl Iterator<Item = &Trial> {
+        self.trials.iter().chain(&self.read)
     }
 
     pub fn count(&self, status: Status) -> usize {
@@ -106,6 +116,9 @@ fn quoted(flag: &str) -> String {
 /// The options that decide which inputs a case gets.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Settings {
+    /// Whether there are none, since all functions are only read.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub audit: bool,
     pub seed: u64,
     /// Inputs per trial.
     #[serde(default)]
@@ -121,6 +134,9 @@ pub struct Settings {
 
 impl fmt::Display for Settings {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        if self.audit {
+            return formatter.write_str("audit");
+        }
         write!(formatter, "--seed {} --cases {}", self.seed, self.cases)?;
         formatter.write_str(if self.exhaustive { " --exhaustive" } else { "" })?;
         self.size.iter().try_for_each(|size| write!(formatter, " --size {size}"))?;

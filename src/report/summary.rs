@@ -29,7 +29,7 @@ impl Report {
         let maker = |build: &Build| {
             Item::keyed(format!("Built by {}", build.maker()), build.target.clone())
         };
-        document.facts(self.builds.iter().filter(|build| build.emulator.is_some()).map(maker));
+        document.facts(self.builds.iter().filter(|build| !build.objects.is_empty()).map(maker));
         document.section("Least covered", None, self.least_covered());
         for (title, status) in [
             ("Skipped", Status::Skip),
@@ -88,13 +88,16 @@ impl Report {
         let (judged, unjudged) = (sum(|trial| trial.judged), sum(|trial| trial.unjudged));
         let shard =
             self.shard.iter().map(|shard| format!(" --shard {}/{}", shard.index, shard.count));
-        let mut lines = vec![format!(
-            "{} inputs in {} ({}{}).",
-            sum(|trial| trial.inputs),
-            counted(self.trials.len(), "trial"),
-            self.settings,
-            shard.format("")
-        )];
+        let (trials, settings, shard) = (self.trials.len(), &self.settings, shard.format(""));
+        let mut lines = vec![match settings.audit {
+            true => {
+                format!("{} read, and none run ({settings}{shard}).", counted(trials, "function"))
+            }
+            false => {
+                let (inputs, trials) = (sum(|trial| trial.inputs), counted(trials, "trial"));
+                format!("{inputs} inputs in {trials} ({settings}{shard}).")
+            }
+        }];
         lines.extend(self.exhaustion());
         lines.extend(self.coverage().map(|coverage| format!("Coverage: {coverage}.")));
         let emulators = self.builds.iter().filter_map(|build| build.emulator.as_ref());
@@ -119,18 +122,37 @@ impl Report {
             |of: fn(&Build) -> &Vec<String>| self.builds.iter().flat_map(of).unique().collect_vec();
         let (undefined, untested) =
             (distinct(|build| &build.not_defined), distinct(|build| &build.without_case));
-        if !undefined.is_empty() {
+        if !undefined.is_empty() && !settings.audit {
             let cases = counted(undefined.len(), "case");
             lines.push(format!("{cases} not run, as the code lacks {}.", some_of(&undefined)));
         }
-        if !untested.is_empty() {
+        if !untested.is_empty() && !settings.audit {
             let symbols = counted(untested.len(), "symbol");
             lines.push(format!("{symbols} without a case: {}.", some_of(&untested)));
         }
+        lines.extend(self.remarks_on_reading());
         if let known @ 1.. = self.count(Status::Xfail) {
             lines.push(format!("{} as expected.", counted(known, "known failure")));
         }
         lines
+    }
+
+    fn remarks_on_reading(&self) -> impl Iterator<Item = String> {
+        let those = |test: &dyn Fn(&Trial) -> bool| {
+            let names =
+                self.all().filter(|it| test(it)).map(|it| &it.symbol).unique().collect_vec();
+            let text = format!("{}: {}", counted(names.len(), "function"), some_of(&names));
+            (!names.is_empty()).then_some(text)
+        };
+        let unread =
+            those(&|it| it.only_read && it.structure().is_some_and(|it| it.not_decoded > 0));
+        let faulty = those(&|it| match it.only_read {
+            true => !self.settings.audit && it.status == Status::Fail,
+            false => it.conformed() && it.structure().is_some_and(|it| !it.faults.is_empty()),
+        });
+        let unread =
+            unread.map(|it| format!("Not checked: instructions that were not decoded, in {it}."));
+        unread.into_iter().chain(faulty.map(|it| format!("`audit` finds faults in {it}.")))
     }
 
     /// Under `--exhaustive`: which trials had every input, and which did not.

@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::{Build, Coverage, Enumerated, Histogram};
+use super::{Build, Coverage, Enumerated, Flaw, Histogram, Structure};
 use crate::kind::Kind;
 use crate::paths;
 use crate::rules::KnownFailure;
@@ -49,6 +49,9 @@ pub struct Trial {
     #[serde(default)]
     pub case_hash: String,
     pub status: Status,
+    /// Whether the function was only to be read, as in an audit.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub only_read: bool,
     /// The inputs that really ran.
     pub inputs: u64,
     /// Hashes of those among them that came from the suite's cases/regressions/.
@@ -168,7 +171,16 @@ pub struct Code {
     pub relocation_types: Vec<String>,
     /// What it takes from libgcc and other libraries.
     pub support_symbols: Vec<String>,
+    /// Absent in the reports of earlier versions.
+    #[serde(flatten)]
+    pub structure: Option<Structure>,
     pub disassembly: Vec<Line>,
+}
+
+impl Code {
+    pub fn faults(&self) -> &[Flaw] {
+        self.structure.as_ref().map_or(&[], |structure| &structure.faults)
+    }
 }
 
 /// One instruction of a disassembly.
@@ -200,6 +212,10 @@ impl Trial {
         format!("{}::{}::{}", self.target, self.toolchain, self.symbol)
     }
 
+    pub(super) fn structure(&self) -> Option<&Structure> {
+        self.code.as_ref()?.structure.as_ref()
+    }
+
     /// Whether the code met its contract. An unexpected pass did, though its status is `fail`.
     pub fn conformed(&self) -> bool {
         self.status == Status::Pass || (self.status == Status::Fail && self.reason.is_some())
@@ -220,9 +236,11 @@ impl Trial {
         Some((*kind, subject))
     }
 
-    /// Whether it failed before any input could run.
+    /// Whether it failed before any input could run, or before it could be read.
     pub(super) fn failed_to_build(&self) -> bool {
-        self.inputs == 0 && self.failure.as_ref().is_some_and(|failure| failure.replay.is_none())
+        self.inputs == 0
+            && !(self.only_read && self.code.is_some())
+            && self.failure.as_ref().is_some_and(|failure| failure.replay.is_none())
     }
 
     /// For a trial in which no input failed. Refuses a pass that says nothing, which only all its
@@ -270,10 +288,13 @@ impl Trial {
             return;
         }
         let Expectation { kind, rule, reason } = expectation;
+        let seen = match self.only_read {
+            true => "the audit finds no fault".into(),
+            false => format!("all {} inputs conform", self.inputs),
+        };
         let message = format!(
-            "unexpected pass: all {} inputs conform, but a rule lists this trial as a known \
-             failure\nremove or narrow the rule: {rule}\nits reason: {reason}",
-            self.inputs
+            "unexpected pass: {seen}, but a rule lists this trial as a known failure\nremove or \
+             narrow the rule: {rule}\nits reason: {reason}"
         );
         self.status = Status::Fail;
         (self.reason, self.failure) = (Some(reason), Some(Failure::new(kind, message)));

@@ -88,7 +88,7 @@ impl fmt::Display for KnownFailure {
     }
 }
 
-/// Relocation types and support symbols that a toolchain may start to need on some targets.
+/// What a toolchain may start to need on some targets.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Accepted {
@@ -98,5 +98,9 @@ pub struct Accepted {
     pub relocation_types: Option<Globs>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub support_symbols: Option<Globs>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub imports: Option<Globs>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sections: Option<Globs>,
     pub reason: Reason,
 }

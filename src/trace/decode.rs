@@ -5,9 +5,9 @@ use std::sync::OnceLock;
 use super::Rules;
 use super::constants::Constant;
 use super::pattern::Instruction;
-use super::rules::Change;
+use super::rules::{BranchRule, Change};
 use super::table::{Note, StackChange};
-use crate::link::{ObjectSection, Unit};
+use crate::link::ObjectSection;
 
 /// A section of code, decoded once for all its copies.
 #[derive(Default)]
@@ -63,14 +63,22 @@ impl Decoded {
 }
 
 impl Rules {
-    /// The offsets from and to which the section of a unit's symbol jumps without a relocation.
-    pub fn jumps_of(&self, unit: &Unit) -> Vec<(u64, u64)> {
-        self.decode(&unit.reached()[0].section).jumps.clone()
+    pub fn has_delay_slot(&self) -> bool {
+        self.delay_slot > 0
+    }
+
+    /// Whether it is a conditional branch.
+    pub fn is_branch(&self, instruction: &Instruction) -> bool {
+        self.branch(instruction).is_some()
+    }
+
+    fn branch(&self, instruction: &Instruction) -> Option<&BranchRule> {
+        self.branches.first(instruction).filter(|it| it.is_branch != Some(false))
     }
 
     fn note(&self, instruction: &Instruction) -> Note {
         let length = instruction.line.bytes.len() as u8;
-        let branch = self.branches.first(instruction).filter(|it| it.is_branch != Some(false));
+        let branch = self.branch(instruction);
         let access = self.accesses.first(instruction).cloned().unwrap_or_default();
         Note {
             offset: instruction.line.offset as u32,
@@ -115,7 +123,7 @@ impl Rules {
     }
 
     /// The offset in its section to which an instruction leads, unless the patcher decides that.
-    pub(super) fn destination(&self, instruction: &Instruction) -> Option<u64> {
+    pub fn destination(&self, instruction: &Instruction) -> Option<u64> {
         let (_, groups) =
             self.jumps.first_with_groups(instruction).filter(|_| !instruction.is_patched)?;
         let ahead = || Some(instruction.line.offset.wrapping_add_signed(groups.number("ahead")?));

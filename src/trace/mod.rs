@@ -33,6 +33,7 @@ mod tracer;
 
 pub use constants::Constants;
 pub use coverage::{Coverage, Description, Direction};
+pub use pattern::{Entry, Instruction, Patterns};
 pub use record::{Parting, Trace};
 pub use rules::{RuleFile, Rules};
 pub use table::{Detail, Reason, Refusal};

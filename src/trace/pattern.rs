@@ -102,13 +102,21 @@ impl<T: Clone> Patterns<T> {
     }
 
     pub fn first_with_groups<'a>(&self, instruction: &'a Instruction) -> Option<(&T, Groups<'a>)> {
-        let index = self.all(instruction).next()?;
-        let rule = &self.rules[index];
-        let regex = rule.regex.get_or_init(|| {
-            let regex = RegexBuilder::new(&self.texts.patterns()[index]).unicode(false).build();
-            regex.expect("it was compiled as part of the set")
-        });
-        Some((&rule.says, Groups(regex.captures(instruction.line.text.as_bytes())?)))
+        self.all_with_groups(instruction).next()
+    }
+
+    pub fn all_with_groups<'a>(
+        &self,
+        instruction: &'a Instruction,
+    ) -> impl Iterator<Item = (&T, Groups<'a>)> {
+        self.all(instruction).filter_map(|index| {
+            let rule = &self.rules[index];
+            let regex = rule.regex.get_or_init(|| {
+                let regex = RegexBuilder::new(&self.texts.patterns()[index]).unicode(false).build();
+                regex.expect("it was compiled as part of the set")
+            });
+            Some((&rule.says, Groups(regex.captures(instruction.line.text.as_bytes())?)))
+        })
     }
 }
 

@@ -129,6 +129,11 @@ impl RuleFile {
         yaml::read(&paths::data()?.join("runners/instructions.yaml"))
     }
 
+    /// Of rules from another file, which may use this one's words.
+    pub fn patterns<T: Clone>(&self, entries: &[Entry<T>], target: &Target) -> Result<Patterns<T>> {
+        Patterns::new(entries, &self.words, target)
+    }
+
     pub fn rules(&self, target: &Target) -> Result<Arc<Rules>> {
         let (isa, words) = (target.isa, &self.words);
         let rules = || {

@@ -12,6 +12,7 @@ use crate::kind::Kind;
 use crate::trial::Testbed;
 use crate::yaml;
 
+#[derive(Default)]
 pub struct Regressions(Vec<(PathBuf, Scenario)>);
 
 impl Regressions {

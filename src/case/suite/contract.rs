@@ -7,7 +7,7 @@ use serde::Deserialize;
 
 use super::file::{Pattern, SuiteFile};
 use crate::case::symbol::symbol_name;
-use crate::rules::{Globs, OneOrMany};
+use crate::rules::OneOrMany;
 
 #[derive(Clone, Debug)]
 pub struct Contract {
@@ -26,7 +26,7 @@ pub struct Contract {
 pub struct Supported {
     target: Option<OneOrMany<Pattern>>,
     pub relocation_types: Option<Vec<Pattern>>,
-    pub sections: Option<Globs>,
+    pub sections: Option<Vec<Pattern>>,
 }
 
 impl Contract {
@@ -51,6 +51,28 @@ impl Contract {
     /// Whether the runtime supplies a symbol of this name.
     pub fn is_extern(&self, name: &str) -> bool {
         self.externs.is_match(name)
+    }
+
+    /// Whether it has `reserved_registers` or `supported`.
+    pub fn has_demands(&self) -> bool {
+        !self.reserved_registers.is_empty() || !self.supported.is_empty()
+    }
+
+    /// Those of every glob that matches.
+    pub fn reserved_registers(&self, target: &str) -> impl Iterator<Item = &String> {
+        let rules = self.reserved_registers.iter().filter(move |(it, _)| it.matches(target));
+        rules.flat_map(|(_, registers)| registers.iter())
+    }
+
+    /// One list of all the rules for a target, added up. Nothing if none of them has that list.
+    pub fn supported(
+        &self,
+        target: &str,
+        list: fn(&Supported) -> &Option<Vec<Pattern>>,
+    ) -> Result<Option<GlobSet>> {
+        let rules = self.supported.iter().filter(|rule| Pattern::selects(&rule.target, target));
+        let lists: Vec<_> = rules.filter_map(|rule| list(rule).as_ref()).collect();
+        (!lists.is_empty()).then(|| Pattern::set(lists.into_iter().flatten())).transpose()
     }
 
     pub(super) fn target_patterns(&self) -> impl Iterator<Item = &Pattern> {

@@ -115,6 +115,11 @@ impl Suite {
         })
     }
 
+    /// The same suite, with nothing to run.
+    pub fn without_cases(&self) -> Self {
+        Self { cases: vec![], ..self.clone() }
+    }
+
     /// The flags of every `build` rule that matches, in order.
     pub fn flags(&self, target: &str, toolchain: &str) -> BuildFlags {
         let anchored = |flags: &[String]| {

@@ -10,8 +10,10 @@ use crate::testing::source;
 #[test]
 fn a_listing_marks_holes_and_shows_data_as_data() {
     let body = "ldr r0, =hole; bl g; .arm; bx lr; .ltorg; .byte 1, 2; .weak g";
-    let listing = Builder::gcc("armv7thumb").unit(body).unwrap().listing();
-    let lines = listing.iter().map(|line| {
+    let builder = Builder::gcc("armv7thumb");
+    let graph = builder.linker(&[builder.assemble(body)]).graph(&|name| name == "hole");
+    let listing = graph.fragments[graph.functions["f"]].listing();
+    let lines = listing.iter().map(|(_, line, _)| {
         let marks = line
             .marks
             .iter()

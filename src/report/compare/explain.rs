@@ -77,7 +77,8 @@ impl Comparison<'_> {
             }
         }
         let unseen = self.unseen().iter().unique_by(|unseen| unseen.symbol).count();
-        text += &format!("; {} not looked at", counted(unseen, "function"));
+        let (unseen, (ran, read)) = (counted(unseen, "function"), self.seen());
+        text += &format!("; {unseen} not looked at, {ran} run, {read} only read");
         Block::Verdict { text, status }
     }
 
@@ -94,15 +95,23 @@ impl Comparison<'_> {
 
     fn describe_inputs(&self, document: &mut Document) {
         let ran = |trial: Option<&Trial>| trial.is_some_and(|it| ran(it) && !it.failed_to_build());
-        let both_ran = self.pairs().filter(|pair| ran(pair.old) && ran(pair.new));
+        let both = self.pairs().filter(|pair| ran(pair.old) && ran(pair.new));
+        let (read, both_ran): (Vec<_>, Vec<_>) =
+            both.partition(|pair| pair.old.iter().chain(&pair.new).any(|it| it.only_read));
         let toolchains = self.pairings.iter().filter_map(|pairing| {
             Some([pairing.old_toolchain?, pairing.new_toolchain?].iter().dedup().join(" → "))
         });
-        document.paragraph(format!(
-            "Compared {} that ran in both: {}.",
-            counted(both_ran.count(), "trial"),
-            toolchains.unique().join(", ")
-        ));
+        let compared = match (counted(both_ran.len(), "trial"), read.len()) {
+            (ran, 0) => format!("{ran} that ran in both"),
+            (_, read) if both_ran.is_empty() => {
+                format!("{} by reading alone", counted(read, "trial"))
+            }
+            (ran, read) => format!("{ran} that ran in both, and {read} by reading alone"),
+        };
+        document.paragraph(format!("Compared {compared}: {}.", toolchains.unique().join(", ")));
+        if both_ran.is_empty() {
+            return;
+        }
         let other_inputs = self.pairs_with_other_inputs();
         document.paragraph(if other_inputs == 0 && self.old.settings == self.new.settings {
             let mut passing = self.pairs().filter_map(|pair| pair.conforming()).peekable();
@@ -164,6 +173,14 @@ fn title(alike: &[&Finding]) -> String {
         Topic::NoLongerRuns => "no longer running",
         Topic::RelocationType => "relocation types that the old toolchain never needed",
         Topic::SupportSymbol => "support symbols that the old toolchain never needed",
+        Topic::Import => "imports that the old toolchain never needed",
+        Topic::Section => "kinds of section that the old toolchain never needed",
+        Topic::Fault => "new faults that `audit` finds",
+        Topic::LandingPads => "landing pads",
+        Topic::FramePointer => "frame pointer",
+        Topic::Needs => "sections, relocation types and symbols of one function",
+        Topic::IndirectJumps => "indirect jumps",
+        Topic::Branches => "conditional branches",
         Topic::StillFailing => "failing in both runs",
         Topic::Unconfirmed => "passing, but the input or the check that failed did not run again",
         Topic::Fixed => "fixed",

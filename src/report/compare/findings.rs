@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::pairing::{Pair, Pairing};
-use super::{Finding, Thresholds, Topic, ran};
+use super::{Finding, Thresholds, Topic, ran, structure};
 use crate::report::{Code, Status, Trial};
 use crate::rules::{Accepted, Globs};
 
@@ -20,6 +20,8 @@ pub(super) fn find<'a>(
     for pair in &pairing.pairs {
         if let Some((old, new)) = pair.old.zip(pair.new) {
             findings.extend(final_jump(old, new, thresholds));
+            let fails_anew = outcome(pair).is_some_and(|it| it.topic == Topic::NewFailure);
+            findings.extend(structure::find(old, new, fails_anew));
             findings.extend(size(old, new, thresholds));
         }
         // A trial that failed stopped early, so what it measured while running is partial.
@@ -44,7 +46,12 @@ struct Change {
 }
 
 impl<'a> Finding<'a> {
-    fn new(topic: Topic, regression: bool, trial: &'a Trial, text: impl Into<String>) -> Self {
+    pub(super) fn new(
+        topic: Topic,
+        regression: bool,
+        trial: &'a Trial,
+        text: impl Into<String>,
+    ) -> Self {
         Self { topic, regression, trial, text: text.into(), cause: None, growth: None }
     }
 
@@ -66,9 +73,20 @@ fn outcome<'a>(pair: &Pair<'a>) -> Option<Finding<'a>> {
             }
             None => "not in the new run".into(),
         };
-        return old
-            .map(|old| Finding::new(Topic::NoLongerRuns, true, pair.new.unwrap_or(old), text));
+        // Compilers emit templates, inline functions and thunks only where they call them.
+        let may_go = |old: &Trial| {
+            !is_central(old) && ["_Z", "__"].iter().any(|it| old.symbol.starts_with(it))
+        };
+        return old.map(|old| {
+            Finding::new(Topic::NoLongerRuns, !may_go(old), pair.new.unwrap_or(old), text)
+        });
     };
+    if new.only_read
+        && new.failure.is_none()
+        && old.is_some_and(|old| !old.only_read && old.family != "source")
+    {
+        return Some(Finding::new(Topic::NoLongerRuns, true, new, "now only read"));
+    }
     let old_kind = old.and_then(|old| Some(old.failure.as_ref()?.kind));
     let Some(failure) = &new.failure else {
         return match old {
@@ -96,35 +114,49 @@ fn outcome<'a>(pair: &Pair<'a>) -> Option<Finding<'a>> {
 /// Something that code asks of the patcher or the runtime that ships it.
 struct Need {
     topic: Topic,
-    names: fn(&Code) -> &[String],
+    /// Nothing where the report does not say.
+    names: fn(&Code) -> Option<&[String]>,
     accepted: fn(&Accepted) -> &Option<Globs>,
 }
 
-const NEEDS: [Need; 2] = [
+const NEEDS: [Need; 4] = [
     Need {
         topic: Topic::RelocationType,
-        names: |code| &code.relocation_types,
+        names: |code| Some(&code.relocation_types),
         accepted: |rule| &rule.relocation_types,
     },
     Need {
         topic: Topic::SupportSymbol,
-        names: |code| &code.support_symbols,
+        names: |code| Some(&code.support_symbols),
         accepted: |rule| &rule.support_symbols,
+    },
+    Need {
+        topic: Topic::Import,
+        names: |code| Some(&code.structure.as_ref()?.imports),
+        accepted: |rule| &rule.imports,
+    },
+    Need {
+        topic: Topic::Section,
+        names: |code| Some(&code.structure.as_ref()?.sections),
+        accepted: |rule| &rule.sections,
     },
 ];
 
 impl Need {
     /// Needs that no symbol had with the old toolchain on this target.
     fn find<'a>(&self, pairing: &Pairing<'a>, accepted: &[Accepted]) -> Vec<Finding<'a>> {
-        let old_code = || pairing.pairs.iter().filter_map(|pair| pair.old?.code.as_ref());
-        if old_code().next().is_none() {
-            return vec![];
-        }
-        let needed: HashSet<&String> = old_code().flat_map(self.names).collect();
-        let mut findings = vec![];
+        let names = |trial: &'a Trial| (self.names)(trial.code.as_ref()?);
+        let olds =
+            || pairing.pairs.iter().filter_map(|pair| pair.old).filter(|it| names(it).is_some());
+        let needed_by = |test: fn(&Trial) -> bool| {
+            let mut olds = olds().filter(|old| test(old)).peekable();
+            olds.peek().is_some().then(|| olds.flat_map(names).flatten().collect::<HashSet<_>>())
+        };
+        let Some(by_any) = needed_by(|_| true) else { return vec![] };
+        let (by_central, mut findings) = (needed_by(is_central), vec![]);
         for trial in pairing.pairs.iter().filter_map(|pair| pair.new) {
-            for name in trial.code.iter().flat_map(self.names).filter(|name| !needed.contains(name))
-            {
+            let needed = by_central.as_ref().filter(|_| is_central(trial)).unwrap_or(&by_any);
+            for name in names(trial).into_iter().flatten().filter(|name| !needed.contains(name)) {
                 let rule = accepted.iter().find(|rule| {
                     let mut globs = (self.accepted)(rule).iter();
                     rule.target.matches(pairing.target) && globs.any(|globs| globs.matches(name))
@@ -140,6 +172,11 @@ impl Need {
         }
         findings
     }
+}
+
+/// Whether it ran or is a stencil. Objects hold other functions too, which no patcher may ever see.
+fn is_central(trial: &Trial) -> bool {
+    !trial.only_read || trial.code.as_ref().is_some_and(|code| code.final_jump_droppable.is_some())
 }
 
 fn final_jump<'a>(old: &Trial, new: &'a Trial, thresholds: &Thresholds) -> Option<Finding<'a>> {

@@ -3,6 +3,7 @@
 mod explain;
 mod findings;
 mod pairing;
+mod structure;
 mod unseen;
 
 use anyhow::{Result, ensure};
@@ -45,14 +46,24 @@ fn percent(text: &str) -> Result<f64, &'static str> {
 pub enum Topic {
     NewFailure,
     NoLongerRuns,
+    /// One that shows by reading.
+    Fault,
     RelocationType,
     SupportSymbol,
+    Import,
+    Section,
     StillFailing,
     /// It passes now, but without the input or the check that failed.
     Unconfirmed,
     Fixed,
     NewlyRuns,
     FinalJump,
+    LandingPads,
+    FramePointer,
+    /// What one function needs, whether or not another did.
+    Needs,
+    IndirectJumps,
+    Branches,
     Bits,
     Error,
     MeanError,
@@ -71,7 +82,7 @@ pub struct Finding<'a> {
     text: String,
     /// The failure that says why.
     cause: Option<&'a Failure>,
-    /// For a measure, in percent.
+    /// For a measure, in percent; for a count, the difference.
     growth: Option<f64>,
 }
 
@@ -98,12 +109,24 @@ pub fn compare<'a>(
          target in the new one; run both with the same targets and filters"
     );
     // What conformed in the old run either still does, or is a regression.
+    let olds = || comparison.pairs().filter_map(|pair| pair.old);
+    let is_all_read = olds().all(|old| old.only_read || !ran(old));
     ensure!(
-        comparison.pairs().any(|pair| pair.old.is_some_and(Trial::conformed)),
+        olds().any(|old| if is_all_read {
+            old.code.is_some()
+        } else {
+            !old.only_read && old.conformed()
+        }),
         "no trial passes in both runs, so there is nothing to compare: none passes in the old one{}",
         old.trials.iter().find_map(first_failure).unwrap_or_default()
     );
     let needs_same_inputs = thresholds.fail_on_bits || thresholds.max_error_growth.is_some();
+    let needs_a_run = needs_same_inputs || thresholds.max_stack_growth.is_some();
+    ensure!(
+        !(needs_a_run && is_all_read),
+        "--fail-on-bits, --max-error-growth and --max-stack-growth need functions that ran, and the \
+         old run only read them; add cases, or leave the option out"
+    );
     ensure!(
         !needs_same_inputs || comparison.pairs_with_other_inputs() == 0,
         "--fail-on-bits and --max-error-growth need the same inputs in both runs. {}",

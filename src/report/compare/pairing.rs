@@ -32,7 +32,9 @@ pub(super) struct Pair<'a> {
 impl<'a> Pair<'a> {
     /// The old and the new trial, when both ran to their end.
     pub fn conforming(&self) -> Option<(&'a Trial, &'a Trial)> {
-        self.old.zip(self.new).filter(|(old, new)| old.conformed() && new.conformed())
+        self.old
+            .zip(self.new)
+            .filter(|(old, new)| [old, new].iter().all(|it| it.conformed() && !it.only_read))
     }
 }
 
@@ -43,7 +45,10 @@ type ByToolchain<'a> = BTreeMap<&'a str, BySymbol<'a>>;
 /// each one that came.
 pub(super) fn pair<'a>(old: &'a Report, new: &'a Report) -> Vec<Pairing<'a>> {
     let (reports, settings) = ([old, new], [&old.settings, &new.settings]);
-    let (old, new) = (by_target(old), by_target(new));
+    // An earlier version read nothing, so what it lacks is no change.
+    let both_read =
+        reports.iter().all(|it| it.all().all(|it| it.code.is_none() || it.structure().is_some()));
+    let [old, new] = reports.map(|report| by_target(report, both_read));
     let nothing = ByToolchain::new();
     let mut pairings = vec![];
     for target in keys(&old, &new) {
@@ -119,6 +124,9 @@ fn same_counted_inputs(old: &Trial, new: &Trial, settings: [&Settings; 2]) -> bo
 
 fn retried(old: &Trial, new: &Trial, settings: [&Settings; 2]) -> bool {
     let Some(failure) = &old.failure else { return false };
+    if old.only_read {
+        return new.code.as_ref().is_some_and(|code| code.faults().is_empty());
+    }
     let is_reached = match failure.input {
         Some(number) => numbers(new, settings[1]).contains(&number),
         None if failure.kind == Kind::Coverage => return true,
@@ -136,9 +144,9 @@ fn retried(old: &Trial, new: &Trial, settings: [&Settings; 2]) -> bool {
         || failure.input_hashes.iter().any(|hash| new.saved_inputs.contains(hash))
 }
 
-fn by_target(report: &Report) -> BTreeMap<&str, ByToolchain<'_>> {
+fn by_target(report: &Report, with_read: bool) -> BTreeMap<&str, ByToolchain<'_>> {
     let mut targets: BTreeMap<&str, ByToolchain> = BTreeMap::new();
-    for trial in &report.trials {
+    for trial in report.trials.iter().chain(report.read.iter().filter(|_| with_read)) {
         let toolchains = targets.entry(&trial.target).or_default();
         toolchains.entry(&trial.toolchain).or_default().insert(&trial.symbol, trial);
     }

@@ -1,4 +1,8 @@
-//! The functions of the new run of which a comparison can say nothing.
+//! How much a comparison saw of the new run's functions.
+
+use std::collections::HashSet;
+
+use itertools::Itertools;
 
 use super::Comparison;
 use crate::report::{Status, Trial};
@@ -14,19 +18,24 @@ pub(super) struct Unseen<'a> {
 }
 
 impl<'a> Comparison<'a> {
+    /// How many functions ran on some target, and how many others were read.
+    pub(super) fn seen(&self) -> (usize, usize) {
+        let functions = || self.pairs().filter_map(|pair| pair.new).filter(|it| it.code.is_some());
+        let ran = functions().filter(|it| it.inputs > 0).unique_by(|it| &it.symbol).count();
+        (ran, functions().unique_by(|it| &it.symbol).count() - ran)
+    }
+
     pub(super) fn unseen(&self) -> Vec<Unseen<'a>> {
         let mut unseen = vec![];
+        let seen: HashSet<_> = self.pairs().filter_map(|pair| pair.new).map(Trial::name).collect();
         for build in &self.new.builds {
             let (target, toolchain) = (&*build.target, &*build.toolchain);
             for (symbols, why) in
                 [(&build.without_case, "no case"), (&build.not_selected, "not selected")]
             {
-                unseen.extend(symbols.iter().map(|symbol| Unseen {
-                    target,
-                    toolchain,
-                    symbol,
-                    why,
-                }));
+                let symbols =
+                    symbols.iter().filter(|it| !seen.contains(&format!("{}::{it}", build.name())));
+                unseen.extend(symbols.map(|symbol| Unseen { target, toolchain, symbol, why }));
             }
         }
         for trial in self.new.trials.iter().filter(|it| !NO_FUNCTIONS.contains(&&*it.family)) {

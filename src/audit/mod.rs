@@ -1,0 +1,137 @@
+//! Reads functions without running them: what they are made of, and what a patcher could not use.
+
+mod body;
+mod checks;
+mod flow;
+mod instructions;
+mod reach;
+mod registers;
+mod summary;
+
+use std::sync::{Arc, OnceLock};
+
+use anyhow::Result;
+use itertools::Itertools;
+
+use self::body::{Body, Step};
+use self::checks::Demands;
+use self::instructions::{Instructions, Way};
+use self::reach::Reach;
+use self::summary::Summary;
+use crate::build::BuiltCode;
+use crate::case::{Suite, Symbol};
+use crate::kind::Kind;
+use crate::link::{self, Graph};
+use crate::report::{self, Flaw, Structure};
+use crate::toolchain::Target;
+
+/// The code of one target and toolchain. Each function is decoded when it is first needed.
+pub struct Auditor {
+    code: Arc<BuiltCode>,
+    graph: Graph,
+    instructions: Instructions,
+    demands: Demands,
+    /// For each fragment.
+    known: Vec<Known>,
+}
+
+#[derive(Default)]
+struct Known {
+    body: OnceLock<Body>,
+    summary: OnceLock<Summary>,
+    reach: OnceLock<Arc<Reach>>,
+}
+
+/// What there is to say of one function.
+pub struct Reading<'a> {
+    pub code: report::Code,
+    pub listing: &'a [link::Line],
+    pub alignment: u64,
+}
+
+impl Auditor {
+    pub fn new(target: &Target, code: Arc<BuiltCode>) -> Result<Self> {
+        let instructions = Instructions::load(target)?;
+        let demands = Demands::new(&code.suite, target, &instructions.registers)?;
+        let graph = code.graph();
+        let known = graph.fragments.iter().map(|_| Known::default()).collect();
+        Ok(Self { code, graph, instructions, demands, known })
+    }
+
+    /// Nothing for a name that is no function of the code.
+    pub fn read(&self, name: &str) -> Option<Reading<'_>> {
+        let &index = self.graph.functions.get(name)?;
+        let (fragment, body, reach) =
+            (&self.graph.fragments[index], self.body(index), self.reach(index));
+        let declared = self.code.declared(name).map(|(_, symbol)| symbol);
+        let is_entry = fragment.section.stencil() == Some(name);
+        let is_stencil = declared.map_or(is_entry || !reach.holes.is_empty(), Symbol::is_stencil);
+        let names = |names: &std::collections::BTreeSet<Arc<str>>| {
+            names.iter().map(ToString::to_string).collect_vec()
+        };
+        let structure = Structure {
+            section: fragment.section.name().into(),
+            sections: names(&reach.sections),
+            imports: names(&reach.imports),
+            holes: names(&reach.holes),
+            starts_with_landing_pad: body.steps.first().is_some_and(|step| step.is_landing_pad),
+            landing_pads: body.count(|step| step.is_landing_pad),
+            sets_frame_pointer: body.steps.iter().any(|step| step.sets_frame_pointer),
+            conditional_branches: body.count(|step| step.is_conditional),
+            indirect_jumps: body.count(Step::is_indirect_jump),
+            not_decoded: body.count(|step| {
+                step.text() == link::NOT_DECODED
+                    && self.instructions.harmless.first(&step.instruction).is_none()
+            }),
+            faults: self.faults(index, &reach, is_stencil),
+        };
+        let is_continuation = |name: &str| self.suite().is_continuation(name);
+        let code = report::Code {
+            size: fragment.extent.end.saturating_sub(fragment.extent.start),
+            total_size: reach.size,
+            final_jump_droppable: is_stencil.then(|| fragment.has_final_jump(&is_continuation)),
+            relocation_types: names(&reach.relocation_types),
+            support_symbols: names(&reach.support_symbols),
+            disassembly: disassembly(body),
+            structure: Some(structure),
+        };
+        Some(Reading { code, listing: &body.listing, alignment: fragment.section.alignment() })
+    }
+
+    /// Its own first. A lost tail call comes last, since it is seldom this function's alone.
+    fn faults(&self, index: usize, reach: &Reach, is_stencil: bool) -> Vec<Flaw> {
+        let as_a_whole = match is_stencil {
+            true => self.faults_of_stencil(index),
+            false => self.faults_of_routine(index),
+        };
+        let all = self.summary(index).faults.iter().chain(&as_a_whole).chain(&reach.faults);
+        // A routine has no continuation, whatever it calls.
+        let all = all.filter(|flaw| is_stencil || flaw.kind != Kind::TailCall);
+        let all = all.unique_by(|flaw| (flaw.kind, &flaw.subject));
+        all.sorted_by_key(|flaw| flaw.kind == Kind::TailCall).cloned().collect()
+    }
+
+    fn suite(&self) -> &Suite {
+        &self.code.suite
+    }
+
+    fn body(&self, index: usize) -> &Body {
+        let decode = || Body::new(&self.instructions, &self.graph.fragments[index]);
+        self.known[index].body.get_or_init(decode)
+    }
+}
+
+fn disassembly(body: &Body) -> Vec<report::Line> {
+    let line = |line: &link::Line| {
+        let marks = line.marks.iter().map(|mark| format!("{} {}", mark.relocation, mark.symbol));
+        let step = body.step_at(line.offset).map(|at| &body.steps[at]);
+        report::Line {
+            offset: line.offset,
+            text: line.text.clone(),
+            relocation: marks.reduce(|all, mark| format!("{all}, {mark}")),
+            hole: line.marks.iter().any(|mark| mark.is_hole),
+            to: step.filter(|step| step.transfer.is != Way::Nothing).and_then(|step| step.address),
+        }
+    };
+    body.listing.iter().map(line).collect()
+}

@@ -37,6 +37,31 @@ pub fn faults_in_cpython_style_stencils_are_caught() {
     assert_eq!(failures(&folder), expected);
 }
 
+pub fn an_interpreter_under_preserve_none_matches_its_twins() {
+    let options = "--toolchain clang --cases 1500";
+    run(&Folder::new(), "jit/interpreter", options).exits(0).says("10 passed, 0 failed, 0 skipped");
+}
+
+pub fn a_fault_in_each_of_the_interpreters_uops_is_caught() {
+    let folder = Folder::new();
+    let faults = [
+        ("add", ["__builtin_add_overflow", "!__builtin_add_overflow"], "undefined-symbol"),
+        ("jump_if_less", ["_JIT_JUMP_TARGET", "_JIT_ERROR_TARGET"], "continuation"),
+        ("leave", ["top[-1]", "(int)top[-1]"], "value"),
+        ("load_constant", ["*top++", "*top"], "value"),
+        ("load_local", ["OPARG", "(uint8_t)OPARG"], "value"),
+    ];
+    for (uop, fault, _) in faults {
+        let file = format!("uops/{uop}.c");
+        plant(&folder, &format!("tests/suites/jit/interpreter/{file}"), &file, &[fault]);
+    }
+    let outcome = run(&folder, "jit/interpreter", "--toolchain clang --source uops");
+    outcome.exits(1).says("the extern vm_overflows").says("continues at _JIT_ERROR_TARGET");
+    let expected = itertools::iproduct!(["arm64", "x86_64"], faults);
+    let expected = expected.map(|(target, (uop, _, kind))| format!("{target} {uop} {kind}"));
+    assert_eq!(failures(&folder), expected.collect::<Vec<_>>());
+}
+
 pub fn an_aligned_spill_crashes_only_with_a_stack_offset() {
     let source = "
         typedef int vector __attribute__((vector_size(16)));

@@ -50,6 +50,8 @@ fn main() -> ExitCode {
         conventions::clang_stencils_jump_to_their_continuation_on_every_target,
         conventions::cpython_style_stencils_pass_everywhere,
         conventions::faults_in_cpython_style_stencils_are_caught,
+        conventions::an_interpreter_under_preserve_none_matches_its_twins,
+        conventions::a_fault_in_each_of_the_interpreters_uops_is_caught,
         conventions::an_aligned_spill_crashes_only_with_a_stack_offset,
         conventions::buffers_are_changed_in_place,
         conventions::an_in_place_call_exposes_assumed_disjointness,

@@ -1,6 +1,7 @@
 //! Tells the whole story of a failure, and saves its input.
 
 use anyhow::{Error, Result, anyhow};
+use itertools::Itertools;
 
 use super::Options;
 use super::execution::{Execution, Running};
@@ -152,6 +153,7 @@ pub(super) fn describe(
     let mut lines = vec![fault.message.clone()];
     lines.extend(finding.lengths(workload, testbed)?.map(|it| labelled("vectors", &it)));
     lines.extend(remark.iter().map(|remark| labelled("note", remark)));
+    lines.extend(support_routines(finding, testbed)?.map(|it| labelled("support", &it)));
     if let [earlier] = &scenario.earlier[..]
         && let [only] = &earlier.steps[..]
     {
@@ -167,4 +169,14 @@ pub(super) fn describe(
         })),
     }
     Ok(lines.join("\n"))
+}
+
+/// Where floats are done in software, right code can give a wrong value: libgcc has faults too.
+fn support_routines(finding: &Finding, testbed: &Testbed) -> Result<Option<String>> {
+    let step = finding.scenario.call.steps.last().filter(|_| finding.fault.kind == Kind::Value);
+    let Some(step) = step else { return Ok(None) };
+    let unit = testbed.code.symbol(&step.symbol)?.unit.iter();
+    let names = unit.flat_map(|unit| unit.support_symbols()).join(", ");
+    Ok((!names.is_empty())
+        .then(|| format!("{names} (the code uses these, so the fault may be theirs)")))
 }

@@ -68,3 +68,11 @@ fn a_vector_length_that_the_emulator_ignores_is_an_error() {
     let options = "--config wide.yaml --target wide --cases 1";
     folder.run(&format!("run ::sum_intarr {options}")).exits(2).says("2048 bits, not 4096");
 }
+
+#[test]
+fn a_wrong_value_from_libgcc_names_its_routine() {
+    let options = "--target armv7mthumb_soft,riscv32_soft --toolchain gcc-12 --cases 1";
+    let verdicts = chips(&Folder::new(), "subtracts.c", options);
+    verdicts[0].must_be("value", "0x41dfffffffeaaaaa").must_be("value", "support   __aeabi_dsub (");
+    verdicts[1].must_be("pass", "");
+}

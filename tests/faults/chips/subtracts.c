@@ -1,0 +1,3 @@
+double subtracts(double a, double b) {
+    return a - b;
+}

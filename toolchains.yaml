@@ -1,4 +1,4 @@
-# Targets, toolchains and emulators. docs/toolchains.md describes the keys, and how to add to this
+# Targets, toolchains and emulators. docs/configuration.md describes the keys, and how to add to this
 # file from one of your own.
 #
 # `flags` reach every compile, so they only select the CPU and the ABI. Whatever else changes the

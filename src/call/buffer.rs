@@ -6,7 +6,7 @@ use super::PlannedStep;
 use super::bytes::copy;
 use super::placement::{Placement, Side};
 use super::plan::Buffer;
-use crate::case::{Argument, Type};
+use crate::case::Argument;
 use crate::guest::{BLOCK, Layout, Memory, PIECE, Script, Swap};
 
 /// Poison on each side of a buffer. Beside a guard, the other side gets half as much.
@@ -30,6 +30,10 @@ pub struct PlacedBuffer {
     /// Where the host finds the elements of each call: those in the buffer, unless they are swapped.
     column: u64,
     column_stride: u64,
+    /// Selects its garbage.
+    pub noise: u32,
+    /// An earlier call of the sequence has filled it.
+    pub is_carried_on: bool,
 }
 
 /// What decides where one buffer goes.
@@ -70,11 +74,14 @@ impl PlacedBuffer {
                 let room = total + unit - BLOCK + misalignment + (calls - 1) * stride;
                 let near = (script.allocate(room) + BORDER).next_multiple_of(unit) + misalignment;
                 let it = Self { stride, front: BORDER, back: BORDER, ..Self::bare(near, request) };
-                // QEMU forgets what it has translated only when the guest writes there.
-                if request.buffer.is_executable { it.in_blocks().staged_apart(script) } else { it }
+                if request.buffer.is_always_copied() {
+                    it.in_blocks().staged_apart(script)
+                } else {
+                    it
+                }
             }
         };
-        buffer.address += request.view;
+        (buffer.address, buffer.noise) = (buffer.address + request.view, placement.noise);
         (buffer.column, buffer.column_stride) = match is_swapped && calls > 1 {
             true => (script.allocate((calls + 1) * bytes), bytes),
             false => (buffer.staged, buffer.stride),
@@ -124,6 +131,12 @@ impl PlacedBuffer {
         Self { front, back: self.back - end % BLOCK, ..self }
     }
 
+    /// The same buffer in the next call of a sequence, which finds in it what the last one left.
+    pub fn carried_on(self, script: &mut Script) -> Self {
+        let apart = self.staged_apart(script);
+        Self { column: apart.staged, is_carried_on: true, ..apart }
+    }
+
     #[inline]
     fn staged_apart(self, script: &mut Script) -> Self {
         Self { staged: script.allocate(self.total()) + self.front, ..self }
@@ -143,6 +156,8 @@ impl PlacedBuffer {
             staged,
             column,
             column_stride: 0,
+            noise: 0,
+            is_carried_on: false,
         }
     }
 
@@ -188,6 +203,12 @@ impl PlacedBuffer {
         pairs.map(move |pair| [staged - front + pair * stride, back + pair * stride])
     }
 
+    /// Where the host finds the elements of one call.
+    #[inline]
+    pub fn of_call(&self, call: usize) -> u64 {
+        self.column + call as u64 * self.column_stride
+    }
+
     /// Where the host finds each unbroken stretch of elements, with its bytes in the operand's column.
     #[inline]
     pub fn stretches(&self, calls: usize) -> impl Iterator<Item = (u64, Range<usize>)> + use<> {
@@ -219,36 +240,28 @@ impl PlacedBuffer {
                 fill_with_garbage(slack, piece);
             }
         }
-        let is_table = buffer.element == Type::Pointer;
-        let given = (buffer.role.is_input() && !is_table).then(|| step.input.bytes(buffer.operand));
-        for (call, (address, bytes)) in self.stretches(calls).enumerate() {
-            let elements = memory.bytes_mut(address, bytes.len());
-            if let Some(given) = given {
-                copy(elements, &given[bytes]);
-                encoding.convert(elements, buffer.element.size());
-            } else if is_table {
-                let entries = elements.chunks_exact_mut(encoding.word);
-                let pointees = pointees(buffer, step, placed, call);
-                entries.zip(pointees).for_each(|(entry, to)| encoding.encode(entry, to));
-            } else {
-                fill_with_garbage(elements, piece);
+        if let Some(structure) = &buffer.structure {
+            for call in 0..calls {
+                let image = memory.bytes_mut(self.of_call(call), structure.size);
+                fill_with_garbage(image, piece);
+                structure.fill(image, step, placed, call, encoding);
+            }
+        } else {
+            let given = buffer.role.is_input().then(|| step.input.bytes(buffer.operand));
+            for (address, bytes) in self.stretches(calls) {
+                let elements = memory.bytes_mut(address, bytes.len());
+                if let Some(given) = given {
+                    copy(elements, &given[bytes]);
+                    encoding.convert(elements, buffer.element.size());
+                } else {
+                    fill_with_garbage(elements, piece);
+                }
             }
         }
         if self.column != self.staged {
             memory.copy(self.staged, self.column, self.bytes as usize);
         }
     }
-}
-
-/// The entries of one call's table of pointers. Those of a swapped run are all alike, and repeat.
-pub fn pointees(
-    table: &Buffer,
-    step: PlannedStep,
-    placed: &[PlacedBuffer],
-    call: usize,
-) -> impl Iterator<Item = u64> {
-    let operands = step.plan.case.operands[table.operand].points_to.iter().cycle();
-    operands.map(move |&operand| Pointer::to(operand, step, placed).in_call(call))
 }
 
 /// An address in the first call of a run, and how much further on it is in each next one.
@@ -262,8 +275,8 @@ impl Pointer {
     /// `placed` are the buffers of the step.
     #[inline]
     pub fn to(operand: usize, step: PlannedStep, placed: &[PlacedBuffer]) -> Self {
-        let buffer = &placed[step.plan.buffer_of[operand].expect("the operand lies in memory")];
-        Self { address: buffer.address, stride: buffer.stride }
+        let (buffer, offset) = step.plan.locations[operand].expect("the operand lies in memory");
+        Self { address: placed[buffer].address + offset as u64, stride: placed[buffer].stride }
     }
 
     /// Null, unless the argument is an address.
@@ -288,7 +301,9 @@ impl Pointer {
 /// The bytes that a buffer holds for one call.
 #[inline]
 pub fn size_of(buffer: &Buffer, step: PlannedStep) -> u64 {
-    step.input.len(buffer.operand) as u64 * buffer.element_bytes
+    let count =
+        buffer.structure.as_ref().map_or_else(|| step.input.len(buffer.operand), |it| it.size);
+    count as u64 * buffer.element_bytes
 }
 
 /// An upper bound on what a buffer needs besides its elements.
@@ -304,7 +319,7 @@ pub fn garbage(piece: &[u8; PIECE]) -> &[u8] {
 }
 
 #[inline]
-fn fill_with_garbage(bytes: &mut [u8], piece: &[u8; PIECE]) {
+pub fn fill_with_garbage(bytes: &mut [u8], piece: &[u8; PIECE]) {
     let chunks = bytes.chunks_mut(garbage(piece).len());
     chunks.for_each(|chunk| chunk.copy_from_slice(&garbage(piece)[..chunk.len()]));
 }

@@ -73,20 +73,27 @@ pub struct Encoder<'e, 'a> {
 }
 
 impl Encoder<'_, '_> {
+    /// For one run, or for all those of a sequence.
     #[inline]
-    pub fn has_room(&self, run: &Run) -> bool {
-        // A swapped buffer has its column and one spare place in it besides.
-        let (calls, mut buffers) = (run.calls() as u64, 0);
-        let places = if calls == 1 { 1 } else { calls + 2 };
-        let mut bytes = RECORD_BYTES + calls * run.rows.caller.row_bytes as u64;
-        for &step in run.steps() {
-            for buffer in &step.plan.buffers {
-                let places = places + u64::from(buffer.is_executable);
-                bytes += places * (buffer::size_of(buffer, step) + buffer::overhead(buffer));
-                buffers += 1;
+    pub fn has_room(&self, runs: &[Run]) -> bool {
+        let (mut ops, mut bytes) = (0, 0);
+        for run in runs {
+            // A swapped buffer has its column and one spare place in it besides.
+            let calls = run.calls() as u64;
+            let places = if calls == 1 { 1 } else { calls + 2 };
+            (ops, bytes) =
+                (ops + 1, bytes + RECORD_BYTES + calls * run.rows.caller.row_bytes as u64);
+            for &step in run.steps() {
+                for buffer in &step.plan.buffers {
+                    let is_carried_on =
+                        buffer.persists && run.turn.is_some_and(|it| it.number > Some(0));
+                    let places = places + u64::from(buffer.is_always_copied() && !is_carried_on);
+                    bytes += places * (buffer::size_of(buffer, step) + buffer::overhead(buffer));
+                    ops += 2 - usize::from(is_carried_on);
+                }
             }
         }
-        self.script.has_room(2 * buffers + 1, bytes) && self.patcher.has_room(run)
+        self.script.has_room(ops, bytes) && self.patcher.has_room(runs)
     }
 
     #[inline]
@@ -101,9 +108,11 @@ impl Encoder<'_, '_> {
         for &step in run.steps() {
             let own = &all[index..][..step.plan.buffers.len()];
             for (placed, buffer) in own.iter().zip(&step.plan.buffers) {
-                let piece = poison.piece(placement.noise, index);
-                placed.fill(buffer, step, own, piece, self.script.memory);
-                placed.copy_in(buffer, &mut self.script);
+                if !placed.is_carried_on {
+                    let piece = poison.piece(placed.noise, index);
+                    placed.fill(buffer, step, own, piece, self.script.memory);
+                    placed.copy_in(buffer, &mut self.script);
+                }
                 index += 1;
             }
         }
@@ -150,6 +159,7 @@ impl Encoder<'_, '_> {
         if shares_copies
             && placement.buffers == Side::GuardAfter
             && placement.code.is_none()
+            && run.turn.is_none()
             && run.last().plan.buffers.iter().any(|buffer| buffer.is_hole)
             && !self.patcher.has_copy(run, self.bindings(run, first))
         {
@@ -175,14 +185,21 @@ impl Encoder<'_, '_> {
         let layout = &self.platform.layout;
         let steps = run.steps().iter();
         let buffers = steps.flat_map(|&step| step.plan.buffers.iter().map(move |it| (it, step)));
+        let earlier = self.batch.runs.last().filter(|_| run.continues());
+        let earlier = earlier.map_or(0..0, |it| it.buffers.clone());
         for (index, (buffer, step)) in buffers.enumerate() {
+            if buffer.persists && index < earlier.len() {
+                let placed = self.batch.buffers[earlier.start + index].carried_on(&mut self.script);
+                self.batch.buffers.push(placed);
+                continue;
+            }
             let request = Request {
                 bytes: buffer::size_of(buffer, step),
                 calls: if buffer.is_shared { 1 } else { run.calls() as u64 },
                 is_swapped: run.rows.swaps,
                 may_use_window: run.steps().len() == 1,
                 view: if buffer.is_hole { self.patcher.view } else { layout.far },
-                is_patched_in: step.plan.symbol.is_stencil(),
+                is_patched_in: step.plan.symbol.is_stencil() || buffer.is_hole,
                 buffer,
                 index,
             };

@@ -13,8 +13,10 @@ mod patcher;
 mod placement;
 mod plan;
 mod rows;
+mod sequence;
 mod session;
 mod stack;
+mod structure;
 mod tracing;
 mod unbound;
 
@@ -31,8 +33,10 @@ use crate::guest::Platform;
 use crate::input::Input;
 use crate::trace::Detail;
 use placement::Side;
+use sequence::Turn;
 
-/// Calls of a routine or a stencil that share a shape, or one call of a chain of stencils.
+/// Calls of a routine or a stencil that share a shape, one call of a chain of stencils, or
+/// one sequence.
 ///
 /// Inputs, borders and preserved registers are checked once, after its last call.
 #[derive(Clone)]
@@ -43,6 +47,8 @@ pub struct Run<'a> {
     /// How much the tracer records of it, if it watches at all.
     tracing: Option<Detail>,
     has_tracer: bool,
+    /// Set once the session has taken a sequence apart.
+    turn: Option<Turn<'a>>,
 }
 
 #[derive(Clone, Copy)]
@@ -50,7 +56,7 @@ pub struct PlannedStep<'a> {
     pub plan: &'a Plan,
     pub input: &'a Input,
     /// A bit for each operand that arrives in a register which no earlier step has set.
-    pub undefined: u16,
+    pub undefined: u32,
 }
 
 impl<'a> Run<'a> {
@@ -66,8 +72,15 @@ impl<'a> Run<'a> {
         let is_fixed = placement.buffers != Side::Misaligned || plan.symbol.is_stencil();
         let rows = plan.rows(platform, input.calls(), is_fixed)?;
         let steps = Either::Left([PlannedStep { plan, input, undefined: 0 }]);
-        Ok(Self { steps, placement, rows, tracing: None, has_tracer: platform.is_traced() }
-            .on(platform))
+        Ok(Self {
+            steps,
+            placement,
+            rows,
+            tracing: None,
+            turn: None,
+            has_tracer: platform.is_traced(),
+        }
+        .on(platform))
     }
 
     /// One call of these steps, for which `rows` was made.
@@ -82,6 +95,7 @@ impl<'a> Run<'a> {
             placement,
             rows,
             tracing: None,
+            turn: None,
             has_tracer: platform.is_traced(),
         }
         .on(platform)
@@ -110,6 +124,12 @@ impl<'a> Run<'a> {
     #[inline]
     fn calls(&self) -> usize {
         self.steps()[0].input.calls()
+    }
+
+    /// Whether it carries on the sequence of the run before it.
+    #[inline]
+    fn continues(&self) -> bool {
+        self.turn.is_some_and(|turn| !turn.is_first)
     }
 
     #[inline]

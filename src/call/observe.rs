@@ -188,6 +188,18 @@ impl<'a> Observation<'a> {
         for ((step, placed), output) in self.steps().zip(outputs.iter_mut()) {
             output.reset(step.input);
             for (placed, buffer) in placed.iter().zip(&step.plan.buffers) {
+                for field in buffer.structure.iter().flat_map(|it| &it.fields) {
+                    let Some(operand) = field.content.value().filter(|_| field.role.is_output())
+                    else {
+                        continue;
+                    };
+                    let (column, size) = (output.bytes_mut(operand), field.bytes.len());
+                    for (call, bytes) in column.chunks_exact_mut(size.max(1)).enumerate() {
+                        let address = placed.of_call(call) + field.bytes.start as u64;
+                        bytes.copy_from_slice(self.memory.bytes(address, size));
+                    }
+                    self.memory.encoding.convert(column, step.input.element(operand).size());
+                }
                 let Some(operand) = buffer.output else { continue };
                 let column = output.bytes_mut(operand);
                 for (address, bytes) in placed.stretches(self.run.calls()) {

@@ -21,6 +21,14 @@ const GAP: u64 = 2 * BLOCK;
 /// What each hole of each step is bound to, in order.
 pub type Bindings = SmallVec<[u64; 8]>;
 
+/// What tells copies apart: their bindings, position, caller and symbol.
+type Key = (Bindings, Option<Position>, usize, usize);
+
+#[inline]
+fn key(run: &Run, bindings: Bindings) -> Key {
+    (bindings, run.placement.code, run.rows.caller.id, std::ptr::from_ref(run.last().plan).addr())
+}
+
 pub struct Copy {
     pub steps: Vec<Copied>,
     pub position: Position,
@@ -39,7 +47,7 @@ pub struct Patcher<'a> {
     /// Those whose landing pads are in the image.
     pub callers: Vec<Arc<Caller>>,
     /// Copies that later calls with the same bindings and caller can use.
-    shared: FxHashMap<(Bindings, Option<Position>, usize), usize>,
+    shared: FxHashMap<Key, usize>,
     /// The tag of each is its number, counted from 1.
     continuations: Vec<&'a str>,
     /// The landing pad that stands in for a continuation, by caller and tag.
@@ -90,23 +98,34 @@ impl<'a> Patcher<'a> {
         self.continuations.get(tag.checked_sub(1)? as usize).copied()
     }
 
-    pub fn has_room(&self, run: &Run) -> bool {
-        let units =
-            run.steps().iter().map(|step| &*step.plan.unit).chain([&run.rows.caller.final_landing]);
-        let size: u64 = units.map(|unit| unit.total_size() + 16 * unit.alignment() + GAP).sum();
-        let needed = 2 * size + 4 * CODE_PERIOD;
-        self.copies.is_empty() || self.image.remaining() >= needed
+    /// For one run, or for all those of a sequence.
+    pub fn has_room(&self, runs: &[Run]) -> bool {
+        let needed = |run: &Run| {
+            let units = run
+                .steps()
+                .iter()
+                .map(|step| &*step.plan.unit)
+                .chain([&run.rows.caller.final_landing]);
+            let size: u64 = units.map(|unit| unit.total_size() + 16 * unit.alignment() + GAP).sum();
+            2 * size + 4 * CODE_PERIOD
+        };
+        // Without holes, one copy serves all calls.
+        let copied = runs.iter().filter(|run| {
+            run.turn
+                .is_none_or(|it| it.number <= Some(0) || !run.last().plan.symbol.holes.is_empty())
+        });
+        self.copies.is_empty() || self.image.remaining() >= copied.map(needed).sum()
     }
 
     #[inline]
     pub fn has_copy(&self, run: &Run, bindings: Bindings) -> bool {
-        self.shared.contains_key(&(bindings, run.placement.code, run.rows.caller.id))
+        self.shared.contains_key(&key(run, bindings))
     }
 
-    /// An earlier copy of the session's only symbol, or else a new one.
+    /// An earlier copy of the session's only symbol or of its setup, or else a new one.
     #[inline]
     pub fn shared_copy(&mut self, run: &Run, bindings: Bindings) -> Result<usize, Fault> {
-        let key = (bindings, run.placement.code, run.rows.caller.id);
+        let key = key(run, bindings);
         if let Some(&copy) = self.shared.get(&key) {
             return Ok(copy);
         }

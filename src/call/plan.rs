@@ -6,12 +6,14 @@ use anyhow::{Context, Result};
 use itertools::Itertools;
 
 use super::RowPlan;
+use super::structure::Structure;
 use super::unbound::Unbound;
-use crate::case::{Argument, Case, Operand, Role, Suite, Symbol, Type};
+use crate::case::{Argument, Case, Lifetime, Operand, Role, Suite, Symbol, Type};
 use crate::guest::{Convention, Place, Platform, Signature};
 use crate::link::{Binding, Image, Piece, Unit};
 
 pub struct Plan {
+    /// Of a sequence, the case of each call.
     pub case: Arc<Case>,
     pub symbol: Symbol,
     pub unit: Arc<Unit>,
@@ -22,8 +24,10 @@ pub struct Plan {
     /// Whether they can lie behind a guard: there is one, and the relocations reach it.
     pub(super) guards_unbound: bool,
     pub(super) buffers: Vec<Buffer>,
-    /// For each operand, the buffer that holds it.
-    pub(super) buffer_of: Vec<Option<usize>>,
+    /// For each operand, the buffer that holds it, and how far into that it starts.
+    pub(super) locations: Vec<Option<(usize, usize)>>,
+    /// The functions that run before it.
+    pub(super) setup: Vec<Plan>,
     pub(super) arguments: Vec<Place>,
     pub(super) result: Option<Place>,
     /// For each exit, the places of what it passes on.
@@ -41,6 +45,7 @@ pub struct Plan {
 }
 
 /// An operand that lies in memory.
+#[derive(Clone)]
 pub(super) struct Buffer {
     pub operand: usize,
     pub element: Type,
@@ -56,6 +61,9 @@ pub(super) struct Buffer {
     pub is_hole: bool,
     /// It is scratch or follows from the shape, so the calls of a run can share it.
     pub is_shared: bool,
+    /// It keeps its place and its contents through a sequence.
+    pub persists: bool,
+    pub structure: Option<Structure>,
 }
 
 impl Plan {
@@ -66,14 +74,15 @@ impl Plan {
         convention: Arc<Convention>,
         suite: &Suite,
     ) -> Result<Self> {
+        let case = case.each_call();
         let operands = &case.operands;
-        let in_memory = |&operand: &usize| {
-            operands[operand].in_place_of.is_none() && symbol.has_address_of(operand, operands)
-        };
-        let buffers = (0..operands.len()).filter(in_memory);
-        let buffers = buffers
-            .map(|operand| Buffer::new(operand, operands, symbol, &convention))
-            .collect_vec();
+        let reach = symbol.reach(operands);
+        let own = (0..operands.len())
+            .filter(|&it| reach.contains(it) && operands[it].lies_in().is_none());
+        // What `setup` knows comes first, so that all calls of a sequence number it alike.
+        let own = own.sorted_by_key(|&it| operands[it].lifetime != Lifetime::SetUp);
+        let buffers =
+            own.map(|it| Buffer::new(it, operands, symbol, &platform.convention)).collect_vec();
 
         let locate = |arguments: &[Argument]| {
             let types = arguments.iter().map(|it| it.element(operands)).collect_vec();
@@ -103,9 +112,8 @@ impl Plan {
             unbound: unbound.iter().map(|name| Unbound::new(name, symbol, suite)).collect(),
             guards_unbound,
             return_exit: symbol.exits.iter().position(|exit| exit.is_return()),
-            buffer_of: (0..operands.len())
-                .map(|operand| buffers.iter().position(|buffer| buffer.holds(operand)))
-                .collect(),
+            locations: (0..operands.len()).map(|operand| locate_in(&buffers, operand)).collect(),
+            setup: vec![],
             stack_bytes: exits
                 .iter()
                 .map(|it| it.stack_bytes)
@@ -122,6 +130,21 @@ impl Plan {
             buffers,
             unit,
         })
+    }
+
+    /// Adds the next function of the case's `setup`, which places the buffers that it knows.
+    pub fn set_up_by(&mut self, mut setup: Plan) {
+        setup.buffers = self.buffers[..setup.buffers.len()].to_vec();
+        self.setup.push(setup);
+    }
+
+    /// Itself and its `setup`.
+    pub(super) fn with_setup(&self) -> impl Iterator<Item = &Plan> {
+        self.setup.iter().chain([self])
+    }
+
+    pub fn is_in_memory(&self, operand: usize) -> bool {
+        self.locations[operand].is_some()
     }
 
     /// Whether it takes a copy of its own for each input, and so runs only one call at a time.
@@ -155,12 +178,16 @@ impl Buffer {
         let declared @ &Operand { element, role, .. } = &operands[operand];
         let output = (role.is_output().then_some(operand))
             .or(operands.iter().position(|output| output.in_place_of == Some(operand)));
-        let is_shared = output.is_none() && !declared.is_random() && element != Type::Pointer;
+        let is_shared = output.is_none() && !declared.is_random() && !declared.is_struct();
+        let structure = declared.is_struct().then(|| Structure::new(operand, operands, convention));
         let size = convention.size(element);
+        let natural = structure.as_ref().map_or(size, |it| it.alignment);
         // Some relocations cannot hold an odd address.
-        let least = if symbol.is_stencil() { size.max(4) } else { size };
+        let least = if symbol.is_stencil() { natural.max(4) } else { natural };
         let mut buffer = Self {
-            element_bytes: size as u64,
+            element_bytes: if structure.is_some() { 1 } else { size as u64 },
+            persists: declared.lifetime != Lifetime::Call,
+            structure,
             alignment: declared.align.unwrap_or(least) as u64,
             read_after: declared.read_after as u64,
             is_executable: declared.is_executable,
@@ -171,13 +198,35 @@ impl Buffer {
             output,
             is_shared,
         };
-        buffer.is_hole = symbol.holes.iter().any(|it| !it.immediate && buffer.holds(it.operand));
+        buffer.is_hole =
+            symbol.holes.iter().any(|it| !it.immediate && buffer.offset_of(it.operand).is_some());
         buffer
     }
 
-    fn holds(&self, operand: usize) -> bool {
-        self.operand == operand || self.output == Some(operand)
+    /// Whether the code may write to any of it.
+    pub fn is_writable(&self) -> bool {
+        self.role != Role::In
+            || self.output.is_some()
+            || self.structure.as_ref().is_some_and(Structure::is_writable)
     }
+
+    /// Whether the agent must copy it in and out, wherever it lies. QEMU forgets what it has
+    /// translated only when the guest writes there, and only a copy shows what each call of a
+    /// sequence has left.
+    #[inline]
+    pub fn is_always_copied(&self) -> bool {
+        self.is_executable || self.persists
+    }
+
+    fn offset_of(&self, operand: usize) -> Option<usize> {
+        let mut contents = self.structure.iter().flat_map(|it| &it.contents);
+        let is_whole = self.operand == operand || self.output == Some(operand);
+        if is_whole { Some(0) } else { contents.find(|it| it.0 == operand).map(|it| it.1) }
+    }
+}
+
+fn locate_in(buffers: &[Buffer], operand: usize) -> Option<(usize, usize)> {
+    buffers.iter().enumerate().find_map(|(index, buffer)| Some((index, buffer.offset_of(operand)?)))
 }
 
 /// Tries a copy in a view of the RAM, with the unbound symbols at some address. Its code model

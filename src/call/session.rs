@@ -1,5 +1,6 @@
 //! Executes runs on a borrowed machine, batch by batch, and has each checked.
 
+use std::ops::Range;
 use std::time::Duration;
 
 use anyhow::{Result, bail, ensure};
@@ -8,7 +9,7 @@ use smallvec::SmallVec;
 use super::encode::{Batch, CALLS_PER_COPY, Encoder};
 use super::observe::Observation;
 use super::patcher::Patcher;
-use super::{Check, Placement, Plan, Run, stack, tracing};
+use super::{Check, Placement, Plan, PlannedStep, Run, sequence, stack, tracing};
 use crate::guest::{Machine, Platform, Script, Stop};
 use crate::input::Output;
 use crate::kind::{Fault, Kind};
@@ -35,8 +36,8 @@ pub struct Outcome {
     pub placement: Placement,
     outputs: SmallVec<[Output; 1]>,
     has_outputs: bool,
-    /// Its number among the calls that the tracer still has.
-    trace: Option<usize>,
+    /// The numbers of its calls among those that the tracer still has. A setup is not among them.
+    trace: Option<Range<usize>>,
 }
 
 impl Outcome {
@@ -45,11 +46,50 @@ impl Outcome {
     pub fn outputs(&self) -> Option<&[Output]> {
         self.has_outputs.then_some(&self.outputs)
     }
+
+    /// Checks a run, or the next call of its sequence. `index` counts the runs of the script.
+    #[inline]
+    fn add(&mut self, observation: &Observation, index: usize) {
+        let (run, earlier) = (observation.run, self.faults.len());
+        if run.turn.is_none_or(|turn| turn.number.is_some()) {
+            let first = self.trace.as_ref().map_or(index, |calls| calls.start);
+            self.trace = observation.trace.map(|_| first..index + 1);
+            self.placement.code = observation.encoded.placement.code;
+        }
+        Check::run(observation, &mut self.faults);
+        self.has_outputs = observation.has_results() && (self.has_outputs || !run.continues());
+        let PlannedStep { plan, input, .. } = run.steps()[0];
+        if self.has_outputs {
+            self.outputs.resize_with(run.steps().len(), || Output::new(input));
+        }
+        let Some(turn) = run.turn else {
+            if self.has_outputs {
+                observation.read_outputs(&mut self.outputs);
+            }
+            return;
+        };
+        // What one call has broken stays broken in those after it.
+        for fault in self.faults.split_off(earlier) {
+            if self.faults.iter().all(|known| known.kind != fault.kind) {
+                self.faults.push(turn.blame(plan, fault));
+            }
+        }
+        if self.has_outputs {
+            let mut given = [Output::new(input)];
+            observation.read_outputs(&mut given);
+            if turn.is_first {
+                self.outputs[0].reset(turn.whole);
+            }
+            turn.deliver(plan, &given[0], &mut self.outputs[0]);
+        }
+    }
 }
 
 pub struct Session<'a> {
     platform: &'a Platform,
+    /// With those of their setups.
     plans: Vec<&'a Plan>,
+    has_one_symbol: bool,
     pub patience: Patience,
     machine: Option<Machine>,
     /// After a stray write or a trap, the machine is tested before anybody else gets it.
@@ -71,7 +111,8 @@ impl<'a> Session<'a> {
     pub fn new(platform: &'a Platform, plans: Vec<&'a Plan>, patience: Patience) -> Self {
         Self {
             platform,
-            plans,
+            has_one_symbol: plans.len() == 1,
+            plans: plans.into_iter().flat_map(Plan::with_setup).collect(),
             patience,
             machine: None,
             is_suspect: false,
@@ -115,7 +156,7 @@ impl<'a> Session<'a> {
         let tracer = self.machine.as_ref().and_then(|machine| machine.tracer.as_ref());
         Ok(outcomes
             .iter()
-            .map(move |it| (it, it.trace.and_then(|index| tracer?.trace(index).ok()))))
+            .map(move |it| (it, it.trace.clone().and_then(|calls| tracer?.trace_of(calls).ok()))))
     }
 
     /// Whether the code has writable data, through which one call can affect the next.
@@ -160,6 +201,8 @@ impl<'a> Session<'a> {
 
     /// Adds the outcomes of one script, and returns the faults that any of its runs may have caused.
     fn execute_batch(&mut self, runs: &[Run]) -> Result<Vec<Fault>> {
+        let inputs = sequence::inputs(runs);
+        let runs = &*sequence::calls(self.platform, runs, &inputs)?;
         let mut was_killed = false;
         loop {
             let end = match self.encode(runs)? {
@@ -219,17 +262,10 @@ impl<'a> Session<'a> {
                 is_uniform: false,
             }
             .compared();
-            let outcome = next_outcome(&mut self.outcomes, &mut self.finished);
-            (outcome.placement, outcome.trace) =
-                (encoded.placement, observation.trace.map(|_| index));
-            Check::run(&observation, &mut outcome.faults);
-            outcome.has_outputs = observation.has_results();
-            if outcome.has_outputs {
-                outcome
-                    .outputs
-                    .resize_with(run.steps().len(), || Output::new(run.steps()[0].input));
-                observation.read_outputs(&mut outcome.outputs);
+            if !run.continues() {
+                next_outcome(&mut self.outcomes, &mut self.finished).placement = encoded.placement;
             }
+            self.outcomes[self.finished - 1].add(&observation, index);
             if is_last {
                 shared_faults = Check::script(&observation);
             }
@@ -248,7 +284,9 @@ impl<'a> Session<'a> {
         self.borrow_machine(vector_bits, stack::top(&runs[0], &platform.layout))?;
         // Moving code would reset its data, and hide a fault that takes many calls to show.
         let stays = self.is_stateful();
-        let fits = |it: &mut Patcher| (it.stage == stage || stays) && it.has_room(&runs[0]);
+        let wholes = runs.chunk_by(|_, next| next.continues());
+        let first = wholes.clone().next().expect("there is a run");
+        let fits = |it: &mut Patcher| (it.stage == stage || stays) && it.has_room(first);
         let patcher = match self.patcher.take().and_then(|mut it| fits(&mut it).then_some(it)) {
             Some(patcher) => patcher,
             None => match Patcher::new(platform, &self.plans, stage) {
@@ -267,33 +305,35 @@ impl<'a> Session<'a> {
             patcher: self.patcher.insert(patcher),
             batch: &mut self.batch,
             script: Script::new(&mut machine.memory, platform),
-            shares_copies: self.plans.len() == 1,
+            shares_copies: self.has_one_symbol,
             credit: &mut self.credit,
         };
         let is_traced = runs[0].tracing.is_some();
-        let is_alike = |Run { placement, tracing, .. }: &&Run| {
+        let is_alike = |Run { placement, tracing, .. }: &Run| {
             (placement.stage, placement.vector_bits, tracing.is_some())
                 == (stage, vector_bits, is_traced)
         };
-        for run in runs.iter().take_while(is_alike) {
-            if !encoder.has_room(run) {
+        for whole in wholes.take_while(|whole| is_alike(&whole[0])) {
+            let done = encoder.batch.runs.len();
+            if !encoder.has_room(whole) {
                 break;
             }
-            match encoder.add(run) {
+            match whole.iter().try_for_each(|run| encoder.add(run)) {
                 Ok(()) => {}
-                Err(fault) if encoder.batch.runs.is_empty() => {
+                Err(fault) if done == 0 => {
                     self.patcher = None;
                     return Ok(Err(fault));
                 }
                 // It fails again at the head of the next batch, once the runs before it are judged.
-                Err(_) => break,
+                Err(_) => return self.encode(&runs[..done]),
             }
         }
         ensure!(
             !encoder.batch.runs.is_empty(),
-            "the input does not fit the memory of {}: its buffers may take {} bytes",
+            "the input does not fit the memory of {}: its buffers may take {} bytes{}",
             platform.toolset.target.name,
-            platform.layout.input_limit()
+            platform.layout.input_limit(),
+            if first.len() > 1 { ", in all calls together; lower `repeat`" } else { "" }
         );
         if let Some(tracer) = &mut machine.tracer {
             tracing::announce(tracer, encoder.patcher, &platform.layout, runs, encoder.batch)?;

@@ -6,7 +6,6 @@ use itertools::Itertools;
 use super::encode::Batch;
 use super::patcher::Patcher;
 use super::{Run, stack};
-use crate::case::Role;
 use crate::guest::Layout;
 use crate::trace::{Limits, Tracer};
 
@@ -38,7 +37,7 @@ pub fn announce(
         executable.clear();
         for (buffer, placed) in buffers.zip(&batch.buffers[encoded.buffers.clone()]) {
             let (start, end) = (placed.address, placed.address + placed.bytes);
-            operands.push((start..end, buffer.role != Role::In || buffer.output.is_some()));
+            operands.push((start..end, buffer.is_writable()));
             executable.extend(buffer.is_executable.then_some(start..end));
             if placed.read_after > 0 {
                 operands.push((start..end + placed.read_after, false));

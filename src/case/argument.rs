@@ -1,4 +1,4 @@
-//! What can stand as an argument of a call or a continuation.
+//! What can stand as an argument of a call or a continuation, or as a field of a struct.
 
 use anyhow::{Context, Result, bail, ensure};
 use itertools::Itertools;
@@ -9,7 +9,7 @@ use super::{Expr, Operand, Type};
 /// Operands are named by their index in the case.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Argument {
-    /// A scalar, by value.
+    /// A scalar, by value. In a struct, it can be any operand.
     Value(usize),
     /// A pointer to the operand, or to its element with this row-major index.
     Address(usize, Option<Expr>),
@@ -108,6 +108,7 @@ fn literal(text: &str) -> Result<i64> {
 /// `indices` follows the first `[`. As in C, an axis that has none starts at its first entry.
 fn flat_index(operand: usize, indices: &str, operands: &Operands) -> Result<Expr> {
     let operand = &operands.list[operand];
+    ensure!(!operand.is_struct(), "a struct has no elements; name the field itself");
     let indices = indices.strip_suffix(']').context("it lacks a closing `]`")?.replace("][", ",");
     let indices = Expr::parse_list(&indices, operands.dims)
         .context("an index is made of dimensions; declare what varies under `parameters`")?;

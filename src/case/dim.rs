@@ -6,6 +6,7 @@ use anyhow::{Context, Result, ensure};
 use itertools::Itertools;
 
 use super::file::{CaseEntry, Variant};
+use super::sequence::{MAX_REPEAT, REPEAT};
 use super::{Expr, MAX_DIMS, MAX_SIZE, Type, check_name};
 
 /// The most values in a list.
@@ -20,6 +21,8 @@ pub struct Dim {
     pub kind: DimKind,
     /// The only values of its range that it takes, in order. Empty if it takes all.
     pub listed: Vec<usize>,
+    /// It is the case's `repeat`.
+    pub counts_calls: bool,
 }
 
 /// Where the value of a dimension comes from.
@@ -42,7 +45,7 @@ impl Dim {
         }
     }
 
-    /// Sizes, then parameters, then derived dimensions.
+    /// Sizes, then parameters, then derived dimensions, then `repeat`.
     pub(super) fn declare(entry: &CaseEntry, variant: &Variant) -> Result<Vec<Self>> {
         type Drawn = fn(RangeInclusive<usize>) -> DimKind;
         let drawn =
@@ -61,11 +64,31 @@ impl Dim {
                     Some(kind) => values(&text).map(|(range, listed)| (kind(range), listed))?,
                     None => (DimKind::Derived(Expr::parse(&text, &dims)?), vec![]),
                 };
-                Ok(Self { name: name.clone(), kind, listed })
+                Ok(Self { name: name.clone(), kind, listed, counts_calls: false })
             };
             dims.push(dim().with_context(|| format!("dimension `{name}`"))?);
         }
+        if let Some(text) = &entry.repeat {
+            let repeat = Self::repeat(&variant.expand(&text.0)?, &dims);
+            dims.push(repeat.context("`repeat`")?);
+        }
         Ok(dims)
+    }
+
+    fn repeat(text: &str, others: &[Self]) -> Result<Self> {
+        let (range, listed) = values(text)?;
+        ensure!(
+            *range.start() >= 1 && *range.end() <= MAX_REPEAT,
+            "{text} is past the limits of a sequence; keep within 1..{MAX_REPEAT}"
+        );
+        ensure!(others.iter().all(|it| it.name != REPEAT), "a dimension has that name; rename it");
+        ensure!(others.len() < MAX_DIMS, "it is past the limit of {MAX_DIMS} dimensions");
+        Ok(Self {
+            name: REPEAT.into(),
+            kind: DimKind::Parameter(range),
+            listed,
+            counts_calls: true,
+        })
     }
 }
 

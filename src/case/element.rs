@@ -24,7 +24,7 @@ pub enum Type {
     F32,
     F64,
     F16,
-    /// An entry of a `void **` table.
+    /// An address, or a struct: what only the target knows the size of.
     Pointer,
 }
 

@@ -50,6 +50,9 @@ pub(super) struct CaseEntry {
     pub inouts: Table<ShortOrLong>,
     pub outputs: Table<ShortOrLong>,
     pub scratch: Table<ShortOrLong>,
+    pub setup: OneOrMore,
+    pub persists: Vec<String>,
+    pub repeat: Option<RangeOrList>,
     pub routine: Option<String>,
     pub stencil: Option<StencilEntry>,
 }
@@ -63,6 +66,8 @@ pub(super) struct OperandEntry {
     pub classes: Option<Vec<String>>,
     pub overwrites: Option<String>,
     pub points_to: Option<Vec<String>>,
+    #[serde(rename = "struct")]
+    pub fields: Option<Vec<String>>,
     pub align: Option<String>,
     pub read_after: Option<String>,
     pub executable: bool,
@@ -94,7 +99,7 @@ impl<'de> Deserialize<'de> for ShortOrLong {
             type Value = OperandEntry;
 
             fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-                formatter.write_str("a type such as \"f32[n]\", or a map with `type`")
+                formatter.write_str("a type such as \"f32[n]\", or a map with `type` or `struct`")
             }
 
             fn visit_str<E>(self, text: &str) -> Result<OperandEntry, E> {
@@ -107,6 +112,26 @@ impl<'de> Deserialize<'de> for ShortOrLong {
         }
 
         deserializer.deserialize_any(Either).map(Self)
+    }
+}
+
+#[derive(Default, Deserialize)]
+#[serde(from = "Calls")]
+pub(super) struct OneOrMore(pub Vec<String>);
+
+#[derive(Deserialize)]
+#[serde(untagged, expecting = "expected a call such as init(state, n), or a list of calls")]
+enum Calls {
+    One(String),
+    More(Vec<String>),
+}
+
+impl From<Calls> for OneOrMore {
+    fn from(calls: Calls) -> Self {
+        Self(match calls {
+            Calls::One(call) => vec![call],
+            Calls::More(calls) => calls,
+        })
     }
 }
 

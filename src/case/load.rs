@@ -9,9 +9,7 @@ use itertools::Itertools;
 use super::file::{CaseEntry, CaseFile, Variant};
 use super::operand::Operands;
 use super::tolerance::amount;
-use super::{
-    Argument, Case, Class, Dim, Expr, MAX_OPERANDS, Operand, Symbol, Type, Unmet, check_name,
-};
+use super::{Argument, Case, Class, Dim, Expr, Operand, Symbol, Type, Unmet, check_name};
 use crate::names::unknown;
 use crate::yaml;
 
@@ -47,6 +45,7 @@ fn build(name: &str, path: &Path, entry: &CaseEntry, variant: &Variant) -> Resul
     check_name(name)?;
     let dims = Dim::declare(entry, variant)?;
     let mut operands = Operands::declare(entry, &dims, variant)?;
+    let setup = operands.set_up(entry)?;
     let mut symbols = Vec::new();
     if let Some(stencil) = &entry.stencil {
         symbols.push(Symbol::stencil(stencil, &mut operands).context("`stencil`")?);
@@ -59,11 +58,6 @@ fn build(name: &str, path: &Path, entry: &CaseEntry, variant: &Variant) -> Resul
     let reference = variant.expand_optional(&entry.reference)?.or_else(default);
     let twin = twin(entry, reference.as_deref(), &mut operands)?;
     let operands = operands.list;
-    ensure!(
-        operands.len() <= MAX_OPERANDS,
-        "it has {} operands, past the limit of {MAX_OPERANDS}; pack scalars into an array",
-        operands.len()
-    );
     match operands.iter().find(|operand| operand.role.is_output()) {
         Some(Operand { name, .. }) => {
             ensure!(reference.is_some(), "nothing judges `{name}`; name a `reference`");
@@ -75,16 +69,14 @@ fn build(name: &str, path: &Path, entry: &CaseEntry, variant: &Variant) -> Resul
     }
     let expr = |text: &String| Expr::parse(&variant.expand(text)?, &dims);
     let index = |argument: &Argument| match argument {
-        Argument::Address(operand, index) => Some((*operand, index.clone()?)),
+        Argument::Address(operand, index) => Some((operands[*operand].clone(), index.clone()?)),
         _ => None,
     };
+    let calls = symbols.iter().chain(&setup).chain(&twin).flat_map(Symbol::all_arguments);
+    let arguments = calls.chain(operands.iter().flat_map(|operand| &operand.fields));
     let case = Case {
-        indices: symbols
-            .iter()
-            .chain(&twin)
-            .flat_map(Symbol::all_arguments)
-            .filter_map(index)
-            .collect(),
+        sequence: None,
+        indices: arguments.filter_map(index).collect(),
         name: name.into(),
         family: path.file_stem().unwrap_or_default().to_string_lossy().into(),
         file: path.into(),
@@ -111,7 +103,7 @@ fn build(name: &str, path: &Path, entry: &CaseEntry, variant: &Variant) -> Resul
         symbols,
     };
     check_indices(&case)?;
-    Ok(case)
+    case.into_sequence(setup)
 }
 
 fn twin(
@@ -172,7 +164,7 @@ fn secrets(
                 bail!("`{name}` has no value on entry; name the inputs that it is made from")
             }
             Operand { element: Type::Pointer, .. } => {
-                bail!("`{name}` is a table of pointers; name the inputs that it points to")
+                bail!("`{name}` is a struct or a table; name the inputs that it holds or points to")
             }
             _ => bail!(
                 "`{name}` is computed from the dimensions, so it cannot vary alone; give it a `range` instead"

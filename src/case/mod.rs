@@ -8,6 +8,8 @@ mod expr;
 mod file;
 mod load;
 mod operand;
+mod sequence;
+mod structure;
 mod suite;
 mod symbol;
 #[cfg(test)]
@@ -28,6 +30,8 @@ pub use expr::Expr;
 #[cfg(test)]
 pub use load::parse;
 pub use operand::{Fill, Operand, Role};
+pub use sequence::{Lifetime, Sequence};
+pub use structure::OperandSet;
 pub use suite::Suite;
 pub use symbol::{C_CONVENTION, Symbol};
 pub use tolerance::Tolerance;
@@ -39,7 +43,7 @@ pub const MAX_BYTES: usize = 64 << 20;
 /// The most operations in one call, as the case's `work` counts them.
 pub const MAX_WORK: usize = 1 << 28;
 /// The most operands of a case.
-pub const MAX_OPERANDS: usize = 16;
+pub const MAX_OPERANDS: usize = OperandSet::CAPACITY;
 /// The most sizes, parameters and derived dimensions of a case.
 pub const MAX_DIMS: usize = 24;
 
@@ -61,7 +65,7 @@ pub struct Case {
     /// Inputs, in/out operands, outputs and scratch, then the dimensions that symbols take.
     pub operands: Vec<Operand>,
     /// Each index that an address has, with its operand.
-    pub indices: Vec<(usize, Expr)>,
+    pub indices: Vec<(Operand, Expr)>,
     /// The classes that inputs are drawn from; never empty.
     pub classes: Vec<Class>,
     /// The name of the reference. A case without outputs has none.
@@ -80,6 +84,8 @@ pub struct Case {
     pub optional: bool,
     /// The stencil, the routine, or both in that order.
     pub symbols: Vec<Symbol>,
+    /// With `setup` or `repeat`, the calls that one input stands for.
+    pub sequence: Option<Sequence>,
 }
 
 /// Why some values of the dimensions are not a shape of the case.
@@ -131,7 +137,7 @@ impl Case {
         }
         self.operands.iter().try_for_each(|operand| operand.check(dims))?;
         // As in C, an address may be just past the end.
-        let mut indices = self.indices.iter().map(|(it, index)| (&self.operands[*it], index));
+        let mut indices = self.indices.iter();
         let outside =
             indices.find(|(it, index)| index.count(dims).is_none_or(|at| at > it.len(dims)));
         outside.map_or(Ok(()), |(operand, index)| Err(Unmet::Index(operand, index)))

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, bail, ensure};
 use itertools::Itertools;
 
 use super::file::{CaseEntry, OperandEntry, Variant};
-use super::{Class, Dim, Expr, Type, Unmet, check_name};
+use super::{Argument, Class, Dim, Expr, Lifetime, MAX_OPERANDS, Type, Unmet, check_name};
 use crate::names::unknown;
 
 /// The largest `align`: a page.
@@ -15,7 +15,7 @@ const MAX_ALIGN: usize = 4096;
 /// The largest `read_after`.
 const MAX_READ_AFTER: usize = 4096;
 
-/// A scalar or an array that the code under test reads or writes.
+/// A scalar, an array or a struct that the code under test reads or writes.
 #[derive(Clone, Debug)]
 pub struct Operand {
     /// Its name in signatures and references.
@@ -28,8 +28,13 @@ pub struct Operand {
     pub shape: Vec<Expr>,
     /// For an output, the input whose address it shares.
     pub in_place_of: Option<usize>,
-    /// For a `void **` table, the operand that each entry points at.
-    pub points_to: Vec<usize>,
+    /// For a struct, its fields. A `void **` table is a struct of addresses.
+    pub fields: Vec<Argument>,
+    /// The struct that it lies in. A scalar that is only read is copied into any number instead.
+    pub container: Option<usize>,
+    pub lifetime: Lifetime,
+    /// Its first axis counts the calls of a sequence.
+    pub is_repeated: bool,
     /// How its values are made.
     pub fill: Fill,
     /// What its address is a multiple of, if not the size of an element.
@@ -56,7 +61,7 @@ pub enum Role {
 /// How the values of an operand are made.
 #[derive(Clone, Debug)]
 pub enum Fill {
-    /// They are not: an output, scratch or a table of pointers.
+    /// They are not: an output, scratch or a struct.
     None,
     /// One expression of the dimensions for each element.
     Computed(Vec<Expr>),
@@ -88,6 +93,16 @@ impl Operand {
     #[inline]
     pub fn is_scalar(&self) -> bool {
         self.shape.is_empty()
+    }
+
+    #[inline]
+    pub(crate) fn is_struct(&self) -> bool {
+        !self.fields.is_empty()
+    }
+
+    /// The other operand whose memory it takes.
+    pub(crate) fn lies_in(&self) -> Option<usize> {
+        self.in_place_of.or(self.container)
     }
 
     pub(crate) fn is_random(&self) -> bool {
@@ -140,7 +155,10 @@ impl Operand {
             role,
             shape: vec![],
             in_place_of: None,
-            points_to: vec![],
+            fields: vec![],
+            container: None,
+            lifetime: Lifetime::Call,
+            is_repeated: false,
             fill: Fill::None,
             align: None,
             read_after: 0,
@@ -157,7 +175,14 @@ impl Operand {
     /// Parses `TYPE`, `TYPE[SHAPE]`, `TYPE = VALUE` or `TYPE = [VALUES]`.
     fn parse(name: String, role: Role, text: &str, dims: &[Dim]) -> Result<Self> {
         let (element, rest) = text.split_at(text.find(['[', '=']).unwrap_or(text.len()));
-        let mut operand = Self::scalar(name, element.trim().parse()?, role);
+        let element = match element.trim() {
+            "pointer" if role == Role::Scratch => Type::Pointer,
+            "pointer" => {
+                bail!("only scratch is a bare `pointer`; name the array that it points at")
+            }
+            element => element.parse()?,
+        };
+        let mut operand = Self::scalar(name, element, role);
         let list = |text: &str| {
             let inner = text.strip_prefix('[').and_then(|text| text.strip_suffix(']'));
             let inner = inner.with_context(|| {
@@ -182,6 +207,9 @@ impl Operand {
 
 impl fmt::Display for Operand {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        if self.is_struct() {
+            return write!(formatter, "{}: struct", self.name);
+        }
         write!(formatter, "{}: {}", self.name, self.element)?;
         if !self.is_scalar() {
             write!(formatter, "[{}]", self.shape.iter().format(", "))?;
@@ -212,8 +240,11 @@ impl<'a> Operands<'a> {
         for (role, name, entry) in entries.clone() {
             operands.add(role, name, entry).with_context(|| format!("operand `{name}`"))?;
         }
-        for (index, (_, name, entry)) in entries.enumerate() {
+        for (index, (_, name, entry)) in entries.clone().enumerate() {
             operands.connect(index, entry).with_context(|| format!("operand `{name}`"))?;
+        }
+        for (index, (_, name, entry)) in entries.enumerate() {
+            operands.add_fields(index, entry).with_context(|| format!("operand `{name}`"))?;
         }
         Ok(operands)
     }
@@ -230,7 +261,16 @@ impl<'a> Operands<'a> {
         let dims = self.dims.iter().map(|dim| &dim.name);
         let names = self.list.iter().map(|operand| &operand.name).chain(dims.clone());
         ensure!(dims.clone().contains(&name.to_owned()), unknown("operand", name, names.unique()));
-        self.list.push(Operand::of_dim(name, self.dims)?);
+        self.push(Operand::of_dim(name, self.dims)?)
+    }
+
+    fn push(&mut self, operand: Operand) -> Result<usize> {
+        ensure!(
+            self.list.len() < MAX_OPERANDS,
+            "`{}` is past the limit of {MAX_OPERANDS} operands; pack scalars into an array",
+            operand.name
+        );
+        self.list.push(operand);
         Ok(self.list.len() - 1)
     }
 
@@ -241,19 +281,23 @@ impl<'a> Operands<'a> {
             !self.declares(&name),
             "it is declared twice; what is both read and written belongs under `inouts`"
         );
-        let mut operand = match (&entry.declaration, &entry.points_to) {
-            (Some(text), None) => {
+        let fields = entry.fields.as_ref().xor(entry.points_to.as_ref());
+        let mut operand = match (&entry.declaration, fields) {
+            (Some(text), None) if entry.fields.is_none() => {
                 Operand::parse(name, role, &self.variant.expand(text)?, self.dims)?
             }
-            (None, Some(targets)) => {
-                ensure!(role == Role::In, "a table of pointers belongs under `inputs`");
-                ensure!(!targets.is_empty(), "`points_to` is empty; name an operand");
-                let shape = vec![Expr::constant(targets.len())];
+            (None, Some(fields)) => {
+                ensure!(
+                    role == Role::In,
+                    "a struct or a table belongs under `inputs`; its fields say what is written"
+                );
+                ensure!(!fields.is_empty(), "it has no fields; name an operand");
+                let shape = vec![Expr::constant(fields.len())];
                 Operand { shape, ..Operand::scalar(name, Type::Pointer, role) }
             }
-            _ => bail!("give it either `type` or `points_to`"),
+            _ => bail!("give it one of `type`, `struct` and `points_to`"),
         };
-        if role.is_input() && entry.points_to.is_none() && matches!(operand.fill, Fill::None) {
+        if role.is_input() && fields.is_none() && matches!(operand.fill, Fill::None) {
             let classes = entry.classes.as_ref().map(|names| self.variant.classes(names));
             let range = self.variant.expand_optional(&entry.range)?;
             operand.fill = Fill::Random {
@@ -286,8 +330,7 @@ impl<'a> Operands<'a> {
             "a dimension has the same name; rename one, or pass it with `{name}: {} = {name}`",
             operand.element
         );
-        self.list.push(operand);
-        Ok(())
+        self.push(operand).map(drop)
     }
 
     fn byte_count(&self, key: &str, text: &Option<String>, max: usize) -> Result<Option<usize>> {
@@ -299,16 +342,8 @@ impl<'a> Operands<'a> {
         })
     }
 
-    /// Resolves the other operands that an entry names.
+    /// Resolves `overwrites`.
     fn connect(&mut self, index: usize, entry: &OperandEntry) -> Result<()> {
-        for name in entry.points_to.iter().flatten() {
-            let target = self.resolve(&self.variant.expand(name)?)?;
-            ensure!(
-                self.list[target].element != Type::Pointer || target < index,
-                "a table can point only at a table before it; declare `{name}` earlier"
-            );
-            self.list[index].points_to.push(target);
-        }
         let Some(name) = self.variant.expand_optional(&entry.overwrites)? else { return Ok(()) };
         let target = self.resolve(&name)?;
         let (output, input) = (&self.list[index], &self.list[target]);

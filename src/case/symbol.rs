@@ -5,7 +5,7 @@ use itertools::Itertools;
 
 use super::file::StencilEntry;
 use super::operand::Operands;
-use super::{Argument, Operand, Role, is_name_part};
+use super::{Argument, Lifetime, Operand, OperandSet, Role, is_name_part};
 
 /// What suites call the convention of a target's ordinary functions.
 pub const C_CONVENTION: &str = "c";
@@ -73,17 +73,12 @@ impl Symbol {
         self.arguments.iter().chain(self.exits.iter().flat_map(|exit| &exit.passes))
     }
 
-    /// Whether the code is told where the operand lies in memory.
-    pub fn has_address_of(&self, operand: usize, operands: &[Operand]) -> bool {
-        let reached = |operand| {
-            let mut tables = operands.iter().positions(|table| table.points_to.contains(&operand));
-            self.arguments.iter().any(|it| it.pointee() == Some(operand))
-                || self.holes.iter().any(|hole| hole.operand == operand && !hole.immediate)
-                || tables.any(|table| self.has_address_of(table, operands))
-        };
-        reached(operand)
-            || operands[operand].in_place_of.is_some_and(reached)
-            || operands.iter().positions(|output| output.in_place_of == Some(operand)).any(reached)
+    /// The operands whose place in memory the code is told, or can find out.
+    pub fn reach(&self, operands: &[Operand]) -> OperandSet {
+        let pointees = self.arguments.iter().filter_map(Argument::pointee);
+        let holes = self.holes.iter().filter(|hole| !hole.immediate).map(|hole| hole.operand);
+        let set_up = operands.iter().positions(|operand| operand.lifetime == Lifetime::SetUp);
+        OperandSet::reached_from(pointees.chain(holes).chain(set_up), operands)
     }
 
     pub(super) fn routine(text: &str, operands: &mut Operands) -> Result<Self> {
@@ -138,7 +133,7 @@ impl Symbol {
     }
 
     /// Parses `r = name(a, &b)`. The result is optional, and so are empty parentheses.
-    fn called(text: &str, operands: &mut Operands) -> Result<Self> {
+    pub(super) fn called(text: &str, operands: &mut Operands) -> Result<Self> {
         let (result, call) = text.split_once('=').filter(|it| !it.0.contains('(')).unzip();
         let (name, arguments) = parse_call(call.unwrap_or(text), operands)?;
         for operand in arguments.iter().filter_map(Argument::value) {
@@ -162,12 +157,15 @@ impl Symbol {
         if let Some(name) = names.duplicates().next() {
             bail!("`{name}` names two holes or continuations; rename one");
         }
+        let reach = self.reach(operands);
         for (index, operand) in operands.iter().enumerate() {
             let name = &operand.name;
-            let in_memory = self.has_address_of(index, operands);
+            let in_memory = reach.contains(index);
             let by_value = Argument::Value(index);
             let passing = self.exits.iter().filter(|exit| exit.passes.contains(&by_value)).count();
             let received = in_memory
+                || reach.holds_value_of(index, operands)
+                || operand.lifetime == Lifetime::Sequence
                 || self.arguments.contains(&by_value)
                 || self.holes.iter().any(|hole| hole.operand == index);
             ensure!(
@@ -185,12 +183,22 @@ impl Symbol {
                 );
                 continue;
             }
-            let passed = passing > 0;
+            ensure!(
+                in_memory || operand.lifetime != Lifetime::Sequence,
+                "`{name}` persists, which an output does only in memory; pass its address"
+            );
+            let (passed, from_setup) = (passing > 0, operand.lifetime == Lifetime::SetupResult);
             ensure!(
                 !passed || passing == self.exits.len(),
                 "only some continuations take the output `{name}`; pass it to all"
             );
-            let ways = [in_memory, passed, self.returns == Some(index), self.branch == Some(index)];
+            let ways = [
+                in_memory,
+                passed,
+                from_setup,
+                self.returns == Some(index),
+                self.branch == Some(index),
+            ];
             match ways.into_iter().filter(|&way| way).count() {
                 0 => bail!(
                     "it cannot deliver the output `{name}`; return it, pass it to the continuation, \

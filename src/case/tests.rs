@@ -40,7 +40,12 @@ fn only_case(text: &str) -> Arc<Case> {
 
 fn dims() -> Vec<Dim> {
     ["a", "b"]
-        .map(|name| Dim { name: name.into(), kind: DimKind::Size(0..=99), listed: vec![] })
+        .map(|name| Dim {
+            name: name.into(),
+            kind: DimKind::Size(0..=99),
+            listed: vec![],
+            counts_calls: false,
+        })
         .into()
 }
 
@@ -71,19 +76,19 @@ fn a_table_delivers_what_it_points_at() {
             inputs: {a: "f64[n]", args: {points_to: [a, c, n]}}, inouts: {c: "f64[n]"}}"#,
     );
     assert_eq!(case.operands[1].element, Type::Pointer);
-    assert_eq!(case.operands[1].points_to, [0, 2, 3]);
+    assert_eq!(case.operands[1].fields, [0, 2, 3].map(|it| Argument::Address(it, None)));
 }
 
 #[test]
-fn a_table_points_only_at_earlier_tables() {
+fn a_table_may_point_at_any_other_table() {
     let with_tables = |tables: &str| {
         let case = format!("{{name: f, routine: f(args), inputs: {{a: int, {tables}}}}}");
         parse("mine", &format!("format: 1\ncases: [{case}]"))
     };
-    let case = &with_tables("p: {points_to: [a]}, args: {points_to: [p]}").unwrap()[0];
-    assert!(case.symbols[0].has_address_of(0, &case.operands));
+    let case = &with_tables("args: {points_to: [p]}, p: {points_to: [a]}").unwrap()[0];
+    assert!(case.symbols[0].reach(&case.operands).contains(0));
     let error = with_tables("args: {points_to: [a, args]}").unwrap_err();
-    assert!(format!("{error:#}").contains("only at a table before it"), "{error:#}");
+    assert!(format!("{error:#}").contains("contains itself"), "{error:#}");
 }
 
 #[test]

@@ -114,6 +114,8 @@ impl Inputs {
         let exhaustive = options.exhaustive.then(|| Exhaustive::new(&case, &shapes)).flatten();
         let is_small = |it: &Operand| it.is_scalar() || it.element == Type::Pointer;
         let run_length = match case.operands.iter().all(is_small) {
+            // Its calls already share a script, and each is checked by itself.
+            _ if case.sequence.is_some() => 1,
             _ if !shapes.is_fixed() && exhaustive.is_none() => 8,
             true => 1024,
             false => 64,

@@ -23,7 +23,8 @@ pub enum Role {
 /// The role of each dimension that has one.
 pub fn roles(case: &Case) -> Vec<Option<Role>> {
     let ends = |dim: usize| case.dims[dim].range().map_or((0, 0), |it| (*it.start(), *it.end()));
-    let declared = case.dims.iter().positions(|dim| dim.range().is_some()).collect_vec();
+    let declared =
+        case.dims.iter().positions(|dim| dim.range().is_some() && !dim.counts_calls).collect_vec();
     let highs = (0..case.dims.len()).map(|dim| ends(dim).1).collect_vec();
     let highest = highs.iter().copied().max().unwrap_or(0);
     let is_setting = |&dim: &usize| {

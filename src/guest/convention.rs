@@ -213,6 +213,11 @@ impl Convention {
         classes.of(element).split_whitespace().map(bytes).collect()
     }
 
+    /// Of a field in a struct.
+    pub fn alignment(&self, element: Type) -> usize {
+        self.size(element).min(self.rules.stack.long_alignment)
+    }
+
     pub fn size(&self, element: Type) -> usize {
         if element == Type::Pointer { self.encoding.word } else { element.size() }
     }

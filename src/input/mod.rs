@@ -5,6 +5,7 @@
 
 mod digest;
 mod saved;
+mod sequence;
 mod show;
 mod sides;
 #[cfg(test)]
@@ -203,7 +204,7 @@ impl Values {
         element.write(&mut self.bytes_mut(operand)[index * element.size()..], bits);
     }
 
-    /// The native-endian bytes of an operand's column, aligned to 8. A table of pointers has none.
+    /// The native-endian bytes of an operand's column, aligned to 8. A struct has none.
     #[inline(always)]
     pub(crate) fn bytes(&self, operand: impl OperandKey) -> &[u8] {
         &bytemuck::cast_slice(&self.words)[self.span(operand)]

@@ -71,7 +71,7 @@ impl Input {
                 element.write(bytes, element.bits_of_integer(expr.value(dims).unwrap_or(0).into()));
             }
             let (mut filled, all) =
-                (place.len * element.size(), calls * place.len * element.size());
+                (exprs.len() * element.size(), calls * place.len * element.size());
             while filled < all {
                 bytes.copy_within(..filled.min(all - filled), filled);
                 filled *= 2;

@@ -230,12 +230,14 @@ fn show_bits(element: Type, bits: u64) -> String {
     show(element, &bytes)
 }
 
-/// Such as `out[2, 0]`, or `out` for a scalar.
+/// Such as `out[2, 0]`, `out` for a scalar, or `out[2] of call 3` in a sequence.
 pub(super) fn element_name(values: &Values, operand: usize, mut index: usize) -> String {
     let operand = &values.case().operands[operand];
     let mut position = operand.extents(values.dims()).collect_vec();
     for extent in position.iter_mut().rev() {
         (*extent, index) = (index % *extent, index / *extent);
     }
-    if operand.is_scalar() { operand.name.clone() } else { format!("{}{position:?}", operand.name) }
+    let call = operand.is_repeated.then(|| format!(" of call {}", position.remove(0) + 1));
+    let position = if position.is_empty() { String::new() } else { format!("{position:?}") };
+    format!("{}{position}{}", operand.name, call.unwrap_or_default())
 }

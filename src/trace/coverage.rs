@@ -63,15 +63,15 @@ impl Coverage {
     /// `other` is of the same unit.
     pub fn merge(&mut self, other: &Self) {
         for (own, other) in self.taken.iter_mut().zip(&other.taken) {
-            unite(own, other);
+            unite(own, other.iter().copied());
         }
     }
 
     /// The directions that a call took.
     pub fn taken_by(&self, trace: &Trace) -> impl Iterator<Item = Direction> {
         self.symbol.reach.code.iter().enumerate().flat_map(|(section, code)| {
-            let words = trace.directions(code.section.id()).iter().enumerate();
-            words.flat_map(move |(at, &(mut word))| {
+            let words = trace.directions(code.section.id()).enumerate();
+            words.flat_map(move |(at, mut word)| {
                 std::iter::from_fn(move || {
                     let bit = 64 * at + (word != 0).then(|| word.trailing_zeros() as usize)?;
                     word &= word - 1;
@@ -203,7 +203,7 @@ impl Coverage {
 }
 
 /// Returns whether any bit is new.
-fn unite(old: &mut [u64], new: &[u64]) -> bool {
+fn unite(old: &mut [u64], new: impl Iterator<Item = u64>) -> bool {
     old.iter_mut().zip(new).fold(false, |any, (old, new)| {
         let is_new = new & !*old != 0;
         *old |= new;

@@ -1,4 +1,4 @@
-//! What the plugin saw of one call.
+//! What the plugin saw of one call, or of a few in a row.
 
 use super::Tracer;
 use super::table::{Call, Event, JUMP, Reason, Refusal};
@@ -8,7 +8,7 @@ use crate::link::SectionId;
 #[derive(Clone, Copy)]
 pub struct Trace<'a> {
     pub(super) tracer: &'a Tracer,
-    pub(super) call: &'a Call,
+    pub(super) calls: &'a [Call],
 }
 
 /// Where two calls first differ.
@@ -23,36 +23,40 @@ impl<'a> Trace<'a> {
     /// Exact for a call that returned. One whose condition fails counts, an annulled delay slot
     /// does not, and a string instruction counts once.
     pub fn instructions(&self) -> u64 {
-        self.call.instructions
+        self.calls.iter().map(|call| call.instructions).sum()
     }
 
     /// An access that traps is not seen, but a processor's own accesses for that trap may be: they
     /// have the pc of the trap.
     pub fn refusal(&self) -> Option<Refusal> {
-        Some(self.call.refusal).filter(|refusal| refusal.size > 0)
+        self.calls.iter().map(|call| call.refusal).find(|refusal| refusal.size > 0)
     }
 
     /// A hash of the path and of the addresses touched, given [`super::Detail::Digest`]. It is the
     /// same wherever operands and stack lie, but not for another copy of the code.
     pub fn digest(&self) -> u64 {
-        self.call.digest
+        self.calls
+            .iter()
+            .fold(0, |digest, call| digest.rotate_left(5).wrapping_mul(31) ^ call.digest)
     }
 
     /// What the digest was made from, given [`super::Detail::Events`]. A script has room for
     /// millions, and those beyond are missing.
     pub fn events(&self) -> &'a [Event] {
-        &self.tracer.table().events[self.call.events.range()]
+        let [first, last] = [0, self.calls.len() - 1].map(|it| self.calls[it].events.range());
+        &self.tracer.table().events[first.start..last.end]
     }
 
     /// A sentence for each instruction that the call ran and that this QEMU is known to get wrong.
     /// `version` is the first line of its `--version`.
     pub fn errata(&self, version: &str) -> Vec<String> {
-        if self.call.errata == 0 {
+        let errata = self.calls.iter().fold(0, |all, call| all | call.errata);
+        if errata == 0 {
             return vec![];
         }
         let version = version.split_once("version ").and_then(|it| it.1.split(' ').next());
         let major = version.and_then(|it| it.split('.').next()?.parse::<u64>().ok());
-        let ran = (0..u16::BITS as usize).filter(|index| self.call.errata >> index & 1 != 0);
+        let ran = (0..u16::BITS as usize).filter(|index| errata >> index & 1 != 0);
         (ran.filter_map(|index| self.tracer.rules.errata.get(index)))
             .filter(|erratum| erratum.before.zip(major).is_none_or(|(before, major)| major < before))
             .map(|erratum| {
@@ -63,9 +67,12 @@ impl<'a> Trace<'a> {
     }
 
     /// Empty for a section that is not in the image.
-    pub(super) fn directions(&self, section: SectionId) -> &'a [u64] {
-        let all = &self.tracer.table().directions[self.call.directions.range()];
-        self.tracer.loaded.get(&section).map_or(&[], |(_, words)| &all[words.clone()])
+    pub(super) fn directions(&self, section: SectionId) -> impl Iterator<Item = u64> + use<'a> {
+        let (all, calls) = (&self.tracer.table().directions, self.calls);
+        let words = self.tracer.loaded.get(&section).map_or(0..0, |(_, words)| words.clone());
+        words.map(move |word| {
+            calls.iter().fold(0, |taken, call| taken | all[call.directions.range()][word])
+        })
     }
 }
 

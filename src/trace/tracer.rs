@@ -206,11 +206,16 @@ impl Tracer {
     /// Of a call of the last script that began, even if it did not return. An error means that the
     /// tracer is broken, and says nothing about the code.
     pub fn trace(&self, index: usize) -> Result<Trace<'_>> {
-        let call = self.table().calls.get(index).filter(|call| call.was_seen);
-        let call = call.context(
+        self.trace_of(index..index + 1)
+    }
+
+    /// The same for some calls in a row, taken as one.
+    pub fn trace_of(&self, calls: Range<usize>) -> Result<Trace<'_>> {
+        let calls = self.table().calls.get(calls).filter(|all| all.iter().all(|it| it.was_seen));
+        let calls = calls.context(
             "the tracer's plugin did not see a call, so nothing is known of its accesses",
         )?;
-        Ok(Trace { tracer: self, call })
+        Ok(Trace { tracer: self, calls })
     }
 
     pub(super) fn table(&self) -> &Table {

@@ -89,6 +89,13 @@ impl Testbed {
             Err(fault) => return Ok(Err(fault.clone())),
         };
         let (suite, convention) = (&self.code.suite, self.convention_of(symbol)?);
-        Plan::new(&self.platform, (case, symbol), unit, convention, suite).map(Ok)
+        let mut plan = Plan::new(&self.platform, (case, symbol), unit, convention, suite)?;
+        for setup in case.setup() {
+            match self.plan_of(&self.code.linked(case.each_call(), setup)?)? {
+                Ok(setup) => plan.set_up_by(setup),
+                Err(fault) => return Ok(Err(fault)),
+            }
+        }
+        Ok(Ok(plan))
     }
 }

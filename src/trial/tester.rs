@@ -30,7 +30,7 @@ struct Link<'a> {
     plan: &'a Plan,
     input: Input,
     other: Option<Input>,
-    undefined: u16,
+    undefined: u32,
     expect: Expect,
 }
 
@@ -267,7 +267,7 @@ impl Progress<'_> {
         for ((link, alone), now) in self.links.iter().zip(&self.outputs).zip(outputs) {
             let (operands, mut output) = (&link.plan.case.operands, alone.clone());
             for operand in operands.iter().positions(|operand| operand.role.is_output()) {
-                if link.plan.symbol.has_address_of(operand, operands) {
+                if link.plan.is_in_memory(operand) {
                     output.bytes_mut(operand).copy_from_slice(now.bytes(operand));
                 }
             }

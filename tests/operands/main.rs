@@ -8,6 +8,8 @@ mod run;
 
 mod arguments;
 mod halves;
+mod state;
+mod structs;
 
 use common::Folder;
 use run::{Verdict, run};
@@ -26,14 +28,18 @@ fn must_pass(suite: &str, options: &str) {
     verdicts(suite, options).iter().for_each(|verdict| _ = verdict.must_be("pass", ""));
 }
 
-/// Builds a suite with `-DFAULT=number`. Each of these symbols must fail with its kind and words.
+/// Builds a suite with `-DFAULT=number`. Each of these symbols must fail with its words, and with
+/// its kind if it has one.
 fn must_catch(suite: &str, number: usize, options: &str, faults: &[[&str; 3]]) -> Vec<Verdict> {
     let symbols = faults.iter().map(|[symbol, ..]| *symbol).collect::<Vec<_>>().join(" ");
     let verdicts = verdicts(suite, &format!("--cflag=-DFAULT={number} {options} {symbols}"));
     for [symbol, kind, words] in faults {
         let own: Vec<_> = verdicts.iter().filter(|verdict| verdict.symbol == *symbol).collect();
         assert!(!own.is_empty(), "{symbol} has no trial");
-        own.iter().for_each(|verdict| _ = verdict.must_be(kind, words));
+        for verdict in own {
+            assert_eq!(verdict.trial["status"], "fail", "{verdict}");
+            verdict.must_be(if kind.is_empty() { &verdict.kind } else { kind }, words);
+        }
     }
     verdicts
 }

@@ -64,7 +64,11 @@ fn in_words_of_the_case(observation: &Observation, refusal: &Refusal) -> Option<
         (Reason::ReadOnly, Some(it)) if address + size <= it.placed.address + it.placed.bytes => {
             let index = (address - it.placed.address) / it.buffer.element_bytes;
             let name = observation.name(it.step, it.buffer.operand);
-            Some(format!("changes its input {name}: it writes to element {index}"))
+            let place = match &it.buffer.structure {
+                Some(structure) => structure.describe(index as usize, &it.step.plan.case.operands),
+                None => format!("element {index}"),
+            };
+            Some(format!("changes its input {name}: it writes to {place}"))
         }
         (Reason::Outside | Reason::ReadOnly, Some(it)) => {
             // An access that starts inside the buffer runs over its end.

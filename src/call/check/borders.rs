@@ -1,11 +1,15 @@
 //! Borders must keep their poison, and inputs and constants their values.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
-use crate::call::buffer::{garbage, pointees};
+use smallvec::SmallVec;
+
+use crate::call::buffer::{fill_with_garbage, garbage};
 use crate::call::bytes::are_equal;
 use crate::call::observe::{Observation, SeenBuffer};
-use crate::case::{Role, Type};
+use crate::call::structure::Structure;
+use crate::case::Role;
 use crate::input::show;
 use crate::kind::{Fault, Kind};
 use crate::link::Image;
@@ -17,9 +21,9 @@ fn buffers<'a>(observation: &Observation<'a>) -> impl Iterator<Item = SeenBuffer
 }
 
 pub fn of_buffers(observation: &Observation) -> Result<(), Fault> {
-    let Observation { platform, memory, run, encoded, .. } = observation;
+    let Observation { platform, memory, run, .. } = observation;
     for (index, seen @ SeenBuffer { placed, .. }) in buffers(observation).enumerate() {
-        let piece = platform.poison.piece(encoded.placement.noise, index);
+        let piece = platform.poison.piece(placed.noise, index);
         let ([front_poison, back_poison], garbage) = (placed.poison(piece), garbage(piece));
         for [front, back] in placed.borders(run.calls()) {
             let readable = memory.bytes(back - placed.read_after, placed.read_after as usize);
@@ -47,18 +51,15 @@ pub fn of_buffers(observation: &Observation) -> Result<(), Fault> {
 
 pub fn inputs(observation: &Observation) -> Result<(), Fault> {
     let (memory, encoding) = (observation.memory, observation.memory.encoding);
-    for SeenBuffer { buffer, placed, step, all } in buffers(observation) {
+    for (index, seen @ SeenBuffer { buffer, placed, step, .. }) in buffers(observation).enumerate()
+    {
         if buffer.role != Role::In || buffer.output.is_some() {
             continue;
         }
         let stretches = placed.stretches(observation.run.calls());
         let mut stretches = stretches.map(|(at, bytes)| (memory.bytes(at, bytes.len()), bytes));
-        let change = if buffer.element == Type::Pointer {
-            let is_intact = stretches.enumerate().all(|(call, (table, _))| {
-                let entries = table.chunks_exact(encoding.word).map(|it| encoding.decode(it));
-                entries.zip(pointees(buffer, step, all, call)).all(|(found, to)| found == to)
-            });
-            (!is_intact).then(|| "a pointer in it differs".into())
+        let change = if let Some(structure) = &buffer.structure {
+            changed_field(observation, seen, structure, index)
         } else {
             let (size, mut column) =
                 (buffer.element.size(), Cow::from(step.input.bytes(buffer.operand)));
@@ -86,6 +87,29 @@ pub fn inputs(observation: &Observation) -> Result<(), Fault> {
         }
     }
     Ok(())
+}
+
+/// The first byte of a struct that differs, and must not. `index` counts the run's buffers.
+fn changed_field(
+    Observation { platform, memory, run, .. }: &Observation,
+    SeenBuffer { placed, step, all, .. }: SeenBuffer,
+    structure: &Structure,
+    index: usize,
+) -> Option<String> {
+    let mut given = SmallVec::<[u8; 128]>::from_elem(0, structure.size);
+    fill_with_garbage(&mut given, platform.poison.piece(placed.noise, index));
+    let offset = (0..run.calls()).find_map(|call| {
+        structure.fill(&mut given, step, all, call, memory.encoding);
+        let found = memory.bytes(placed.of_call(call), structure.size);
+        let differs = |bytes: &Range<usize>| found[bytes.clone()] != given[bytes.clone()];
+        let mut kept = structure.fields.iter().filter(|it| it.role == Role::In);
+        let bytes = match structure.is_writable() {
+            true => kept.find(|field| differs(&field.bytes))?.bytes.clone(),
+            false => Some(0..structure.size).filter(differs)?,
+        };
+        Some(bytes.start + first_difference(&found[bytes.clone()], &given[bytes]))
+    })?;
+    Some(format!("it writes to {}", structure.describe(offset, &step.plan.case.operands)))
 }
 
 pub fn of_variables(
@@ -132,7 +156,8 @@ pub fn outside(
     let (index, length) = (offset.div_euclid(size), placed.bytes as i64 / size);
     let side = if offset < 0 { "before the start" } else { "past the end" };
     let name = observation.name(step, buffer.operand);
-    let mut message = format!("{access} {side} of {name} (index {index}, length {length})");
+    let unit = if buffer.structure.is_some() { "byte" } else { "index" };
+    let mut message = format!("{access} {side} of {name} ({unit} {index}, length {length})");
     if placed.read_after > 0 && offset >= 0 {
         message += &format!(", where `read_after` lets it only read {} bytes", placed.read_after);
     }

@@ -114,11 +114,12 @@ impl Check {
     /// stopped the script only the first fault counts.
     #[inline]
     pub(super) fn run(observation: &Observation, faults: &mut Vec<Fault>) {
+        let earlier = faults.len();
         for check in &Self::ALL {
             faults.extend(check.after_each_run.iter().filter_map(|it| it(observation).err()));
         }
         if observation.stop.is_some() {
-            faults.truncate(1);
+            faults.truncate(earlier + 1);
         }
     }
 

@@ -70,8 +70,10 @@ fn show_address(address: u64, step: PlannedStep, placed: &[PlacedBuffer], call: 
         let offset =
             address.checked_sub(Pointer::to(buffer.operand, step, placed).in_call(call))?;
         let name = &step.plan.case.operands[buffer.operand].name;
-        (offset <= own.bytes && offset.is_multiple_of(buffer.element_bytes))
-            .then(|| format!("&{name}[{}]", offset / buffer.element_bytes))
+        (buffer.structure.is_none()
+            && offset <= own.bytes
+            && offset.is_multiple_of(buffer.element_bytes))
+        .then(|| format!("&{name}[{}]", offset / buffer.element_bytes))
     });
     element.unwrap_or(format!("the address {address:#x}"))
 }

@@ -22,6 +22,7 @@ pub fn is_chainable(case: &Case, symbol: &Symbol) -> bool {
     let is_free = |it: &Argument| it.value().is_some_and(|it| case.operands[it].is_random());
     matches!(&symbol.exits[..], [exit] if !exit.is_return() && exit.passes.iter().all(|it| it.value().is_some()))
         && symbol.arguments.iter().all(is_free)
+        && case.sequence.is_none()
 }
 
 /// What a stencil passes on, if it can take these registers. The first of a chain takes any.

@@ -1,0 +1,56 @@
+//! `setup` and `repeat`.
+
+use crate::common::Folder;
+use crate::run::run;
+use crate::{TARGETS, must_catch, must_pass, option_for};
+
+#[test]
+fn right_code_passes() {
+    must_pass("dsp", &format!("--cases 1200 --target {TARGETS},x86 fir biquad transform count"));
+}
+
+#[test]
+fn wrong_state_is_caught_in_the_shortest_sequence() {
+    let faults = [
+        ["fir_run", "value", "y[0] of call 3 is"],
+        ["biquad_run", "value", "samples_after of call 2 is 1 "],
+        ["transform_run", "", ""],
+        ["count", "timing", "depends on `key`"],
+    ];
+    for verdict in must_catch("dsp", 1, &format!("--target {TARGETS}"), &faults) {
+        let is_shortest = verdict.trial.to_string().contains("taps = 2, n = 1, repeat = 3");
+        assert!(is_shortest || verdict.symbol != "fir_run", "{}", verdict.trial);
+    }
+}
+
+#[test]
+fn what_persists_is_watched_in_every_call() {
+    let faults = [
+        ["fir_run", "memory", "in call 2 of 2: "],
+        ["fir_run", "memory", "past the end of `history` (index 1, length 1)"],
+        ["biquad_run", "memory", "in call 2 of 3: changes its input `c`"],
+        ["transform_run", "value", "status is 0"],
+    ];
+    must_catch("dsp", 2, &format!("--target {TARGETS}"), &faults);
+}
+
+#[test]
+fn the_buffers_of_an_earlier_call_are_gone() {
+    must_catch("dsp", 3, "--target arm64", &[["fir_run", "memory", "in call 2 of 2: reads"]]);
+}
+
+#[test]
+fn the_setup_is_checked_too() {
+    must_catch("dsp", 4, "--target arm64", &[["fir_run", "value", "changes with the garbage"]]);
+    must_catch("dsp", 5, "--target mips", &[["fir_run", "memory", "in the setup fir_init: "]]);
+}
+
+#[test]
+fn a_sequence_is_saved_and_replayed() {
+    let folder = Folder::new();
+    let options = format!("{} --target armv7mthumb --cflag=-DFAULT=1 fir_run", option_for("dsp"));
+    let verdict = run(&folder, &options).remove(0);
+    let replay = verdict.trial["failure"]["replay"].as_str().unwrap();
+    folder.run(&format!("replay out/{replay}")).exits(1).says("y[0] of call 3 is");
+    folder.run(&format!("replay out/{replay} --cflag=-UFAULT")).exits(0);
+}

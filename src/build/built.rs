@@ -179,7 +179,8 @@ impl BuiltCode {
     }
 
     fn link(&self, symbol: &Symbol) -> Result<Result<Unit, Fault>> {
-        let is_hole = |name: &str| symbol.is_stencil() && self.suite.is_hole(name);
+        let is_own = |name: &str| symbol.hole_names().any(|it| it == name);
+        let is_hole = |name: &str| is_own(name) || symbol.is_stencil() && self.suite.is_hole(name);
         self.linker.check_unambiguous(&symbol.name)?;
         let unit = match self.linker.defines(&symbol.name) {
             true => self.linker.unit(&symbol.name, &is_hole),

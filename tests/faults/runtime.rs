@@ -25,12 +25,16 @@ fn what_an_input_reaches_fails_by_name() {
         let options = options(&format!("--target {TARGETS} --cflag=-DRARE=7 {tracer}"));
         for verdict in run(&Folder::new(), &options) {
             let (kind, words) = match &*verdict.symbol {
-                "compares" | "may_return_a_float" | "chains" => ("pass", ""),
+                "compares" | "fills_an_extern" | "may_return_a_float" | "chains" => ("pass", ""),
                 // Only the tracer sees what TriCore reads.
-                "reads" | "uses_a_hole" if verdict.target == "tricore" && !tracer.is_empty() => {
+                "reads" | "stencil_reads" | "uses_a_hole"
+                    if verdict.target == "tricore" && !tracer.is_empty() =>
+                {
                     ("value", "")
                 }
-                "reads" | "writes" => ("undefined-symbol", "the extern runtime_data,"),
+                "reads" | "stencil_reads" | "writes" => {
+                    ("undefined-symbol", "the extern runtime_data,")
+                }
                 "uses_a_hole" => ("memory", "through hole_unfilled, which is not one of its holes"),
                 "jumps_elsewhere" => ("continuation", "continues at error instead of next"),
                 "takes_a_hole_for_a_value" => ("value", "its case does not fill hole_unfilled;"),
@@ -41,6 +45,17 @@ fn what_an_input_reaches_fails_by_name() {
             };
             verdict.must_be(kind, words);
         }
+    }
+}
+
+#[test]
+fn an_extern_lies_among_the_code_if_its_relocation_reaches_no_further() {
+    let options = options("--target arm64 --cflag=-mcmodel=tiny ::reads ::writes");
+    for verdict in run(&Folder::new(), &options) {
+        verdict.must_be("pass", "");
+    }
+    for verdict in run(&Folder::new(), &format!("{options} --cflag=-DRARE=7")) {
+        verdict.must_be("undefined-symbol", "the extern runtime_data,");
     }
 }
 

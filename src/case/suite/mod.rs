@@ -152,9 +152,10 @@ impl Suite {
         last.map_or(0, |(_, &offset)| offset)
     }
 
-    /// Whether suite.yaml or any case has a hole or a continuation of this name.
+    /// Whether suite.yaml or any case has a hole or a continuation of this name. An extern that a
+    /// case fills stays an extern for the others.
     pub fn is_hole(&self, name: &str) -> bool {
-        self.holes.contains(name)
+        self.holes.contains(name) && !self.contract.is_extern(name)
             || self.contract.holes.is_match(name)
             || self.is_continuation(name)
     }

@@ -43,6 +43,14 @@ int stencil_calls(int a) {
     return next(a == RARE ? runtime_function(a) : a);
 }
 
+int stencil_reads(int a) {
+    return next(a == RARE ? runtime_data[100] : a);
+}
+
+int fills_an_extern(__attribute__((unused)) int old) {
+    return next(runtime_data[0]);
+}
+
 int uses_a_hole(int a) {
     return next(a == NEVER ? hole_other : a == RARE ? hole_unfilled : a);
 }

@@ -8,9 +8,14 @@ cases:
     routine: r = ${NAME}(a)
 
   - name: ${NAME}
-    each: {NAME: [stencil_calls, uses_a_hole, takes_a_hole_for_a_value, jumps_elsewhere]}
+    each: {NAME: [stencil_calls, stencil_reads, uses_a_hole, takes_a_hole_for_a_value, jumps_elsewhere]}
     inputs: *input
     stencil: {name: "${NAME}(a)", continuation: next(a)}
+
+  # It fills an extern, which stays one for the others.
+  - name: fills_an_extern
+    inputs: {a: int}
+    stencil: {name: fills_an_extern(0), holes: {runtime_data: a}, continuation: next(a)}
 
   - name: returns
     reference: neg

@@ -10,6 +10,9 @@ use super::arguments::{Classes, Order};
 use super::{Encoding, Place};
 use crate::case::Type;
 
+/// The bytes above the stack pointer that a callee may own, besides its arguments.
+const MAX_RESERVED: usize = 256;
+
 #[derive(Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Description {
@@ -133,10 +136,14 @@ impl Convention {
         architecture: Architecture,
         encoding: Encoding,
     ) -> Result<Self> {
-        let alignment = rules.stack.alignment;
+        let Stack { alignment, arguments, reserved, .. } = rules.stack;
         ensure!(
             alignment.is_power_of_two() && (4..=64).contains(&alignment),
             "the stack's `alignment` is {alignment}; use a power of two from 4 to 64"
+        );
+        ensure!(
+            arguments.max(reserved) <= MAX_RESERVED,
+            "the stack's `arguments` and `reserved` can be at most {MAX_RESERVED}"
         );
         let mut convention = Self {
             saved: architecture.set(&rules.saved)?,

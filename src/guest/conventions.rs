@@ -3,8 +3,9 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use indexmap::IndexMap;
+use itertools::Itertools;
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -57,18 +58,28 @@ impl Conventions {
 
     /// Builds each entry on the one that it is `like`, or else on the earlier one of its own key.
     fn add(&mut self, entries: Entries, path: &Path) -> Result<()> {
-        for (key, own) in entries {
+        for (key, mut own) in entries {
+            join_lists(&mut own);
             let entry = || {
-                let base = match own["like"].as_str() {
-                    Some(like) => Some(named("convention", like, &self.entries)?),
-                    None => self.entries.get(&key),
-                };
+                let like = own["like"].as_str().map(|it| named("convention", it, &self.entries));
+                let like = like.transpose()?;
+                let base = like.or(self.entries.get(&key));
+                ensure!(
+                    own.is_object() && (base.is_some() || own["architecture"].is_string()),
+                    "it needs `like`, with the convention that it differs from"
+                );
                 let mut entry = overlay(base, &own)?;
-                if own["like"].is_string() && own["name"].is_null() {
+                if like.is_some() && own["name"].is_null() {
                     entry["name"] = key.clone().into();
                 }
+                ensure!(entry["name"] != C_CONVENTION, "`{C_CONVENTION}` is taken; rename it");
                 // The size of a word does not bear on whether the registers exist.
-                self.resolve(&entry, Encoding::HOST, None)?;
+                let resolve = |entry| self.resolve(entry, Encoding::HOST, None);
+                let (convention, model) = (resolve(&entry)?, like.map(resolve).transpose()?);
+                ensure!(
+                    model.is_none_or(|model| convention.shares_the_call_of(&model)),
+                    "with `like` it cannot change `architecture`, `bias`, `pushed` or `return_offset`"
+                );
                 anyhow::Ok(entry)
             };
             let context = || format!("in convention `{key}` of {}", path.display());
@@ -83,12 +94,10 @@ impl Conventions {
         let signals = target.runner.board.is_none().then_some(&self.signals[..]);
         let resolve = |key| self.named(key, Encoding::of(target.isa), signals).map(Arc::new);
         let c = resolve(&target.convention).with_context(|| format!("target {}", target.name))?;
-        let mut all = IndexMap::from([(C_CONVENTION.to_owned(), c.clone())]);
+        let mut all = IndexMap::from([(C_CONVENTION.to_owned(), c)]);
         for key in self.entries.keys().filter(|key| self.descends(key, &target.convention)) {
             let other = resolve(key)?;
-            if other.shares_the_call_of(&c) {
-                all.insert(other.rules.name.clone().unwrap_or(key.clone()), other);
-            }
+            all.insert(other.rules.name.clone().unwrap_or(key.clone()), other);
         }
         Ok(all)
     }
@@ -118,5 +127,17 @@ impl Conventions {
         let rules = Description::deserialize(entry)?;
         let architecture = named("architecture", &rules.architecture, &self.architectures)?;
         Convention::new(rules, Architecture::new(architecture, encoding.word, signals)?, encoding)
+    }
+}
+
+/// Registers may be written as a list, or with spaces between them.
+fn join_lists(value: &mut Value) {
+    match value {
+        Value::Object(map) => map.values_mut().for_each(join_lists),
+        Value::Array(items) if items.iter().all(Value::is_string) => {
+            let joined = items.iter().filter_map(Value::as_str).join(" ");
+            *value = joined.into();
+        }
+        _ => {}
     }
 }

@@ -167,7 +167,9 @@ pub fn a_config_adds_a_convention() {
         folder.write("config.yaml", format!("format: 1\nconventions: {{windows: {{{entry}}}}}"));
         run_as(&folder, "ms_abi", "--config config.yaml --target x86_64 --cases 20000")
     };
-    run("", "rcx rdx r8 r9").exits(0);
+    run("", "[rcx, rdx, r8, r9]").exits(0);
     run("__asm__ volatile(\"incq %%rsi\" :)", "rcx rdx r8 r9").exits(1).says("not preserve rsi");
     run("", "rcx edx").exits(2).says("convention `windows` of config.yaml").says("register `edx`");
+    run("", "rcx}, stack: {pushed: 0").exits(2).says("cannot change");
+    run("", "rcx}, stack: {reserved: 100000").exits(2).says("at most 256");
 }

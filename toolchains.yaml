@@ -224,6 +224,12 @@ targets:
     flags: -mcpu=cortex-m3 -mfloat-abi=soft -mthumb
     runner: {machine: "-M mps2-an385 -cpu cortex-m3 -kernel {agent}"}
 
+  # QEMU's only Cortex-M0 board has no MPU for the guards, and cannot share its RAM.
+  armv6mthumb:
+    like: armv7mthumb_soft
+    subset: Armv6-M
+    flags: -mcpu=cortex-m0 -mfloat-abi=soft -mthumb
+
   riscv32_soft:
     like: riscv32
     convention: riscv32_soft

@@ -100,6 +100,13 @@ unsafe extern "C" fn on_data_run(_: c_uint, pc: *mut ()) {
     unsafe { lend(&raw mut WATCH).refuse_to_run(pc as u64) }
 }
 
+unsafe extern "C" fn on_lacking(_: c_uint, pc: *mut ()) {
+    let table = unsafe { &mut *TABLE };
+    if table.lacked == 0 {
+        table.lacked = pc as u64;
+    }
+}
+
 unsafe extern "C" fn on_begin(_: c_uint, _: *mut ()) {
     unsafe { lend(&raw mut WATCH).begin(&mut *TABLE) }
 }

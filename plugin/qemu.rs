@@ -18,6 +18,8 @@ unsafe extern "C" {
     pub fn qemu_plugin_tb_n_insns(block: Block) -> usize;
     pub fn qemu_plugin_tb_get_insn(block: Block, index: usize) -> Instruction;
     pub fn qemu_plugin_insn_vaddr(instruction: Instruction) -> u64;
+    fn qemu_plugin_insn_data(instruction: Instruction, to: *mut u8, room: usize) -> *const u8;
+    fn qemu_plugin_insn_size(instruction: Instruction) -> usize;
     pub safe fn qemu_plugin_mem_size_shift(info: u32) -> c_uint;
     pub safe fn qemu_plugin_mem_is_store(info: u32) -> bool;
     fn qemu_plugin_register_vcpu_insn_exec_cb(
@@ -34,6 +36,15 @@ unsafe extern "C" {
         data: *mut c_void,
     );
     fn dlsym(library: *mut c_void, name: *const c_char) -> *mut c_void;
+}
+
+/// From QEMU 9.1 on they are copied to `room`, and their count returned. Before, it points to its own.
+pub unsafe fn bytes(instruction: Instruction, room: &mut [u8; 16]) -> &[u8] {
+    let given = unsafe { qemu_plugin_insn_data(instruction, room.as_mut_ptr(), room.len()) };
+    match room.get(..given as usize) {
+        Some(copied) => copied,
+        None => unsafe { std::slice::from_raw_parts(given, qemu_plugin_insn_size(instruction)) },
+    }
 }
 
 /// Calls back before the instruction, even if its condition fails.

@@ -19,6 +19,11 @@ pub struct Table {
     pub thread: i32,
     /// The addresses to instrument. Empty while nothing is traced.
     pub code: Region,
+    /// Of an instruction within `subset_code`, the first that matches says whether the chip has it.
+    pub subset: List<Encoding, 64>,
+    pub subset_code: Region,
+    /// The first instruction of this script that the chip lacks, or zero.
+    pub lacked: u64,
     pub red_zone: u64,
     pub stack_bias: u64,
     /// How many of the calls have begun.
@@ -118,6 +123,14 @@ pub struct Section {
     pub first_branch: u32,
     /// The bytes up to its next boundary, which a compiler may read by widening a load.
     pub padding: u32,
+}
+
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+pub struct Encoding {
+    /// For each of its first bytes, a mask and a value.
+    pub masks: [[u8; 2]; 8],
+    pub is_lacking: bool,
 }
 
 /// What the host knows about an instruction.

@@ -36,8 +36,13 @@ impl Translations {
             crate::ring();
         }
         let table = unsafe { &*table };
-        let mut run: Option<&mut Run> = None;
+        let (mut run, mut room) = (None::<&mut Run>, [0; 16]);
         for (index, (instruction, pc)) in instructions.enumerate() {
+            if table.subset_code.holds(pc, 1)
+                && is_lacking(table, unsafe { qemu::bytes(instruction, &mut room) })
+            {
+                unsafe { qemu::before(instruction, crate::on_lacking, pc as *mut ()) };
+            }
             if unsafe { hook(table, instruction, pc) } || !is_new_code && !table.code.holds(pc, 1) {
                 run = None;
                 continue;
@@ -85,6 +90,13 @@ unsafe fn hook(table: &Table, instruction: Instruction, pc: u64) -> bool {
         unsafe { qemu::before(instruction, crate::on_begin, std::ptr::null_mut()) };
     }
     ends || begins
+}
+
+/// At the end of a page, QEMU adds the start of the next instruction to the bytes.
+fn is_lacking(table: &Table, bytes: &[u8]) -> bool {
+    let agrees = |(byte, [mask, value]): (&u8, [u8; 2])| byte & mask == value;
+    let found = table.subset.iter().find(|it| bytes.iter().zip(it.masks).all(agrees));
+    found.is_some_and(|it| it.is_lacking)
 }
 
 /// The note for an instruction of the code under test, with its branch numbered for the image.

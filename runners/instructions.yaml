@@ -13,6 +13,26 @@ words:
 # How many bytes below the stack pointer a function may use.
 red_zones: {x86_64: 128}
 
+# What the chip of a target with this `subset` lacks, and the emulated one has. The plugin looks at
+# the first bits of each instruction that runs, traced or not.
+subsets:
+  Armv6-M:
+    # cbz and cbnz; the hints, and `it` beside them; cpsie and cpsid with f.
+    - {bits: 1011x0x1_xxxxxxxx, lacks: true}
+    - {bits: 10111111_xxxx0000}
+    - {bits: 10111111_xxxxxxxx, lacks: true}
+    - {bits: 10110110_011x00x1, lacks: true}
+    # Of the long ones it has only bl, msr and mrs (but for BASEPRI and FAULTMASK), dsb, dmb, isb and udf.
+    - {bits: 11110xxx_xxxxxxxx 11x1xxxx_xxxxxxxx}
+    - {bits: 11110011_1xx0xxxx 1000xxxx_0001001x, lacks: true}
+    - {bits: 11110011_1xx0xxxx 1000xxxx_00010001, lacks: true}
+    - {bits: 11110011_1000xxxx 10001000_xxxxxxxx}
+    - {bits: 11110011_11101111 1000xxxx_xxxxxxxx}
+    - {bits: 11110011_10111111 10001111_01xxxxxx}
+    - {bits: 11110111_1111xxxx 1010xxxx_xxxxxxxx}
+    - {bits: 11101xxx_xxxxxxxx, lacks: true}
+    - {bits: 1111xxxx_xxxxxxxx, lacks: true}
+
 isas:
   aarch64:
     stack:
@@ -72,7 +92,6 @@ isas:
       - {mode: 1, bits: 11111100_1xxxxxxx xxx11111_0xxxxxxx, align_first: 4}
       - {mode: 1, bits: 111x110x_xxxxxxxx xxxx111x_xxxxxxxx, align_each: 4}
       - {text: '^(v?(ldm|stm|push|pop)|ldrd|strd|vldr|vstr)', align_each: 4}
-      - {targets: ["armv6m*"], align_each: 4}
     constants:
       - {text: '^[^#]*(ls[lr]|asr|ror|[su]?bf[xic])|^adr|, pc, #'}
       - {text: '^movt\S* (?<from>(?<to>\w+)), #(?<value>{n})', shift: 16, replaces: 16}

@@ -81,11 +81,38 @@ extern element ref_arg0[], ref_arg1[], ref_arg2[], ref_arg3[], ref_out[], dummy_
 /* clang rewrites stack arguments for a jump only under musttail, which wants the same signature on
  * both sides. Either type fills one stack slot, so every operand is declared as the slot's bits. */
 #define JUMP __attribute__((musttail)) return
+#define OPERANDS_ARE_BITS
+#else
+#define JUMP
+#endif
+
+/* A stencil that does its `work`, and then jumps to `next` with up to two operands. */
+#ifdef __ARM_ARCH_6M__
+/* No compiler makes a tail jump on Armv6-M. So the work returns the operands in r0 and r1, where
+ * `next` takes them, and the jump is written out. */
+#define OPERANDS_ARE_BITS
+#define STENCIL(name, parameters, work, next, ...)                                \
+    __attribute__((used)) static long long name##_work parameters {               \
+        work;                                                                     \
+        return (union { int each[2]; long long both; }){{__VA_ARGS__}}.both;      \
+    }                                                                             \
+    __attribute__((naked)) void name(void) {                                      \
+        __asm__("push {r3, lr}; bl " #name "_work; pop {r2, r3}; mov lr, r3;"     \
+                "ldr r3, 1f; bx r3; .balign 4; 1: .word " #next);                 \
+    }
+#else
+#define STENCIL(name, parameters, work, next, ...) \
+    void name parameters {                         \
+        work;                                      \
+        JUMP next(__VA_ARGS__);                    \
+    }
+#endif
+
+#ifdef OPERANDS_ARE_BITS
 #define OPERAND(T) int
 #define PACK(T, value) ((element){.as_##T = (value)}.as_int)
 #define UNPACK(T, operand) ((element){.as_int = (operand)}.as_##T)
 #else
-#define JUMP
 #define OPERAND(T) T
 #define PACK(T, value) ((T)(value))
 #define UNPACK(T, operand) (operand)

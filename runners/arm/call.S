@@ -94,10 +94,34 @@ function agent_returned
     bx lr
     .ltorg
 
-/* Only ip is free, so r0 is parked while the tag passes through it. */
     .section .text.agent_landing, "ax"
     .balign 4
 function agent_landing
+#ifdef __ARM_ARCH_6M__
+/* It lies among the code under test, so it keeps to that chip. Only r0 to r7 can address memory. */
+    .arch armv6-m
+#undef STORE_r
+#define STORE_r(register, offset) ldr r5, =offset; str register, [r4, r5]
+    mov ip, r4
+    ldr r4, =agent_run
+    str r5, [r4, #RUN_SPARE]
+    ldr r4, [r4, #RUN_ROW]
+    ldr r5, [r4, #ROW_TAG]
+    cmp r5, #0
+    bne 1f
+    ldr r5, =agent_tag
+    str r5, [r4, #ROW_TAG]
+    mov r5, sp
+    str r5, [r4, #ROW_CONTINUED_STACK]
+    mov r5, lr
+    str r5, [r4, #ROW_CONTINUED_RETURN]
+    STORE_PASSED
+1:  ldr r4, =agent_run
+    ldr r5, [r4, #RUN_SPARE]
+    mov r4, ip
+    bx lr
+#else
+/* Only ip is free, so r0 is parked while the tag passes through it. */
     ldr ip, =agent_run
     ldr ip, [ip, #RUN_ROW]
     str r0, [ip, #ROW_ENTRY]
@@ -121,5 +145,6 @@ function agent_landing
     b agent_again
 #endif
 1:  bx lr
+#endif
     .ltorg
     .size agent_landing, . - agent_landing

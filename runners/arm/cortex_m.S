@@ -5,6 +5,8 @@
 #define BFAR (0xe000ed38 - CFSR)
 #define CFSR_STACKING_ERRORS 0x101010
 #define CFSR_BFAR_VALID 0x8000
+#define CCR 0xe000ed14
+#define CCR_TRAPS_MISALIGNED 8
 #define CPACR 0xe000ed88
 #define FPCCR 0xe000ef34
 #define MPU_CTRL 0xe000ed94
@@ -33,6 +35,12 @@ function _start
     str r1, [r0]
     ldr r0, =FPCCR /* no float state in exception frames */
     movs r1, #0
+    str r1, [r0]
+#endif
+#ifdef __ARM_ARCH_6M__
+    ldr r0, =CCR
+    ldr r1, [r0]
+    orr r1, r1, #CCR_TRAPS_MISALIGNED
     str r1, [r0]
 #endif
     ldr r0, =agent_stack_top

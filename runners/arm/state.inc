@@ -2,6 +2,10 @@
 #include "../common.inc"
 
     .syntax unified
+/* A Cortex-M3 stands in for an Armv6-M chip, and the agent may use all of it. */
+#ifdef __ARM_ARCH_6M__
+    .arch armv7-m
+#endif
 #ifdef __thumb__
     .thumb
 #else

@@ -27,6 +27,8 @@ pub struct Observation<'a> {
     /// What ended the script during this run.
     pub stop: Option<&'a Stop>,
     pub trace: Option<Trace<'a>>,
+    /// An instruction that some run of the script executed, and that the chip lacks.
+    pub lacked: Option<u64>,
     /// Whether all calls reached one continuation, with one stack pointer and return address.
     pub is_uniform: bool,
 }

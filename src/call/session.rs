@@ -13,7 +13,7 @@ use super::{Check, Placement, Plan, PlannedStep, Run, sequence, stack, tracing};
 use crate::guest::{Machine, Platform, Script, Stop};
 use crate::input::Output;
 use crate::kind::{Fault, Kind};
-use crate::trace::Trace;
+use crate::trace::{Trace, Tracer};
 
 /// Copies of a stencil that a stage may spend on shapes that end at a guard, before it earns more.
 const FIRST_COPIES: usize = 16;
@@ -254,6 +254,7 @@ impl<'a> Session<'a> {
                 platform: self.platform,
                 memory: &machine.memory,
                 clean_state: &machine.state,
+                lacked: machine.tracer.as_ref().and_then(Tracer::lacked),
                 batch: &self.batch,
                 stop,
                 patcher,

@@ -83,6 +83,9 @@ impl Machine {
         let mut tracer = rules.map(|rules| Tracer::new(rules, &hooks)).transpose()?;
         if let Some(tracer) = &mut tracer {
             command.args(tracer.arguments());
+            if toolset.target.subset.is_some() {
+                tracer.keep_to_subset(&(layout.callers.end..layout.ram.end + layout.far))?;
+            }
             runner.board.inspect(|_| tracer.sleep_at(agent.idle));
         }
         command.args(gdb_args.cloned().chain(runner.args_at(vector_bits)).map(|argument| {

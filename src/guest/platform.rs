@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, OnceLock};
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, bail};
 use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
@@ -61,6 +61,13 @@ impl Platform {
         let file = RULES.get_or_init(RuleFile::load).as_ref().map_err(|it| anyhow!("{it:#}"))?;
         let plugin = toolset.emulator.loads_plugins()?.then(|| file.rules(&toolset.target));
         let plugin = plugin.transpose()?;
+        if let (Some(subset), None) = (&toolset.target.subset, &plugin) {
+            bail!(
+                "{}: only a QEMU that loads plugins can refuse the instructions that {subset} \
+                 lacks; choose one with --emulator, or give the target `subset: \"\"` with --config",
+                toolset.target.name
+            );
+        }
         Ok(Self {
             rules: plugin.clone().filter(|_| may_trace),
             plugin,

@@ -35,6 +35,7 @@ pub struct TargetEntry {
     pub like: Option<String>,
     pub core: Option<bool>,
     pub isa: Option<String>,
+    pub subset: Option<String>,
     pub convention: Option<String>,
     pub startup: Option<String>,
     pub triple: Option<String>,

@@ -18,6 +18,8 @@ const DEFAULT_DEBUGGER: &str = "gdb-multiarch";
 pub struct Target {
     pub name: String,
     pub isa: &'static Isa,
+    /// The part of the ISA that its chip has, where the emulated one has more.
+    pub subset: Option<String>,
     /// The name of its calling convention.
     pub convention: String,
     /// Whether it is in the default run.
@@ -75,6 +77,7 @@ impl Target {
             name: name.into(),
             isa: isa::named(&isa)
                 .with_context(|| unknown("isa", &isa, isa::ALL.map(|known| known.name)))?,
+            subset: entry.subset.clone().filter(|it| !it.is_empty()),
             convention: required(&entry.convention, "convention")?,
             core: entry.core.unwrap_or_default(),
             flushes_subnormals: entry.flushes_subnormals.unwrap_or_default(),

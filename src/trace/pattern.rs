@@ -136,7 +136,7 @@ impl<'a> Groups<'a> {
     }
 }
 
-fn masks(bits: &str, endian: Endianness) -> Result<Vec<(u8, u8)>> {
+pub fn masks(bits: &str, endian: Endianness) -> Result<Vec<(u8, u8)>> {
     let mut masks = Vec::new();
     for unit in bits.split(' ') {
         let (unit, start) = (unit.replace('_', ""), masks.len());

@@ -8,9 +8,11 @@ use rustc_hash::FxHashMap;
 use serde::Deserialize;
 
 use super::decode::{Decoded, instructions};
-use super::pattern::{Entry, Patterns};
+use super::pattern::{Entry, Patterns, masks};
+use super::table::Encoding;
 use crate::isa::Isa;
 use crate::link::{ObjectSection, SectionId};
+use crate::names::named;
 use crate::toolchain::Target;
 use crate::{paths, yaml};
 
@@ -22,6 +24,7 @@ pub struct RuleFile {
     _format: yaml::Format,
     words: IndexMap<String, String>,
     red_zones: IndexMap<String, u64>,
+    subsets: IndexMap<String, Vec<SubsetRule>>,
     isas: IndexMap<String, IsaEntry>,
 }
 
@@ -35,6 +38,29 @@ struct IsaEntry {
     accesses: Vec<Entry<AccessRule>>,
     constants: Vec<Entry<ConstantRule>>,
     errata: Vec<Entry<Erratum>>,
+}
+
+/// Whether a chip lacks the instructions with these bits. It has those that no rule matches.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct SubsetRule {
+    bits: String,
+    #[serde(default)]
+    lacks: bool,
+}
+
+impl SubsetRule {
+    fn encoding(&self, isa: &Isa) -> Result<Encoding> {
+        let masks: Vec<[u8; 2]> =
+            masks(&self.bits, isa.endian)?.into_iter().map(Into::into).collect();
+        let mut encoding = Encoding { is_lacking: self.lacks, ..Encoding::default() };
+        encoding
+            .masks
+            .get_mut(..masks.len())
+            .context("`bits` is too long")?
+            .copy_from_slice(&masks);
+        Ok(encoding)
+    }
 }
 
 /// What an instruction does with the stack pointer. Its groups: `by` and `less` are a step up and
@@ -114,6 +140,7 @@ pub(super) struct Erratum {
 pub struct Rules {
     pub(super) isa: &'static Isa,
     pub(super) red_zone: u64,
+    pub(super) subset: Vec<Encoding>,
     pub(super) delay_slot: u8,
     pub(super) stack: Patterns<StackRule>,
     pub(super) branches: Patterns<BranchRule>,
@@ -139,7 +166,10 @@ impl RuleFile {
         let rules = || {
             let entry = self.isas.get(isa.name).context("there are none")?;
             ensure!(entry.errata.len() <= u16::BITS as usize, "there are too many errata");
+            let subset = target.subset.as_ref().map(|it| named("subset", it, &self.subsets));
+            let subset = subset.transpose()?.into_iter().flatten().map(|it| it.encoding(isa));
             Ok(Arc::new(Rules {
+                subset: subset.collect::<Result<_>>()?,
                 isa,
                 red_zone: self.red_zones.get(isa.name).copied().unwrap_or(0),
                 delay_slot: entry.delay_slot,

@@ -85,6 +85,18 @@ impl Tracer {
         Ok(())
     }
 
+    /// Holds all code that runs at these addresses to the target's `subset`, traced or not.
+    pub fn keep_to_subset(&mut self, code: &Range<u64>) -> Result<()> {
+        let (rules, table) = (self.rules.clone(), self.table_mut());
+        table.subset_code = region(code, false);
+        table.subset.append(rules.subset.iter().copied()).map(drop)
+    }
+
+    /// The first instruction of the last script that the chip lacks.
+    pub fn lacked(&self) -> Option<u64> {
+        Some(self.table().lacked).filter(|&pc| pc != 0)
+    }
+
     /// At this instruction, the emulator writes a byte to its standard output and waits for one.
     pub fn sleep_at(&mut self, address: u64) {
         self.table_mut().idle = address & !self.rules.isa.mode_bit();
@@ -169,6 +181,7 @@ impl Tracer {
     /// Forgets the calls of the last script.
     pub fn begin_script(&mut self) {
         let table = self.table_mut();
+        table.lacked = 0;
         table.calls.clear();
         table.regions.clear();
     }

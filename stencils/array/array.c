@@ -6,11 +6,7 @@
 #define FLOAT(hole) (ref_##hole->as_float)
 
 /* A stencil whose routine fills an array of R. */
-#define FILLING(name, R, call)   \
-    void name(void) {            \
-        call;                    \
-        JUMP result_##R##_ref(); \
-    }
+#define FILLING(name, R, call) STENCIL(name, (void), call, result_##R##_ref)
 
 /* A stencil whose routine returns an R. */
 #define RETURNING(name, R, call) FILLING(name, R, ref_out->as_##R = call)

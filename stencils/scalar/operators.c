@@ -2,17 +2,13 @@
 #include "../stencils.h"
 
 /* Converts both operands to T, as `a` and `b`; passes on `value`, an R, and the second operand. */
-#define BINARY(name, A, B, T, R, value)                            \
-    void name##_##A##_##B(OPERAND(A) first, OPERAND(B) second) {   \
-        const T a = (T)UNPACK(A, first), b = (T)UNPACK(B, second); \
-        JUMP result_##R##_##B(PACK(R, value), second);             \
-    }
+#define BINARY(name, A, B, T, R, value)                                        \
+    STENCIL(name##_##A##_##B, (OPERAND(A) first, OPERAND(B) second),           \
+            const T a = (T)UNPACK(A, first); const T b = (T)UNPACK(B, second), \
+            result_##R##_##B, PACK(R, value), second)
 
-#define UNARY(name, A, R, value)          \
-    void name##_##A(OPERAND(A) operand) { \
-        const A a = UNPACK(A, operand);   \
-        JUMP result_##R(PACK(R, value));  \
-    }
+#define UNARY(name, A, R, value) \
+    STENCIL(name##_##A, (OPERAND(A) operand), const A a = UNPACK(A, operand), result_##R, PACK(R, value))
 
 /* Whether C's division, which rounds towards zero, came out above the floor. */
 static inline int rounds_up(int a, int b) {

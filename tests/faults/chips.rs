@@ -1,5 +1,9 @@
 //! What is particular to a chip: its vectors, its lack of an FPU, and where QEMU differs from it.
 
+use std::iter::repeat;
+
+use itertools::Itertools;
+
 use crate::common::Folder;
 use crate::run::{Verdict, fixture, run};
 
@@ -75,4 +79,60 @@ fn a_wrong_value_from_libgcc_names_its_routine() {
     let verdicts = chips(&Folder::new(), "subtracts.c", options);
     verdicts[0].must_be("value", "0x41dfffffffeaaaaa").must_be("value", "support   __aeabi_dsub (");
     verdicts[1].must_be("pass", "");
+}
+
+#[test]
+fn the_m0_refuses_what_the_m3_takes_in_any_call() {
+    for options in ["--cflag=-DLATE=1 --cases 50 --no-trace", "--cflag=-DLATE=1500 --cases 2000"] {
+        let targets = "--target armv6mthumb,armv7mthumb_soft";
+        let verdicts = chips(&Folder::new(), "late.c", &format!("{targets} {options}"));
+        assert_eq!(verdicts.len(), 4);
+        for verdict in &verdicts {
+            match (verdict.target.as_str(), verdict.symbol.as_str()) {
+                ("armv6mthumb", "executes") => {
+                    verdict.must_be("trap", "Armv6-M lacks, at executes+")
+                }
+                ("armv6mthumb", _) => verdict.must_be("trap", "misaligned access, at loads_words+"),
+                _ => verdict.must_be("pass", ""),
+            };
+        }
+    }
+}
+
+#[test]
+fn the_m0_has_the_instructions_of_armv6_m_and_no_others() {
+    let has = "mov ip, lr; bl 1f; 1: mov lr, ip | dsb; dmb; isb | yield; sev; nop | rev r0, r0; sxth r0, r0 \
+        | mrs r0, primask; cpsid i; msr primask, r0 | mrs r0, apsr; msr apsr_nzcvq, r0 | b 1f; clrex; 1:";
+    let lacks = "cbz r0, 1f; nop; 1: | cbnz r0, 1f; nop; 1: | it eq; moveq r0, r0 | movw r0, #1 | b.w 1f; 1: \
+        | beq.w 1f; 1: | nop.w | clrex | umull r0, r1, r0, r1 | mrs r0, basepri | mrs r0, faultmask | cpsie f";
+    let bodies =
+        [(has, "pass"), (lacks, "trap")].map(|(all, kind)| all.split('|').zip(repeat(kind)));
+    let (folder, bodies) = (Folder::new(), bodies.into_iter().flatten().collect_vec());
+    let (mut source, mut cases) = (".syntax unified; .arch armv7-m; .thumb\n".to_owned(), vec![]);
+    for (index, (body, _)) in bodies.iter().enumerate() {
+        source += &format!(".global f{index}; .thumb_func; f{index}: {body}; bx lr\n");
+        cases.push(format!("{{name: f{index}, inputs: {{a: int}}, routine: f{index}(a)}}"));
+    }
+    folder.write("f.S", source).write("suite.yaml", "{format: 1, sources: [f.S]}");
+    folder.write("cases/f.yaml", format!("{{format: 1, cases: [{}]}}", cases.join(", ")));
+    let verdicts = run(&folder, "--suite . --target armv6mthumb --cases 2");
+    assert_eq!(verdicts.len(), bodies.len());
+    for verdict in verdicts {
+        let (body, kind) = bodies[verdict.symbol[1..].parse::<usize>().unwrap()];
+        assert!(
+            verdict.is(kind, if kind == "trap" { "Armv6-M lacks" } else { "" }),
+            "{body}: {verdict}"
+        );
+    }
+}
+
+/// The nightly matrix runs all of it.
+#[test]
+fn a_slice_of_the_built_in_suite_passes_on_each_variant() {
+    let targets = "armv6mthumb,armv7mthumb_soft,riscv32_soft,riscv64_v,arm64_sve,x86_64_avx2";
+    let symbols = "::matvec_intarr_floatarr ::aux_arr_sum_int ::floordiv_float_int ::chains";
+    let options = format!("{symbols} --target {targets} --toolchain gcc,clang --cases 40");
+    let verdicts = run(&Folder::new(), &options);
+    assert!(verdicts.len() >= 6 * 2 * 4);
+    verdicts.iter().for_each(|it| _ = it.must_be("pass", ""));
 }

@@ -81,6 +81,17 @@
   stale: mov r0, r3
   illegal: {code: ".fpu fpv4-sp-d16; nop.w; vadd.f32 s0, s0, s0", at: 4, shows: vadd, cause: missing coprocessor}
 
+- targets: [armv6mthumb]
+  like: armv7mthumb_soft
+  jump: ldr r3, =next; bx r3; .ltorg
+  saved:
+    "movs r0, #1; lsls r0, #31; add R, r0": r4 r5 r6 r7 r8 r9 r10 r11
+  free: "movs r3, #0; mov ip, r3"
+  above: str r0, [sp]
+  deep: "sub sp, #256; sub sp, #256; movs r0, #0; str r0, [sp]; add sp, #256; add sp, #256"
+  illegal: {code: nop; .inst.w 0xfbb0f0f1, at: 2, shows: udiv, cause: an instruction that Armv6-M lacks}
+  wild: {code: "movs r0, #15; lsls r0, #28; ldr r0, [r0]", at: 4, shows: "ldr r0, [r0", cause: bus error, address: 0xf0000000}
+
 - targets: [riscv32]
   start: .option norvc
   return: ret

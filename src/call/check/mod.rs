@@ -76,7 +76,10 @@ impl Check {
             "a misaligned access that the chip would refuse",
             &[accesses::are_aligned],
         ),
-        Self::new("traps", "a crash or a hang", &[trap::crash]),
+        Self {
+            after_the_script: &[trap::lacking_instruction],
+            ..Self::new("traps", "a crash or a hang", &[trap::crash])
+        },
         // The rest of these takes a reference, or more than one run, and so is up to the trial.
         Self::new("values", "a result outside its bound", &[values::are_passed_on]),
         Self::traced("coverage", "a branch that no input takes", &[]),

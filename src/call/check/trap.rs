@@ -16,6 +16,16 @@ pub fn crash(observation: &Observation) -> Result<(), Fault> {
     stopped(observation).filter(|fault| fault.kind != Kind::Memory).map_or(Ok(()), Err)
 }
 
+/// The emulated CPU has executed it all the same.
+pub fn lacking_instruction(observation: &Observation) -> Result<(), Fault> {
+    let (image, target) = (&observation.patcher.image, &observation.platform.toolset.target);
+    let (Some(pc), Some(subset)) = (observation.lacked, &target.subset) else { return Ok(()) };
+    let place = image.locate(pc).unwrap_or(format!("{pc:#x}"));
+    let mut lines = vec![format!("an instruction that {subset} lacks, at {place}")];
+    lines.extend(image.instruction_at(pc).map(|text| format!("  executing {text}")));
+    Err(Fault::new(Kind::Trap, lines.join("\n")))
+}
+
 #[inline]
 fn stopped(observation: &Observation) -> Option<Fault> {
     observation.stop.map(|stop| explain(observation, stop))

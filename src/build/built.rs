@@ -69,12 +69,12 @@ impl BuiltCode {
             .collect();
         let stencils: FxHashSet<_> = objects.iter().filter_map(|object| object.stencil()).collect();
         let functions = objects.iter().flat_map(|object| object.functions());
-        let twins =
-            suite.cases.iter().flat_map(|case| &case.twin).map(|it| &*it.name).collect_vec();
+        let helpers = suite.cases.iter().flat_map(|case| case.twin.iter().chain(case.setup()));
+        let helpers: FxHashSet<_> = helpers.map(|it| &*it.name).collect();
         let without_case = functions.filter(|name| {
             !slots.contains_key(*name)
                 && (stencils.contains(name) || !suite.is_hole(name))
-                && !twins.contains(name)
+                && !helpers.contains(name)
         });
         let without_case: Vec<String> = without_case.map(Into::into).sorted().dedup().collect();
         let all_objects = objects.clone();

@@ -99,6 +99,9 @@ impl PlacedBuffer {
     ) -> Option<Self> {
         let &Request { buffer, index, bytes, calls, is_swapped, .. } = request;
         let (alignment, readable) = (buffer.alignment, bytes + buffer.read_after);
+        // More buffers than windows take turns, stage by stage.
+        let skipped = placement.stage as usize * buffer.among.saturating_sub(layout.windows.len());
+        let index = if skipped == 0 { index } else { (index + skipped) % buffer.among };
         let window = layout.windows.get(index).filter(|_| request.may_use_window)?;
         // Copying a long buffer is dear, and only a guard or a hole is worth that.
         let is_worth_it = request.is_patched_in || is_swapped || calls == 1 && bytes <= layout.page;

@@ -64,6 +64,8 @@ pub(super) struct Buffer {
     /// It keeps its place and its contents through a sequence.
     pub persists: bool,
     pub structure: Option<Structure>,
+    /// How many buffers its symbol has.
+    pub among: usize,
 }
 
 impl Plan {
@@ -81,8 +83,11 @@ impl Plan {
             .filter(|&it| reach.contains(it) && operands[it].lies_in().is_none());
         // What `setup` knows comes first, so that all calls of a sequence number it alike.
         let own = own.sorted_by_key(|&it| operands[it].lifetime != Lifetime::SetUp);
-        let buffers =
+        let mut buffers =
             own.map(|it| Buffer::new(it, operands, symbol, &platform.convention)).collect_vec();
+
+        let among = buffers.len();
+        buffers.iter_mut().for_each(|buffer| buffer.among = among);
 
         let locate = |arguments: &[Argument]| {
             let types = arguments.iter().map(|it| it.element(operands)).collect_vec();
@@ -188,6 +193,7 @@ impl Buffer {
             element_bytes: if structure.is_some() { 1 } else { size as u64 },
             persists: declared.lifetime != Lifetime::Call,
             structure,
+            among: 0,
             alignment: declared.align.unwrap_or(least) as u64,
             read_after: declared.read_after as u64,
             is_executable: declared.is_executable,
@@ -207,7 +213,7 @@ impl Buffer {
     pub fn is_writable(&self) -> bool {
         self.role != Role::In
             || self.output.is_some()
-            || self.structure.as_ref().is_some_and(Structure::is_writable)
+            || self.structure.as_ref().is_some_and(|it| it.is_writable)
     }
 
     /// Whether the agent must copy it in and out, wherever it lies. QEMU forgets what it has

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::PlannedStep;
 use super::buffer::{PlacedBuffer, Pointer};
-use crate::case::{Argument, Operand, Role};
+use crate::case::{Argument, Lifetime, Operand, Role};
 use crate::guest::{Convention, Encoding};
 
 /// A field that is no struct itself.
@@ -13,8 +13,9 @@ pub struct Field {
     pub content: Argument,
     /// Its place in the outermost struct.
     pub bytes: Range<usize>,
-    /// What the code may do with it.
+    /// Whether it has a value on entry, and whether it is judged.
     pub role: Role,
+    pub must_stay: bool,
 }
 
 /// Any operand as a C object.
@@ -26,16 +27,25 @@ pub struct Structure {
     pub fields: Vec<Field>,
     /// Each operand that lies inside it, with its offset.
     pub contents: Vec<(usize, usize)>,
+    /// Whether the code may write to it. C then lets it change the padding too.
+    pub is_writable: bool,
 }
 
 impl Structure {
     pub fn new(operand: usize, operands: &[Operand], convention: &Convention) -> Self {
-        let mut whole = Self { alignment: 1, ..Self::default() };
-        for field in &operands[operand].fields {
+        let Operand { fields, align, is_open, lifetime, .. } = &operands[operand];
+        // `setup` may store in a field what it already holds.
+        let is_writable = *is_open || *lifetime == Lifetime::SetUp;
+        let mut whole = Self { alignment: 1, is_writable, ..Self::default() };
+        for field in fields {
             let part = Self::of_field(field, operands, convention);
             let offset = whole.size.next_multiple_of(part.alignment);
-            let moved =
-                |it: Field| Field { bytes: offset + it.bytes.start..offset + it.bytes.end, ..it };
+            let moved = |it: Field| Field {
+                bytes: offset + it.bytes.start..offset + it.bytes.end,
+                must_stay: it.must_stay && !is_open,
+                ..it
+            };
+            whole.is_writable |= part.is_writable;
             whole.fields.extend(part.fields.into_iter().map(moved));
             whole.contents.extend(part.contents.into_iter().map(|(it, at)| (it, offset + at)));
             let inside = field.value().filter(|&it| operands[it].container.is_some());
@@ -44,7 +54,7 @@ impl Structure {
                 (offset + part.size, whole.alignment.max(part.alignment));
         }
         whole.size = whole.size.next_multiple_of(whole.alignment);
-        whole.alignment = operands[operand].align.unwrap_or(whole.alignment);
+        whole.alignment = align.unwrap_or(whole.alignment);
         whole
     }
 
@@ -58,8 +68,14 @@ impl Structure {
         let role = operand.map_or(Role::In, |it| it.role);
         Self {
             alignment: operand.and_then(|it| it.align).unwrap_or(convention.alignment(element)),
-            fields: vec![Field { content: content.clone(), bytes: 0..size, role }],
+            fields: vec![Field {
+                content: content.clone(),
+                bytes: 0..size,
+                role,
+                must_stay: role == Role::In,
+            }],
             contents: vec![],
+            is_writable: role != Role::In,
             size,
         }
     }
@@ -88,19 +104,9 @@ impl Structure {
         }
     }
 
-    /// Whether the code may write to it. C then lets it change the padding too.
-    pub fn is_writable(&self) -> bool {
-        self.fields.iter().any(|field| field.role != Role::In)
-    }
-
-    /// The field that has this byte, unless that is padding.
-    pub fn field_at(&self, offset: usize) -> Option<&Field> {
-        self.fields.iter().find(|field| field.bytes.contains(&offset))
-    }
-
     /// Says where a byte lies.
     pub fn describe(&self, offset: usize, operands: &[Operand]) -> String {
-        match self.field_at(offset) {
+        match self.fields.iter().find(|field| field.bytes.contains(&offset)) {
             Some(field) => {
                 format!("byte {offset}, in its field `{}`", field.content.show(operands))
             }

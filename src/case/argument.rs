@@ -38,6 +38,12 @@ impl Argument {
         self.operand().filter(|_| matches!(self, Self::Address(..)))
     }
 
+    /// The index of the element, if it is the address of one.
+    pub fn index(&self) -> Option<&Expr> {
+        let Self::Address(_, index) = self else { return None };
+        index.as_ref()
+    }
+
     /// Its type in C.
     pub fn element(&self, operands: &[Operand]) -> Type {
         match *self {

@@ -92,7 +92,12 @@ impl Expr {
 
     /// Whether no dimension affects the value.
     pub fn is_constant(&self) -> bool {
-        self.root.is_constant()
+        !self.root.has_dim(&|_| true)
+    }
+
+    /// Whether it names this dimension.
+    pub(super) fn mentions(&self, dim: usize) -> bool {
+        self.root.has_dim(&|it| it == dim)
     }
 
     pub(super) fn constant(value: usize) -> Self {
@@ -126,11 +131,11 @@ impl Node {
         operation(left.value(dims)?, right.value(dims)?)
     }
 
-    fn is_constant(&self) -> bool {
+    fn has_dim(&self, is_wanted: &dyn Fn(usize) -> bool) -> bool {
         match self {
-            Self::Constant(_) => true,
-            Self::Dim(_) => false,
-            Self::Apply(_, sides) => sides.iter().all(Self::is_constant),
+            Self::Constant(_) => false,
+            Self::Dim(index) => is_wanted(*index),
+            Self::Apply(_, sides) => sides.iter().any(|side| side.has_dim(is_wanted)),
         }
     }
 }

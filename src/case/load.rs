@@ -68,10 +68,7 @@ fn build(name: &str, path: &Path, entry: &CaseEntry, variant: &Variant) -> Resul
         ),
     }
     let expr = |text: &String| Expr::parse(&variant.expand(text)?, &dims);
-    let index = |argument: &Argument| match argument {
-        Argument::Address(operand, index) => Some((operands[*operand].clone(), index.clone()?)),
-        _ => None,
-    };
+    let index = |it: &Argument| Some((operands[it.operand()?].clone(), it.index()?.clone()));
     let calls = symbols.iter().chain(&setup).chain(&twin).flat_map(Symbol::all_arguments);
     let arguments = calls.chain(operands.iter().flat_map(|operand| &operand.fields));
     let case = Case {

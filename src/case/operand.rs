@@ -35,6 +35,10 @@ pub struct Operand {
     pub lifetime: Lifetime,
     /// Its first axis counts the calls of a sequence.
     pub is_repeated: bool,
+    /// How many copies of it a sequence keeps in the guest's memory, if more than one.
+    pub copies: Option<Expr>,
+    /// It is a struct under `scratch`: its fields start as they say, and the code may change any.
+    pub is_open: bool,
     /// How its values are made.
     pub fill: Fill,
     /// What its address is a multiple of, if not the size of an element.
@@ -133,7 +137,8 @@ impl Operand {
 
     #[inline]
     pub(crate) fn bytes(&self, dims: &[usize]) -> usize {
-        self.len(dims).saturating_mul(self.element.size())
+        let copies = self.copies.as_ref().and_then(|copies| copies.count(dims)).unwrap_or(1);
+        self.len(dims).saturating_mul(self.element.size() * copies)
     }
 
     /// Checks that the dimensions give it a shape, and values that fit its type.
@@ -148,7 +153,7 @@ impl Operand {
         misfit.map_or(Ok(()), |expr| Err(Unmet::Value(expr, self.element)))
     }
 
-    fn scalar(name: String, element: Type, role: Role) -> Self {
+    pub(super) fn scalar(name: String, element: Type, role: Role) -> Self {
         Self {
             name,
             element,
@@ -159,6 +164,8 @@ impl Operand {
             container: None,
             lifetime: Lifetime::Call,
             is_repeated: false,
+            copies: None,
+            is_open: false,
             fill: Fill::None,
             align: None,
             read_after: 0,
@@ -288,12 +295,14 @@ impl<'a> Operands<'a> {
             }
             (None, Some(fields)) => {
                 ensure!(
-                    role == Role::In,
-                    "a struct or a table belongs under `inputs`; its fields say what is written"
+                    !role.is_output(),
+                    "a struct or a table belongs under `inputs`, or under `scratch` if any field may \
+                     change; it is its fields that are outputs"
                 );
                 ensure!(!fields.is_empty(), "it has no fields; name an operand");
                 let shape = vec![Expr::constant(fields.len())];
-                Operand { shape, ..Operand::scalar(name, Type::Pointer, role) }
+                let is_open = role == Role::Scratch;
+                Operand { shape, is_open, ..Operand::scalar(name, Type::Pointer, Role::In) }
             }
             _ => bail!("give it one of `type`, `struct` and `points_to`"),
         };

@@ -6,10 +6,14 @@
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
+use itertools::Itertools;
 
 use super::file::CaseEntry;
 use super::operand::Operands;
-use super::{Argument, Case, Expr, Fill, MAX_OPERANDS, Operand, OperandSet, Role, Symbol};
+use super::{
+    Argument, Case, DimKind, Expr, Fill, MAX_OPERANDS, MAX_SIZE, Operand, OperandSet, Role, Symbol,
+    Type,
+};
 
 /// The dimension that counts the calls.
 pub const REPEAT: &str = "repeat";
@@ -23,6 +27,9 @@ pub struct Sequence {
     pub each_call: Arc<Case>,
     /// Each output, with the operand of a call that it is read from.
     pub outputs: Vec<(usize, usize)>,
+    /// Each input that gives every call its own value of a dimension, with that dimension. The
+    /// sequence's own value is the largest, and a call with less takes a corner of each array.
+    pub sizes: Vec<(usize, usize)>,
 }
 
 /// For how long an operand keeps its value and its place.
@@ -96,51 +103,107 @@ impl Case {
 
     /// Turns the case of one call into that of its sequence.
     pub(super) fn into_sequence(self, setup: Vec<Symbol>) -> Result<Self> {
-        let is_repeated = self.repeat().is_some();
-        if setup.is_empty() && !is_repeated {
+        if setup.is_empty() && self.repeat().is_none() {
             return Ok(self);
         }
-        let (mut whole, mut outputs) = (self.clone(), vec![]);
-        for (index, operand) in self.operands.iter().enumerate() {
-            let persists = operand.lifetime != Lifetime::Call;
-            let mut judged = index;
-            if is_repeated && persists && operand.role == Role::InOut {
+        let outputs = self.operands.iter().positions(|operand| operand.role.is_output());
+        let (mut whole, outputs) = (self.clone(), outputs.map(|it| (it, it)).collect());
+        let mut sequence = Sequence { setup, each_call: Arc::new(self), outputs, sizes: vec![] };
+        if whole.repeat().is_some() {
+            whole.add_axis(&mut sequence)?;
+            whole.vary_sizes(&mut sequence)?;
+        }
+        // The host sees what persists through a copy that is made after each call.
+        let repeats = if whole.repeat().is_some() { REPEAT } else { "1" };
+        for operand in whole.operands.iter_mut().filter(|it| it.lifetime != Lifetime::Call) {
+            let in_axis = if operand.is_repeated { "1" } else { repeats };
+            let copies = format!("{in_axis} + {}", sequence.setup.len() + 1);
+            operand.copies = Some(Expr::parse(&copies, &whole.dims)?);
+        }
+        Ok(Self { sequence: Some(sequence), ..whole })
+    }
+
+    fn add_axis(&mut self, sequence: &mut Sequence) -> Result<()> {
+        for (judged, source) in &mut sequence.outputs {
+            let operand = self.operands[*source].clone();
+            if operand.lifetime != Lifetime::Call && operand.role == Role::InOut {
                 // It is given once, and judged after each call.
                 let name = format!("{}_after", operand.name);
-                ensure!(
-                    self.operand(&name).is_none(),
-                    "`{name}` names what each call leaves in `{}`; rename it",
-                    operand.name
-                );
-                ensure!(
-                    whole.operands.len() < MAX_OPERANDS,
-                    "with `{name}` it is past the limit of {MAX_OPERANDS} operands"
-                );
-                (judged, whole.operands[index].role) = (whole.operands.len(), Role::In);
-                whole.operands.push(Operand {
-                    name,
-                    role: Role::Out,
-                    fill: Fill::None,
-                    ..operand.clone()
-                });
-                let tolerated = whole.tolerance.iter_mut().flat_map(|it| &mut it.outputs);
-                tolerated.filter(|it| **it == index).for_each(|it| *it = judged);
+                *judged =
+                    self.add(Operand { name, role: Role::Out, fill: Fill::None, ..operand })?;
+                self.operands[*source].role = Role::In;
+                let tolerated = self.tolerance.iter_mut().flat_map(|it| &mut it.outputs);
+                tolerated.filter(|it| *it == source).for_each(|it| *it = *judged);
             }
-            let differs = match operand.role {
-                Role::In => operand.is_random() && !persists,
-                Role::Scratch => !persists,
-                Role::Out | Role::InOut => operand.lifetime != Lifetime::SetupResult,
+        }
+        for operand in &mut self.operands {
+            operand.is_repeated = match operand.lifetime {
+                Lifetime::Call => operand.role != Role::In || operand.is_random(),
+                Lifetime::Sequence | Lifetime::SetUp => operand.role.is_output(),
+                Lifetime::SetupResult => false,
             };
-            if is_repeated && differs {
-                whole.operands[judged].shape.insert(0, Expr::parse(REPEAT, &self.dims)?);
-                whole.operands[judged].is_repeated = true;
+            if operand.is_repeated {
+                operand.shape.insert(0, Expr::parse(REPEAT, &self.dims)?);
             }
-            outputs.extend(operand.role.is_output().then_some((judged, index)));
         }
-        if let Some(work) = self.work.as_ref().filter(|_| is_repeated) {
-            whole.work = Some(Expr::parse(&format!("({work}) * {REPEAT}"), &self.dims)?);
+        let work =
+            self.work.as_ref().map(|it| Expr::parse(&format!("({it}) * {REPEAT}"), &self.dims));
+        self.work = work.transpose()?;
+        Ok(())
+    }
+
+    /// Gives each call its own value of the dimensions on which nothing that persists depends.
+    /// Rust code, which sees the sequence whole, gets rows of one length.
+    fn vary_sizes(&mut self, sequence: &mut Sequence) -> Result<()> {
+        if self.generator.is_some() || self.reference.is_some() && self.twin.is_none() {
+            return Ok(());
         }
-        whole.sequence = Some(Sequence { setup, each_call: Arc::new(self), outputs });
-        Ok(whole)
+        let Case { dims, operands, .. } = &*sequence.each_call;
+        let kept = operands.iter().filter(|operand| operand.lifetime != Lifetime::Call);
+        let arguments = sequence.setup.iter().flat_map(|setup| &setup.arguments);
+        let arguments = arguments.chain(kept.clone().flat_map(|operand| &operand.fields));
+        let mut fixed = arguments.filter_map(Argument::index).collect_vec();
+        for Operand { shape, fill, .. } in kept {
+            fixed.extend(shape.iter().chain(if let Fill::Computed(it) = fill {
+                &it[..]
+            } else {
+                &[]
+            }));
+        }
+        for (index, dim) in dims.iter().enumerate().rev() {
+            let persists = dim.counts_calls || fixed.iter().any(|expr| expr.mentions(index));
+            match &dim.kind {
+                DimKind::Derived(expr) => fixed.extend(persists.then_some(expr)),
+                DimKind::Size(range) | DimKind::Parameter(range)
+                    if !persists && range.start() < range.end() =>
+                {
+                    let range = Some(*range.start() as i128..=MAX_SIZE as i128);
+                    let each = self.add(Operand {
+                        shape: vec![Expr::parse(REPEAT, dims)?],
+                        fill: Fill::Random { classes: vec![], range },
+                        ..Operand::scalar(format!("{}_each", dim.name), Type::U32, Role::In)
+                    })?;
+                    sequence.sizes.push((each, index));
+                }
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    /// An operand that only the sequence has.
+    fn add(&mut self, operand: Operand) -> Result<usize> {
+        let name = &operand.name;
+        ensure!(
+            self.operand(name).is_none(),
+            "`repeat` needs the name `{name}`; rename that operand"
+        );
+        ensure!(
+            self.operands.len() < MAX_OPERANDS,
+            "`repeat` adds `{name}`, which is past the limit of {MAX_OPERANDS} operands; pack \
+             scalars into an array"
+        );
+        self.operands.push(operand);
+        Ok(self.operands.len() - 1)
     }
 }

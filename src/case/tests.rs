@@ -165,6 +165,53 @@ fn each_mistake_in_a_case_names_the_file_and_the_cause() {
 }
 
 #[test]
+fn each_mistake_in_a_struct_or_a_sequence_names_the_case_and_the_cause() {
+    const FILTER: &str = r#"
+format: 1
+cases:
+  - name: filter
+    reference: twin
+    sizes: {n: 1..9}
+    inputs:
+      x: f32[n]
+      S: {struct: [n, inner, "&x[1]"]}
+      inner: {struct: [count, null]}
+    inouts: {count: u8}
+    outputs: {r: int}
+    setup: init(S)
+    routine: r = filter(S)
+    repeat: 1..4
+"#;
+    load("format: 1", FILTER).unwrap();
+    for [right, wrong, message] in [
+        ["null", "S", "it contains itself"],
+        ["null", "'*inner'", "it contains itself"],
+        ["null", "nothing", "field `nothing`: unknown operand"],
+        ["null", "count", "already lies in `inner`"],
+        ["null", "'*x'", "has a fixed size"],
+        ["null", "'&S[1]'", "a struct has no elements"],
+        ["&x[1]", "&x[2]", "with n = 1, repeat = 1, `&x[2]` is outside `x: f32[n]`"],
+        ["[count, null]", "[]", "it has no fields"],
+        ["[count, null]}", "[count], type: u8}", "one of `type`, `struct` and `points_to`"],
+        ["{r: int}", "{r: {struct: [n]}}", "belongs under `inputs`"],
+        ["{count: u8}", "{count: pointer}", "only scratch is a bare `pointer`"],
+        ["init(S)", "init(S, state)", "`setup`: unknown operand `state`"],
+        ["init(S)", "r = init(S)", "delivers `r` in two ways"],
+        ["init(S)", "init(&x[10])", "is outside `x: f32[n]`"],
+        ["setup: init(S)", "persists: [r]", "which an output does only in memory"],
+        ["repeat: 1..4", "persists: [x]", "add `repeat`"],
+        ["1..4", "0..4", "keep within 1..256"],
+        ["{n: 1..9}", "{n: 1..9, repeat: 2}", "a dimension has that name"],
+        ["x: f32[n]", "x: f32[n]\n      count_after: u8 = 0", "needs the name `count_after`"],
+    ] {
+        assert!(FILTER.contains(right), "{right}");
+        let error = load("format: 1", &FILTER.replacen(right, wrong, 1)).expect_err(wrong);
+        let error = format!("{error:#}");
+        assert!(error.contains("mine.yaml: case `filter`") && error.contains(message), "{error}");
+    }
+}
+
+#[test]
 fn each_mistake_in_a_suite_names_the_file_and_the_cause() {
     for [wrong, message] in [
         ["source: [a.c]", "unknown field `source`"],

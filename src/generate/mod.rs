@@ -192,6 +192,25 @@ impl Inputs {
             fill::fill(&self.case, run, calls.clone(), class, contents, rng);
             self.refine(run, calls, class, rng);
         }
+        self.vary_sizes(run, rng);
+    }
+
+    /// Half of the sequences keep to one shape. In the others, some calls are smaller.
+    #[inline]
+    fn vary_sizes(&self, input: &mut Input, rng: &mut Rng) {
+        let Some(sequence) = &self.case.sequence else { return };
+        let varies = rng.one_in(2);
+        for &(each, dim) in &sequence.sizes {
+            let (declared, largest) = (&self.case.dims[dim], input.dims()[dim]);
+            let low = declared.range().map_or(0, |range| *range.start());
+            for size in input.array_mut::<u32>(each) {
+                let any = match declared.listed.binary_search(&largest) {
+                    Ok(position) => declared.listed[rng.below(position + 1)],
+                    Err(_) => low + rng.below(largest - low + 1),
+                };
+                *size = if varies { rng.pick(&[largest, any, any]) } else { largest } as u32;
+            }
+        }
     }
 
     /// Gives some calls to the case's generator.

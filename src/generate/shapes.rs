@@ -390,7 +390,8 @@ fn ranges(case: &Case, options: &Options) -> Vec<Free> {
 
 /// Each operand's least bytes, with what the limit leaves split among those that can grow.
 fn byte_shares(case: &Case, least: &[usize], limit: usize) -> Vec<usize> {
-    let grows = |operand: &Operand| !operand.shape.iter().all(Expr::is_constant);
+    let grows =
+        |operand: &Operand| !operand.shape.iter().chain(&operand.copies).all(Expr::is_constant);
     let growing = case.operands.iter().filter(|operand| grows(operand)).count();
     let share = (limit - case.bytes(least)) / growing.max(1);
     case.operands.iter().map(|it| it.bytes(least) + if grows(it) { share } else { 0 }).collect()

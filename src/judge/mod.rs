@@ -9,6 +9,7 @@ mod expected;
 mod format;
 mod leeway;
 mod reference;
+mod sequence;
 mod twin;
 mod verdict;
 

@@ -21,9 +21,9 @@ mod window;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, bail};
 
-use crate::case::{Case, Type};
+use crate::case::{Case, Lifetime, Operand, Type};
 use crate::generate::{Class, Generator, Rng};
 use crate::input::{Input, Values};
 use crate::judge::{Expect, Reference};
@@ -72,10 +72,23 @@ impl Registry {
     /// The reference that the case names. A case without outputs, or with a twin, gets one that states nothing.
     /// It is an error if the name is unknown, or a built-in reference does not fit the operands.
     pub fn reference(&self, case: &Case) -> Result<Reference> {
-        match case.reference.as_ref().filter(|_| case.twin.is_none()) {
-            Some(name) => find("reference", &self.references, name, case),
-            None => Ok(Reference::Nothing),
+        let Some(name) = case.reference.as_ref().filter(|_| case.twin.is_none()) else {
+            return Ok(Reference::Nothing);
+        };
+        let is_built_in = self.references.get(name).is_some_and(|it| it.signature.is_some());
+        let Some(sequence) =
+            case.sequence.as_ref().filter(|_| is_built_in && case.repeat().is_some())
+        else {
+            return find("reference", &self.references, name, case);
+        };
+        let mut outputs = sequence.each_call.operands.iter().filter(|it| it.role.is_output());
+        if let Some(Operand { name: output, .. }) = outputs.find(|it| it.lifetime != Lifetime::Call)
+        {
+            bail!(
+                "{case}: `{name}` cannot follow `{output}` from call to call; use `reference: twin`"
+            );
         }
+        Ok(find("reference", &self.references, name, &sequence.each_call)?.for_each_turn())
     }
 
     /// The generator that the case names, if it names one. Errors are as for [`Self::reference`].

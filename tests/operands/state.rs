@@ -6,15 +6,21 @@ use crate::{TARGETS, must_catch, must_pass, option_for};
 
 #[test]
 fn right_code_passes() {
-    must_pass("dsp", &format!("--cases 1200 --target {TARGETS},x86 fir biquad transform count"));
+    must_pass(
+        "dsp",
+        &format!("--cases 1200 --target {TARGETS},x86 fir biquad transform totals steady count"),
+    );
 }
 
 #[test]
 fn wrong_state_is_caught_in_the_shortest_sequence() {
     let faults = [
         ["fir_run", "value", "y[0] of call 3 is"],
-        ["biquad_run", "value", "samples_after of call 2 is 1 "],
+        ["biquad_run", "value", "samples_after of call "],
         ["transform_run", "", ""],
+        ["totals_add", "value", "running[1, 0] of call "],
+        ["steady_dot", "value", "r of call 2 is 1.0 "],
+        ["steady_order", "value", "in call 2: "],
         ["count", "timing", "depends on `key`"],
     ];
     for verdict in must_catch("dsp", 1, &format!("--target {TARGETS}"), &faults) {
@@ -28,7 +34,7 @@ fn what_persists_is_watched_in_every_call() {
     let faults = [
         ["fir_run", "memory", "in call 2 of 2: "],
         ["fir_run", "memory", "past the end of `history` (index 1, length 1)"],
-        ["biquad_run", "memory", "in call 2 of 3: changes its input `c`"],
+        ["biquad_run", "memory", " of 3: changes its input `c`"],
         ["transform_run", "value", "status is 0"],
     ];
     must_catch("dsp", 2, &format!("--target {TARGETS}"), &faults);
@@ -37,6 +43,13 @@ fn what_persists_is_watched_in_every_call() {
 #[test]
 fn the_buffers_of_an_earlier_call_are_gone() {
     must_catch("dsp", 3, "--target arm64", &[["fir_run", "memory", "in call 2 of 2: reads"]]);
+}
+
+#[test]
+fn a_size_that_does_not_persist_changes_from_call_to_call() {
+    let verdicts =
+        must_catch("dsp", 6, "--target arm64", &[["fir_run", "value", "y[0] of call 2"]]);
+    assert!(verdicts[0].message.contains("n_each: u32[repeat] = [0, 1]"), "{}", verdicts[0]);
 }
 
 #[test]

@@ -9,7 +9,10 @@ use crate::{TARGETS, must_catch, must_pass};
 
 #[test]
 fn right_code_passes_alone_and_in_runs() {
-    must_pass("dsp", &format!("--cases 1500 --target {TARGETS},x86,s390x matrix meter limits"));
+    must_pass(
+        "dsp",
+        &format!("--cases 1500 --target {TARGETS},x86,s390x matrix meter limits stream"),
+    );
 }
 
 #[test]
@@ -39,6 +42,22 @@ fn a_struct_has_borders_and_its_outputs_are_judged() {
         ["meter_read", "value", "last["],
     ];
     must_catch("dsp", 3, &format!("--target {TARGETS}"), &faults);
+}
+
+#[test]
+fn more_buffers_than_a_board_has_guards_take_turns() {
+    let (folder, names) = (Folder::new(), (0..9).map(|index| format!("a{index}")).collect_vec());
+    let inputs = names.iter().map(|name| format!("{name}: 'u8[4]'")).join(", ");
+    let case =
+        format!("{{name: f, routine: f(all), inputs: {{all: {{struct: {names:?}}}, {inputs}}}}}");
+    folder.write("cases/f.yaml", format!("{{format: 1, cases: [{case}]}}"));
+    folder.write("suite.yaml", "{format: 1, sources: [f.c]}");
+    // The tracer watches only the first calls.
+    folder.write(
+        "f.c",
+        "void f(volatile char **all) { static int calls; if (++calls > 1100) all[8][4]; }",
+    );
+    run(&folder, "--suite . --target armv7mthumb --cases 4000")[0].must_be("memory", "`a8`");
 }
 
 /// A random struct in C and as operands of a case.

@@ -7,6 +7,7 @@
 mod common;
 mod conventions;
 mod kernels;
+mod sequences;
 mod settings;
 mod signatures;
 mod tricore;
@@ -35,6 +36,7 @@ macro_rules! trials {
 fn main() -> ExitCode {
     match std::env::var(ROLE).as_deref() {
         Ok("kernels") => return kernels::references::harness().run(),
+        Ok("sequences") => return sequences::harness().run(),
         Ok("signatures") => return signatures::harness().run(),
         Ok("tricore") => return tricore::harness().run(),
         Ok("walkthrough") => return walkthrough::users_test(),
@@ -55,6 +57,7 @@ fn main() -> ExitCode {
         conventions::an_aligned_spill_crashes_only_with_a_stack_offset,
         conventions::buffers_are_changed_in_place,
         conventions::an_in_place_call_exposes_assumed_disjointness,
+        sequences::a_reference_in_rust_sees_the_whole_sequence,
         settings::init_writes_a_suite_that_passes_and_overwrites_nothing,
         settings::flags_includes_and_defines_follow_the_target,
         settings::base_flags_leave_the_code_as_its_author_builds_it,

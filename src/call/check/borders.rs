@@ -102,8 +102,8 @@ fn changed_field(
         structure.fill(&mut given, step, all, call, memory.encoding);
         let found = memory.bytes(placed.of_call(call), structure.size);
         let differs = |bytes: &Range<usize>| found[bytes.clone()] != given[bytes.clone()];
-        let mut kept = structure.fields.iter().filter(|it| it.role == Role::In);
-        let bytes = match structure.is_writable() {
+        let mut kept = structure.fields.iter().filter(|it| it.must_stay);
+        let bytes = match structure.is_writable {
             true => kept.find(|field| differs(&field.bytes))?.bytes.clone(),
             false => Some(0..structure.size).filter(differs)?,
         };

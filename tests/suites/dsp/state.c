@@ -4,7 +4,7 @@
 #include "fault.h"
 
 typedef struct {
-    uint16_t taps, blocks;
+    uint16_t taps, blocks, last_length;
     const int16_t *coefficients, *last_block;
     int16_t *history;
 } fir;
@@ -23,7 +23,9 @@ void fir_run(fir *f, const int16_t *x, int16_t *y, uint32_t n) {
         f->history[kept] = 0;
     if (FAULT == 3 && f->blocks && n)
         (void)*(const volatile int16_t *)f->last_block;
-    f->blocks++, f->last_block = x;
+    if (FAULT == 6 && f->blocks && n > f->last_length)
+        n = f->last_length;
+    f->blocks++, f->last_block = x, f->last_length = n;
     for (uint32_t i = 0; i < n; i++) {
         uint32_t sum = x[i] * f->coefficients[kept];
         for (int tap = 0; tap < kept; tap++) {
@@ -82,6 +84,45 @@ void transform_run(const transform *t, int32_t *data) {
                 const uint32_t a = data[i], b = (uint32_t)data[i + half] * t->twiddles[i % half];
                 data[i] = t->scale(a + b), data[i + half] = t->scale(a - b);
             }
+}
+
+typedef struct {
+    uint16_t columns;
+    uint32_t *sums;
+} totals;
+
+void totals_init(totals *t, uint16_t columns, uint32_t *sums) {
+    *t = (totals){columns, sums};
+    for (int j = 0; j < columns; j++)
+        sums[j] = 0;
+}
+
+void totals_add(const totals *t, const uint32_t *x, uint32_t *running, int rows, int width) {
+    for (int i = 0; i < rows; i++)
+        for (int j = 0; j < width; j++)
+            running[i * width + j] = t->sums[j % t->columns] += x[i * width + j];
+    if (FAULT == 1 && rows > 1 && width == 1)
+        running[1]++;
+}
+
+void steady_init(int *calls) { *calls = 0; }
+
+/* These two give what they would without any state. */
+float steady_dot(int *calls, const float *a, const float *b, int n) {
+    float sum = FAULT == 1 && ++*calls > 1;
+    for (int i = 0; i < n; i++)
+        sum += a[i] * b[i];
+    return sum;
+}
+
+void steady_order(int *calls, const int *a, int *order, int n) {
+    const int sign = FAULT == 1 && ++*calls > 1 ? -1 : 1;
+    for (int i = 0; i < n; i++) {
+        int at = i;
+        for (; at > 0 && sign * ((a[order[at - 1]] > a[i]) - (a[order[at - 1]] < a[i])) > 0; at--)
+            order[at] = order[at - 1];
+        order[at] = i;
+    }
 }
 
 extern uint32_t counter[2];

@@ -67,3 +67,15 @@ int limits_width(const limits *l) {
         ((volatile char *)l)[1] ^= 1;
     return (unsigned)l->high - l->low;
 }
+
+typedef struct {
+    const uint8_t *next;
+    uint32_t left;
+} stream;
+
+unsigned stream_drain(stream *s) {
+    unsigned sum = 0;
+    for (; s->left; s->left--)
+        sum += *s->next++;
+    return sum;
+}

@@ -39,6 +39,40 @@ cases:
       - transform_choose(transform)
     routine: transform_run(transform, data)
 
+  - name: totals_add
+    reference: twin
+    sizes: {columns: 1..4, rows: 0..5, width: 0..5}
+    inputs:
+      columns: u16 = columns
+      totals: {struct: [columns, sums]}
+      x: u32[rows, width]
+    scratch: {sums: "u32[columns]"}
+    outputs: {running: "u32[rows, width]"}
+    setup: totals_init(totals, columns, sums)
+    routine: totals_add(totals, x, running, rows, width)
+    repeat: 2..3
+
+  - name: steady_dot
+    reference: dot
+    sizes: {n: 0..9}
+    inputs: {a: "f32[n]", b: "f32[n]"}
+    scratch: {calls: int}
+    outputs: {r: f32}
+    setup: steady_init(&calls)
+    persists: [b]
+    routine: r = steady_dot(&calls, a, b, n)
+    repeat: 1..3
+
+  - name: steady_order
+    reference: argsort
+    sizes: {n: 0..9}
+    inputs: {a: "int[n]"}
+    scratch: {calls: int}
+    outputs: {order: "int[n]"}
+    setup: steady_init(&calls)
+    routine: steady_order(&calls, a, order, n)
+    repeat: 1..3
+
   - name: count
     reference: twin
     twin: total = count_plain(both, step)

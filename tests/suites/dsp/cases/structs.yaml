@@ -33,3 +33,11 @@ cases:
     inputs: {low: i8, high: i32, limits: {struct: [low, high]}}
     outputs: {width: int}
     routine: width = limits_width(limits)
+
+  - name: stream_drain
+    reference: sum
+    sizes: {n: 0..30}
+    inputs: {a: "u8[n]"}
+    scratch: {stream: {struct: [a, n]}}
+    outputs: {r: u32}
+    routine: r = stream_drain(stream)

@@ -20,7 +20,7 @@ fn wrong_state_is_caught_in_the_shortest_sequence() {
         ["transform_run", "", ""],
         ["totals_add", "value", "running[1, 0] of call "],
         ["steady_dot", "value", "r of call 2 is 1.0 "],
-        ["steady_order", "value", "in call 2: "],
+        ["steady_order", "value", "order[0] of call 2 is 1 "],
         ["count", "timing", "depends on `key`"],
     ];
     for verdict in must_catch("dsp", 1, &format!("--target {TARGETS}"), &faults) {

@@ -169,6 +169,7 @@ conventions:
     saved: ebx esi edi ebp
     arguments: {int: "", float: ""}
     results: {int: eax, half: xmm0, float: st0, double: st0_double}
+    pushes_floats: fld fild
     has_halves: true
     stack: {alignment: 16, long_alignment: 4, pushed: 4}
 

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Code;
-use super::lines::Lines;
+use super::debug::DebugBuilds;
 use super::load::{Loaded, Loader, Refused};
 use super::unexported::{MANGLED, Unexported};
 use crate::case::{Case, Suite, Symbol};
@@ -27,7 +27,8 @@ pub struct BuiltCode {
     pub suite: Arc<Suite>,
     compiler: Compiler,
     linker: Linker,
-    lines: Lines,
+    lines: DebugBuilds,
+    types: DebugBuilds,
     unexported: Unexported,
     slots: FxHashMap<String, Slot>,
 }
@@ -109,7 +110,8 @@ impl BuiltCode {
             suite: suite.clone(),
             compiler: compiler.clone(),
             linker,
-            lines: Lines::new(target.isa, &jobs),
+            lines: DebugBuilds::new(target.isa, &jobs, "-g1"),
+            types: DebugBuilds::new(target.isa, &jobs, "-g"),
             unexported: Unexported::new(all_objects, jobs),
             slots,
         };
@@ -139,6 +141,12 @@ impl BuiltCode {
     /// The objects that a unit reaches, built again with line information.
     pub fn with_lines(&self, unit: &Unit) -> Vec<Arc<Object>> {
         self.lines.objects(unit, &self.compiler)
+    }
+
+    /// Whether the unit's source declares that this function returns a float.
+    pub fn returns_float(&self, function: &str, unit: &Unit) -> bool {
+        let objects = self.types.objects(unit, &self.compiler);
+        objects.iter().any(|object| object.returns_float(function).unwrap_or(false))
     }
 
     /// All the code, function by function.

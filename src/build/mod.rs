@@ -3,7 +3,7 @@
 mod built;
 mod code;
 mod commands;
-mod lines;
+mod debug;
 mod load;
 mod unexported;
 

@@ -143,6 +143,17 @@ impl Plan {
         self.setup.push(setup);
     }
 
+    /// Whether a result that the case ignores could be one that its caller has to pop. Only the
+    /// function's type tells that from a value left behind by mistake.
+    pub fn may_leave_a_float(&self) -> bool {
+        let ignores_result = self.result.is_none() && !self.symbol.is_stencil();
+        ignores_result && self.unit.has_instruction(&self.convention.pushes_floats())
+    }
+
+    pub fn drop_a_float(&mut self) -> Result<()> {
+        self.convention.result(Type::F64).map(|place| self.result = Some(place))
+    }
+
     /// Itself and its `setup`.
     pub(super) fn with_setup(&self) -> impl Iterator<Item = &Plan> {
         self.setup.iter().chain([self])

@@ -36,6 +36,9 @@ pub(super) struct Description {
     /// A float in a wider register counts only with all bits above it set.
     #[serde(default)]
     boxes_floats: bool,
+    /// Where a caller must pop a float result, even to ignore it: how the instructions that push one begin.
+    #[serde(default)]
+    pushes_floats: String,
     /// Whether the ABI says how to pass an `f16`.
     #[serde(default)]
     pub has_halves: bool,
@@ -218,6 +221,10 @@ impl Convention {
             })
         };
         classes.of(element).split_whitespace().map(bytes).collect()
+    }
+
+    pub fn pushes_floats(&self) -> Vec<&str> {
+        self.rules.pushes_floats.split_whitespace().collect()
     }
 
     /// Of a field in a struct.

@@ -1,10 +1,10 @@
-//! Source lines, from the DWARF of a relocatable object.
+//! Source lines and types of results, from the DWARF of a relocatable object.
 
 use std::ops::Range;
 use std::path::PathBuf;
 
 use anyhow::Result;
-use gimli::{EndianSlice, RunTimeEndian};
+use gimli::{AttributeValue, DwarfSections, EndianSlice, RunTimeEndian};
 use object::read::{File, ObjectSection as _};
 use object::{Object as _, RelocationFlags, RelocationTarget};
 
@@ -48,10 +48,52 @@ impl LineTable {
     }
 }
 
-fn rows(object: &Object, bases: &[u64]) -> Result<Vec<(Range<u64>, SourceLine)>> {
+impl Object {
+    /// Whether its debug information says that this function returns a `float` or a wider one.
+    pub fn returns_float(&self, function: &str) -> Result<bool> {
+        /// More typedefs and qualifiers than any result has.
+        const DEPTH: usize = 32;
+        let (sections, endian) = debug_sections(self, &vec![0; self.sections.len()])?;
+        let dwarf = sections.borrow(|bytes| EndianSlice::new(bytes, endian));
+        let Some(header) = dwarf.units().next()? else { return Ok(false) };
+        let unit = dwarf.unit(header)?;
+        let mut entries = unit.entries();
+        while let Some(entry) = entries.next_dfs()? {
+            let name = entry
+                .attr_value(gimli::DW_AT_name)
+                .and_then(|it| dwarf.attr_string(&unit, it).ok());
+            if entry.tag() != gimli::DW_TAG_subprogram
+                || name.is_none_or(|it| it.slice() != function.as_bytes())
+            {
+                continue;
+            }
+            let types = std::iter::successors(Some(entry.clone()), |entry| {
+                let AttributeValue::UnitRef(offset) = entry.attr_value(gimli::DW_AT_type)? else {
+                    return None;
+                };
+                unit.entry(offset).ok().filter(|it| it.tag() != gimli::DW_TAG_pointer_type)
+            });
+            return Ok(types.take(DEPTH).any(|it| {
+                let size = it.attr_value(gimli::DW_AT_byte_size).and_then(|it| it.udata_value());
+                let float = AttributeValue::Encoding(gimli::DW_ATE_float);
+                it.attr_value(gimli::DW_AT_encoding) == Some(float) && size >= Some(4)
+            }));
+        }
+        Ok(false)
+    }
+}
+
+fn debug_sections(
+    object: &Object,
+    bases: &[u64],
+) -> Result<(DwarfSections<Vec<u8>>, RunTimeEndian)> {
     let file = File::parse(&*object.bytes)?;
-    let sections = gimli::DwarfSections::load(|id| relocated(object, &file, id.name(), bases))?;
-    let endian = if file.is_little_endian() { RunTimeEndian::Little } else { RunTimeEndian::Big };
+    let sections = DwarfSections::load(|id| relocated(object, &file, id.name(), bases))?;
+    Ok((sections, if file.is_little_endian() { RunTimeEndian::Little } else { RunTimeEndian::Big }))
+}
+
+fn rows(object: &Object, bases: &[u64]) -> Result<Vec<(Range<u64>, SourceLine)>> {
+    let (sections, endian) = debug_sections(object, bases)?;
     let dwarf = sections.borrow(|bytes| EndianSlice::new(bytes, endian));
     let (mut headers, mut rows) = (dwarf.units(), Vec::new());
     while let Some(header) = headers.next()? {

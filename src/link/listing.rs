@@ -8,7 +8,7 @@ use itertools::Itertools;
 use object::Endian;
 use rustc_hash::FxHashMap;
 
-use super::{Object, ObjectSection, objdump};
+use super::{Access, Object, ObjectSection, objdump};
 use crate::isa::{Decoder, Isa};
 
 pub const NOT_DECODED: &str = "(not decoded)";
@@ -50,6 +50,16 @@ impl ObjectSection {
             lines.into_iter().zip(best).map(move |(line, best)| (mode, line, best.text))
         });
         runs.collect()
+    }
+}
+
+impl super::Unit {
+    /// Whether any code that it reaches has an instruction that begins in one of these ways.
+    pub fn has_instruction(&self, beginnings: &[&str]) -> bool {
+        let sections = self.reached().into_iter().map(|reached| reached.section);
+        let code = sections.filter(|it| !beginnings.is_empty() && it.access() == Access::Code);
+        let mut lines = code.flat_map(|it| it.listing(0..it.bytes().len() as u64));
+        lines.any(|(.., text)| beginnings.iter().any(|beginning| text.starts_with(beginning)))
     }
 }
 

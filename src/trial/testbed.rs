@@ -90,6 +90,9 @@ impl Testbed {
         };
         let (suite, convention) = (&self.code.suite, self.convention_of(symbol)?);
         let mut plan = Plan::new(&self.platform, (case, symbol), unit, convention, suite)?;
+        if plan.may_leave_a_float() && self.code.returns_float(&symbol.name, &plan.unit) {
+            plan.drop_a_float()?;
+        }
         for setup in case.setup() {
             match self.plan_of(&self.code.linked(case.each_call(), setup)?)? {
                 Ok(setup) => plan.set_up_by(setup),

@@ -41,3 +41,9 @@ fn an_operand_is_no_more_aligned_than_it_says_and_a_size_shrinks_within_its_list
     let verdicts = must_catch("arguments", 3, "--target arm64", &faults);
     assert!(verdicts.iter().any(|verdict| verdict.trial.to_string().contains("n = 8")));
 }
+
+#[test]
+fn only_a_result_may_stay_on_the_x87_stack() {
+    must_pass("arguments", "--cases 3000 --target x86 --toolchain clang ignored");
+    must_catch("arguments", 1, "--target x86", &[["ignored_int", "abi", "x87 stack"]]);
+}

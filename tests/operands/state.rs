@@ -35,6 +35,7 @@ fn what_persists_is_watched_in_every_call() {
         ["fir_run", "memory", "in call 2 of 2: "],
         ["fir_run", "memory", "past the end of `history` (index 1, length 1)"],
         ["biquad_run", "memory", " of 3: changes its input `c`"],
+        ["steady_order", "value", "in call 2: "],
         ["transform_run", "value", "status is 0"],
     ];
     must_catch("dsp", 2, &format!("--target {TARGETS}"), &faults);

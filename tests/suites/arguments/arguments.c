@@ -32,6 +32,17 @@ float constants(long minus_one, const void *null, uint32_t ones, int a, int *r, 
     return 0.5f;
 }
 
+int ignored_int(int a, int *r) {
+#if FAULT == 1 && defined __i386__
+    __asm__ volatile("fld1");
+#endif
+    return *r = a;
+}
+
+typedef float real;
+
+real ignored_float(int a, int *r) { return *r = a; }
+
 int backwards(const int *first_row, const int *last_row, const int *end, int n) {
     unsigned sum = end - last_row - n;
     while (end != first_row)

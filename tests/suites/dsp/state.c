@@ -115,7 +115,7 @@ float steady_dot(int *calls, const float *a, const float *b, int n) {
     return sum;
 }
 
-void steady_order(int *calls, const int *a, int *order, int n) {
+void steady_order(int *calls, const float *a, int *order, int n) {
     const int sign = FAULT == 1 && ++*calls > 1 ? -1 : 1;
     for (int i = 0; i < n; i++) {
         int at = i;
@@ -123,6 +123,8 @@ void steady_order(int *calls, const int *a, int *order, int n) {
             order[at] = order[at - 1];
         order[at] = i;
     }
+    if (FAULT == 2 && ++*calls > 1 && n > 1 && a[0] + a[n - 1] != a[0] + a[n - 1])
+        order[0] = order[1];
 }
 
 extern uint32_t counter[2];

@@ -24,6 +24,13 @@ cases:
     scratch: {ignored: f32}
     routine: ignored = constants(-1, null, 0xffffffff, a, &r, -3)
 
+  - name: ignored_${T}
+    each: {T: [int, float]}
+    reference: copy
+    inputs: {a: int}
+    outputs: {r: int}
+    routine: ignored_${T}(a, &r)
+
   - name: backwards
     reference: sum
     sizes: {m: 1..9, n: 0..9}

@@ -66,7 +66,7 @@ cases:
   - name: steady_order
     reference: argsort
     sizes: {n: 0..9}
-    inputs: {a: "int[n]"}
+    inputs: {a: "f32[n]"}
     scratch: {calls: int}
     outputs: {order: "int[n]"}
     setup: steady_init(&calls)

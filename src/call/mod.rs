@@ -7,6 +7,7 @@
 mod buffer;
 mod bytes;
 mod check;
+mod code;
 mod encode;
 mod observe;
 mod patcher;

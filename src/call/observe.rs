@@ -3,6 +3,7 @@
 use std::slice::ChunksExact;
 
 use super::buffer::PlacedBuffer;
+use super::code::Code;
 use super::encode::{Batch, EncodedRun, NOT_RETURNED};
 use super::patcher::Patcher;
 use super::plan::Buffer;
@@ -11,8 +12,6 @@ use super::{PlannedStep, Run};
 use crate::case::Argument;
 use crate::guest::{Cell, Memory, Platform, RowWord, Stop};
 use crate::input::Output;
-use crate::isa::LONGEST_INSTRUCTION;
-use crate::link::by_capstone;
 use crate::trace::Trace;
 
 pub struct Observation<'a> {
@@ -152,21 +151,11 @@ impl<'a> Observation<'a> {
     /// Where an instruction is, as `symbol+0x1c`, and on further lines what it is.
     #[cold]
     pub fn describe(&self, pc: u64) -> Option<String> {
-        let image = &self.patcher.image;
-        let in_image = image.locate(pc).map(|place| (place, image.instruction_at(pc)));
-        let (place, text) = in_image.or_else(|| self.describe_in_operand(pc))?;
-        Some(place + &text.map(|text| format!("\n  executing {text}")).unwrap_or_default())
-    }
-
-    fn describe_in_operand(&self, pc: u64) -> Option<(String, Option<String>)> {
-        let holds = |it: &SeenBuffer| pc.wrapping_sub(it.placed.address) < it.placed.bytes;
-        let SeenBuffer { buffer, placed, step, .. } = self.buffers().find(holds)?;
-        let (isa, offset) = (self.platform.toolset.target.isa, pc - placed.address);
+        let operands = self.buffers().map(|it| (self.name(it.step, it.buffer.operand), it.placed));
         // A run that stopped has copied no buffer back.
-        let start = if self.stop.is_some() { placed.near } else { placed.staged };
-        let bytes = self.memory.bytes(start + offset, LONGEST_INSTRUCTION as usize);
-        let line = by_capstone(isa, Some(isa.default_mode), bytes, offset).into_iter().next();
-        Some((format!("{}+{offset:#x}", self.name(step, buffer.operand)), line.map(|it| it.text)))
+        let code =
+            Code { patcher: self.patcher, memory: self.memory, is_live: self.stop.is_some() };
+        code.describe(pc, operands)
     }
 
     /// Names an operand, and in a chain the step that it belongs to.

@@ -35,7 +35,7 @@ pub struct Copy {
 }
 
 pub struct Patcher<'a> {
-    platform: &'a Platform,
+    pub platform: &'a Platform,
     pub image: Image,
     pub stage: u32,
     /// What is added to the addresses of code, data and holes.

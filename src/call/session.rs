@@ -6,6 +6,7 @@ use std::time::Duration;
 use anyhow::{Result, bail, ensure};
 use smallvec::SmallVec;
 
+use super::code::Code;
 use super::encode::{Batch, CALLS_PER_COPY, Encoder};
 use super::observe::Observation;
 use super::patcher::Patcher;
@@ -186,10 +187,15 @@ impl<'a> Session<'a> {
 
     /// Where an instruction of the last call is, and on a second line what it is.
     pub fn describe(&self, pc: u64) -> String {
-        let image = self.patcher.as_ref().map(|patcher| &patcher.image);
-        let place = image.and_then(|it| it.locate(pc)).unwrap_or(format!("{pc:#x}"));
-        let text = image.and_then(|it| it.instruction_at(pc));
-        place + &text.map(|text| format!("\n  executing {text}")).unwrap_or_default()
+        let known = || {
+            let (plan, encoded) = (self.plans.last()?, self.batch.runs.last()?);
+            let names = plan.buffers.iter().map(|it| &plan.case.operands[it.operand].name);
+            let placed = &self.batch.buffers[encoded.buffers.clone()];
+            let (patcher, memory) = (self.patcher.as_ref()?, &self.machine.as_ref()?.memory);
+            let operands = names.map(|name| format!("`{name}`")).zip(placed);
+            Code { patcher, memory, is_live: false }.describe(pc, operands)
+        };
+        known().unwrap_or(format!("{pc:#x}"))
     }
 
     /// The code as the last call found it, as an ELF file with symbols, and its entry.

@@ -7,11 +7,12 @@ use stencilcheck::test_tools::compile;
 use crate::common::{Folder, checkout};
 use crate::run::{Verdict, fixture, run};
 
-/// One for each instruction set, and a board among Thumb's.
-const TARGETS: [&str; 11] = [
+/// One for each instruction set, and the boards among Thumb's.
+const TARGETS: [&str; 12] = [
     "arm64",
     "armv7",
     "armv7thumb",
+    "armv6mthumb",
     "armv7mthumb",
     "riscv64",
     "x86",
@@ -77,5 +78,6 @@ fn the_checks_follow_it() {
         verdict.must_be(kind, words);
     }
     run_on(&["arm64"], "::traps")[0].must_be("trap", "(SIGSEGV), at `code`+0x10");
+    run_on(&["riscv64"], "::leaks")[0].must_be("timing", "depends on `turns`, at `code`+0x");
     run_on(&["riscv64"], "::misaligns")[0].must_be("trap", "needs aligned to 4, at `code`+0x0");
 }

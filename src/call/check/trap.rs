@@ -18,12 +18,10 @@ pub fn crash(observation: &Observation) -> Result<(), Fault> {
 
 /// The emulated CPU has executed it all the same.
 pub fn lacking_instruction(observation: &Observation) -> Result<(), Fault> {
-    let (image, target) = (&observation.patcher.image, &observation.platform.toolset.target);
+    let target = &observation.platform.toolset.target;
     let (Some(pc), Some(subset)) = (observation.lacked, &target.subset) else { return Ok(()) };
-    let place = image.locate(pc).unwrap_or(format!("{pc:#x}"));
-    let mut lines = vec![format!("an instruction that {subset} lacks, at {place}")];
-    lines.extend(image.instruction_at(pc).map(|text| format!("  executing {text}")));
-    Err(Fault::new(Kind::Trap, lines.join("\n")))
+    let place = observation.describe(pc).unwrap_or(format!("{pc:#x}"));
+    Err(Fault::new(Kind::Trap, format!("an instruction that {subset} lacks, at {place}")))
 }
 
 #[inline]

@@ -22,3 +22,9 @@ cases:
     outputs: {r: "int[2]"}
     scratch: {code: {type: "u8[1000]", align: 16}}
     routine: runs_data(a, r, code)
+
+  - name: leaks
+    constant_time: [turns]
+    inputs: {turns: {type: int, range: 0..3}}
+    scratch: {code: {type: "u8[1000]", executable: true}}
+    routine: leaks(&turns, code)

@@ -38,6 +38,11 @@ void spins(const int *a, int *r, uint8_t *code) {
     right(a, r, code);
 }
 
+void leaks(const int *turns, uint8_t *code) {
+    WRITE(code, spin);
+    RUN(code, turns);
+}
+
 void runs_data(const int *a, int *r, uint8_t *code) {
     right(a, r, code);
 }

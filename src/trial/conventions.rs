@@ -4,6 +4,7 @@ use anyhow::Result;
 
 use super::{Finding, Stretch, Testbed, Workload};
 use crate::case::C_CONVENTION;
+use crate::kind::Kind;
 
 /// One input can pass by luck, so these many others must pass too.
 const INPUTS: u64 = 64;
@@ -23,7 +24,8 @@ impl Finding {
             // A convention may have no place for some operand.
             let Ok(Ok(plan)) = testbed.plan(&symbol.name) else { return anyhow::Ok(false) };
             let mut stretch = Stretch::new(workload, oracle, &inputs, 0..INPUTS, false);
-            Ok(!self.scenario.fails_on(workload, testbed, self.fault.kind)?
+            // With garbage for its arguments, code may well hang.
+            Ok(!self.scenario.fails_on(workload, testbed, Kind::Timeout)?
                 && stretch.run(testbed, plan, &[])?.caught.is_none())
         };
         let own = symbol.convention();

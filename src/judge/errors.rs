@@ -25,7 +25,9 @@ impl Errors {
     pub fn add(&mut self, judgement: Judgement) {
         self.judged += u64::from(judgement.judged);
         self.unjudged += u64::from(judgement.unjudged);
-        self.worst = if judgement.worst > self.worst { judgement.worst } else { self.worst };
+        if judgement.worst > self.worst {
+            self.worst = judgement.worst;
+        }
         self.histogram.add(judgement.worst);
     }
 

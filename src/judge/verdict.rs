@@ -1,7 +1,5 @@
 //! Holds an output against what was expected, and says what is wrong with it.
 
-use std::cell::OnceCell;
-
 use itertools::Itertools;
 use smallvec::{SmallVec, smallvec};
 
@@ -102,20 +100,37 @@ impl Expect {
         judgements: &mut [Judgement],
     ) -> Option<(usize, usize)> {
         let column = output.bytes(stated.operand);
+        let mut leeway = None;
         for (call, judgement) in (start..).zip(judgements) {
-            let (rules, leeway) = (&self.rules[stated.rules(call)], OnceCell::new());
-            let excuses = |rule, bits| {
-                let leeway = leeway.get_or_init(|| self.leeway(stated.operand, rules));
-                let choices = self.choices(rule).iter();
-                (choices.filter_map(|&it| leeway.as_ref()?.admits(it, bits)).reduce(f64::min))
-                    .or((element.is_nan(bits) && signals(input, call)).then_some(0.0))
-            };
-            let bytes = &column[call * stated.len * element.size()..];
-            if let Some(index) = self.first_wrong(rules, element, bytes, excuses, judgement) {
+            let (rules, bytes) =
+                (stated.rules(call), &column[call * stated.len * element.size()..]);
+            let excuses = |rule, bits| self.excuse((stated, call), &mut leeway, input, rule, bits);
+            if let Some(index) =
+                self.first_wrong(&self.rules[rules], element, bytes, excuses, judgement)
+            {
                 return Some((call, index));
             }
         }
         None
+    }
+
+    /// The error of bits that their rule refuses, if they may pass all the same. `known` keeps
+    /// the leeway of the last call that needed one.
+    #[inline(never)]
+    fn excuse(
+        &self,
+        (stated, call): (&Stated, usize),
+        known: &mut Option<(usize, Option<Leeway>)>,
+        input: &Input,
+        rule: &Rule,
+        bits: u64,
+    ) -> Option<f64> {
+        known.take_if(|(its_call, _)| *its_call != call);
+        let of_call = || (call, self.leeway(stated.operand, &self.rules[stated.rules(call)]));
+        let (_, leeway) = *known.get_or_insert_with(of_call);
+        let shares = self.choices(rule).iter().filter_map(|&it| leeway?.admits(it, bits));
+        let is_nan = self.case.operands[stated.operand].element.is_nan(bits);
+        shares.reduce(f64::min).or((is_nan && signals(input, call)).then_some(0.0))
     }
 
     #[inline]
@@ -132,13 +147,11 @@ impl Expect {
         rules: &'r [Rule],
         element: Type,
         bytes: &[u8],
-        excuses: impl Fn(&'r Rule, u64) -> Option<f64>,
+        mut excuses: impl FnMut(&'r Rule, u64) -> Option<f64>,
         judgement: &mut Judgement,
     ) -> Option<usize> {
-        for (index, (rule, bytes)) in
-            rules.iter().zip(bytes.chunks_exact(element.size())).enumerate()
-        {
-            let bits = element.read(bytes);
+        for (index, rule) in rules.iter().enumerate() {
+            let bits = element.read(&bytes[index * element.size()..]);
             let share = match rule {
                 Rule::Checked => continue,
                 Rule::One(Allowed::Unjudged) => {
@@ -152,7 +165,7 @@ impl Expect {
                     choices.iter().filter_map(|it| it.admits(element, bits)).reduce(f64::min)
                 }
             };
-            let Some(share) = share.or_else(|| excuses(rule, bits)) else {
+            let Some(share) = (if share.is_some() { share } else { excuses(rule, bits) }) else {
                 return Some(index);
             };
             judgement.worst = if share > judgement.worst { share } else { judgement.worst };

@@ -1,13 +1,14 @@
 //! Finds each buffer its place between borders and guards, and fills it.
 
-use std::ops::Range;
+use std::borrow::Cow;
 
 use super::PlannedStep;
-use super::bytes::copy;
 use super::placement::{Placement, Side};
 use super::plan::Buffer;
+use super::strided::Strided;
 use crate::case::Argument;
-use crate::guest::{BLOCK, Layout, Memory, PIECE, Script, Swap};
+use crate::guest::{BLOCK, Encoding, Layout, Memory, PIECE, Script, Swap};
+use crate::input::Input;
 
 /// Poison on each side of a buffer. Beside a guard, the other side gets half as much.
 const BORDER: u64 = 64;
@@ -191,19 +192,21 @@ impl PlacedBuffer {
         self.front + self.bytes + self.read_after + self.back
     }
 
-    /// What the front and the back border hold.
+    /// Where the host finds what lies around the elements, and what that holds: the bytes of
+    /// `read_after`, the back border and the front one.
     #[inline]
-    pub fn poison<'a>(&self, piece: &'a [u8; PIECE]) -> [&'a [u8]; 2] {
-        [&piece[128 - self.front as usize..128], &piece[128..][..self.back as usize]]
-    }
-
-    /// Where the host finds each pair of borders.
-    #[inline]
-    pub fn borders(&self, calls: usize) -> impl Iterator<Item = [u64; 2]> + use<> {
-        let &Self { staged, stride, front, .. } = self;
-        let back = staged + self.bytes + self.read_after;
-        let pairs = 0..if stride == 0 { 1 } else { calls as u64 };
-        pairs.map(move |pair| [staged - front + pair * stride, back + pair * stride])
+    pub fn surroundings<'a>(
+        &self,
+        calls: usize,
+        piece: &'a [u8; PIECE],
+    ) -> impl Iterator<Item = (Strided, &'a [u8])> + use<'a> {
+        let (stride, end) = (self.stride as usize, self.staged + self.bytes);
+        let count = if stride == 0 { 1 } else { calls };
+        let at = |address, len: u64| Strided { address, len: len as usize, stride, count };
+        with_garbage(at(end, self.read_after), piece).chain([
+            (at(end + self.read_after, self.back), &piece[128..][..self.back as usize]),
+            (at(self.staged - self.front, self.front), &piece[128 - self.front as usize..128]),
+        ])
     }
 
     /// Where the host finds the elements of one call.
@@ -212,16 +215,27 @@ impl PlacedBuffer {
         self.column + call as u64 * self.column_stride
     }
 
-    /// Where the host finds each unbroken stretch of elements, with its bytes in the operand's column.
+    /// Where the host finds those of all calls.
     #[inline]
-    pub fn stretches(&self, calls: usize) -> impl Iterator<Item = (u64, Range<usize>)> + use<> {
-        let (column, stride, bytes) = (self.column, self.column_stride, self.bytes as usize);
-        let (count, length) = match stride {
-            0 => (1, bytes),
-            _ if stride == self.bytes => (1, calls * bytes),
-            _ => (calls, bytes),
-        };
-        (0..count).map(move |it| (column + it as u64 * stride, it * length..(it + 1) * length))
+    pub fn elements(&self, calls: usize) -> Strided {
+        let (len, stride) = (self.bytes as usize, self.column_stride as usize);
+        Strided { address: self.column, len, stride, count: if stride == 0 { 1 } else { calls } }
+    }
+
+    /// What [`Self::elements`] of an input hold.
+    #[inline]
+    pub fn given<'a>(
+        &self,
+        buffer: &Buffer,
+        input: &'a Input,
+        encoding: Encoding,
+    ) -> Cow<'a, [u8]> {
+        let Strided { len, count, .. } = self.elements(input.calls());
+        let mut column = Cow::from(&input.bytes(buffer.operand)[..len * count]);
+        if !encoding.is_native() {
+            encoding.convert(column.to_mut(), buffer.element.size());
+        }
+        column
     }
 
     /// Writes the borders, and the elements of an input or else garbage. `placed` are the step's.
@@ -234,32 +248,18 @@ impl PlacedBuffer {
         piece: &[u8; PIECE],
         memory: &mut Memory,
     ) {
-        let (encoding, calls, poison) = (memory.encoding, step.input.calls(), self.poison(piece));
-        for pair in self.borders(calls) {
-            copy(memory.bytes_mut(pair[0], poison[0].len()), poison[0]);
-            copy(memory.bytes_mut(pair[1], poison[1].len()), poison[1]);
-            if self.read_after > 0 {
-                let slack = memory.bytes_mut(pair[1] - self.read_after, self.read_after as usize);
-                fill_with_garbage(slack, piece);
-            }
-        }
+        let (encoding, calls) = (memory.encoding, step.input.calls());
+        self.surroundings(calls, piece).for_each(|(all, poison)| all.write(memory, poison));
         if let Some(structure) = &buffer.structure {
             for call in 0..calls {
                 let image = memory.bytes_mut(self.of_call(call), structure.size);
                 fill_with_garbage(image, piece);
                 structure.fill(image, step, placed, call, encoding);
             }
+        } else if buffer.role.is_input() {
+            self.elements(calls).write(memory, &self.given(buffer, step.input, encoding));
         } else {
-            let given = buffer.role.is_input().then(|| step.input.bytes(buffer.operand));
-            for (address, bytes) in self.stretches(calls) {
-                let elements = memory.bytes_mut(address, bytes.len());
-                if let Some(given) = given {
-                    copy(elements, &given[bytes]);
-                    encoding.convert(elements, buffer.element.size());
-                } else {
-                    fill_with_garbage(elements, piece);
-                }
-            }
+            with_garbage(self.elements(calls), piece).for_each(|(all, it)| all.write(memory, it));
         }
         if self.column != self.staged {
             memory.copy(self.staged, self.column, self.bytes as usize);
@@ -317,8 +317,17 @@ pub fn overhead(buffer: &Buffer) -> u64 {
 
 /// What outputs and scratch hold on entry, and what lies in the bytes of `read_after`. It repeats.
 #[inline]
-pub fn garbage(piece: &[u8; PIECE]) -> &[u8] {
+fn garbage(piece: &[u8; PIECE]) -> &[u8] {
     &piece[256..]
+}
+
+/// Cuts the stretches wherever the garbage repeats.
+#[inline]
+fn with_garbage(all: Strided, piece: &[u8; PIECE]) -> impl Iterator<Item = (Strided, &[u8])> {
+    (0..all.len).step_by(garbage(piece).len()).map(move |start| {
+        let len = garbage(piece).len().min(all.len - start);
+        (Strided { address: all.address + start as u64, len, ..all }, &garbage(piece)[..len])
+    })
 }
 
 #[inline]

@@ -5,7 +5,6 @@
 //! observation of each to the [checks](Check). Only the values are left to be judged.
 
 mod buffer;
-mod bytes;
 mod check;
 mod code;
 mod encode;
@@ -17,6 +16,7 @@ mod rows;
 mod sequence;
 mod session;
 mod stack;
+mod strided;
 mod structure;
 mod tracing;
 mod unbound;

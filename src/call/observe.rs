@@ -193,9 +193,7 @@ impl<'a> Observation<'a> {
                 }
                 let Some(operand) = buffer.output else { continue };
                 let column = output.bytes_mut(operand);
-                for (address, bytes) in placed.stretches(self.run.calls()) {
-                    column[bytes.clone()].copy_from_slice(self.memory.bytes(address, bytes.len()));
-                }
+                placed.elements(self.run.calls()).read(self.memory, column);
                 self.memory.encoding.convert(column, buffer.element.size());
             }
         }

@@ -1,12 +1,11 @@
 //! Borders must keep their poison, and inputs and constants their values.
 
-use std::borrow::Cow;
 use std::ops::Range;
 
+use itertools::Itertools;
 use smallvec::SmallVec;
 
-use crate::call::buffer::{fill_with_garbage, garbage};
-use crate::call::bytes::are_equal;
+use crate::call::buffer::fill_with_garbage;
 use crate::call::observe::{Observation, SeenBuffer};
 use crate::call::structure::Structure;
 use crate::case::Role;
@@ -24,25 +23,12 @@ pub fn of_buffers(observation: &Observation) -> Result<(), Fault> {
     let Observation { platform, memory, run, .. } = observation;
     for (index, seen @ SeenBuffer { placed, .. }) in buffers(observation).enumerate() {
         let piece = platform.poison.piece(placed.noise, index);
-        let ([front_poison, back_poison], garbage) = (placed.poison(piece), garbage(piece));
-        for [front, back] in placed.borders(run.calls()) {
-            let readable = memory.bytes(back - placed.read_after, placed.read_after as usize);
-            let mut readable = readable.iter().enumerate();
-            let front = memory.bytes(front, front_poison.len());
-            let back = memory.bytes(back, back_poison.len());
-            let offset = if let Some(at) =
-                readable.position(|(at, &now)| now != garbage[at % garbage.len()])
-            {
-                placed.bytes as i64 + at as i64
-            } else if !are_equal(back, back_poison) {
-                (placed.bytes + placed.read_after) as i64
-                    + first_difference(back, back_poison) as i64
-            } else if !are_equal(front, front_poison) {
-                let last = front.iter().zip(front_poison).rposition(|(now, was)| now != was);
-                last.unwrap_or(0) as i64 - placed.front as i64
-            } else {
-                continue;
-            };
+        for (all, poison) in placed.surroundings(run.calls(), piece) {
+            let Some([was, now]) = all.first_changed(memory, poison) else { continue };
+            let start = all.address.wrapping_sub(placed.staged) as i64;
+            let changes = was.iter().zip(now).positions(|(was, now)| was != now);
+            let nearest = changes.map(|at| start + at as i64).min_by_key(|offset| offset.abs());
+            let offset = nearest.expect("the two differ");
             return Err(outside(observation, "writes", seen, offset));
         }
     }
@@ -56,24 +42,14 @@ pub fn inputs(observation: &Observation) -> Result<(), Fault> {
         if buffer.role != Role::In || buffer.output.is_some() {
             continue;
         }
-        let stretches = placed.stretches(observation.run.calls());
-        let mut stretches = stretches.map(|(at, bytes)| (memory.bytes(at, bytes.len()), bytes));
         let change = if let Some(structure) = &buffer.structure {
             changed_field(observation, seen, structure, index)
         } else {
-            let (size, mut column) =
-                (buffer.element.size(), Cow::from(step.input.bytes(buffer.operand)));
-            if !encoding.is_native() {
-                encoding.convert(column.to_mut(), size);
-            }
-            let column = &*column;
-            let changed = stretches.find(
-                #[inline(always)]
-                |(found, bytes)| !are_equal(found, &column[bytes.clone()]),
-            );
-            changed.map(|(found, bytes)| {
-                let at = first_difference(found, &column[bytes.clone()]) / size;
-                let [old, new] = [&column[bytes], found].map(|all| {
+            let (size, given) = (buffer.element.size(), placed.given(buffer, step.input, encoding));
+            let changed = placed.elements(observation.run.calls()).first_changed(memory, &given);
+            changed.map(|[given, found]| {
+                let at = first_difference(found, given) / size;
+                let [old, new] = [given, found].map(|all| {
                     let mut element = all[at * size..][..size].to_vec();
                     encoding.convert(&mut element, size);
                     show(buffer.element, &element)

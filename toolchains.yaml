@@ -229,6 +229,10 @@ targets:
     like: armv7mthumb_soft
     subset: Armv6-M
     flags: -mcpu=cortex-m0 -mfloat-abi=soft -mthumb
+    notes:
+      tail-call: >-
+        neither GCC nor Clang makes a tail jump on Armv6-M. Write the jump in assembly, as
+        the built-in stencils do, or list this kind among the known failures
 
   riscv32_soft:
     like: riscv32

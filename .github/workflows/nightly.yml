@@ -1,4 +1,4 @@
-# Every target with each of Debian 12's toolchains, on new inputs each night. See docs/ci.md.
+# Every target with old and new compilers, on new inputs each night. See docs/ci.md.
 name: Nightly
 
 on:
@@ -18,7 +18,8 @@ defaults:
 
 env:
   STENCILCHECK_CACHE: /var/cache/stencilcheck
-  TOOLCHAINS: gcc,gcc-11,clang,clang-16,clang-22
+  # No GCC before 14 makes RVV code by itself.
+  TOOLCHAINS: gcc,gcc-11,gcc-14,clang,clang-16,clang-22
 
 jobs:
   build:

@@ -152,7 +152,9 @@ pub(super) fn describe(
     let Finding { fault, scenario, remark } = finding;
     let mut lines = vec![fault.message.clone()];
     lines.extend(finding.lengths(workload, testbed)?.map(|it| labelled("vectors", &it)));
-    lines.extend(remark.iter().map(|remark| labelled("note", remark)));
+    let notes = &testbed.platform.toolset.target.notes;
+    lines
+        .extend(remark.iter().chain(notes.get(&fault.kind)).map(|remark| labelled("note", remark)));
     lines.extend(support_routines(finding, testbed)?.map(|it| labelled("support", &it)));
     if let [earlier] = &scenario.earlier[..]
         && let [only] = &earlier.steps[..]

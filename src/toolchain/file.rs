@@ -2,6 +2,7 @@
 //!
 //! Every key is optional here, since a user's entry states only what differs.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -12,6 +13,7 @@ use serde_json::Value;
 
 use super::recipe::{BackEnd, Family, Unsupported};
 use super::target::Board;
+use crate::kind::Kind;
 use crate::names::named;
 use crate::yaml;
 
@@ -50,6 +52,7 @@ pub struct TargetEntry {
     pub agent_flags: Option<Words>,
     pub flushes_subnormals: Option<bool>,
     pub native_needs: Option<Words>,
+    pub notes: Option<BTreeMap<Kind, String>>,
     pub fallback: Option<String>,
     pub debugger: Option<String>,
     pub runner: Option<RunnerEntry>,

@@ -1,5 +1,7 @@
 //! A target: a CPU, the flags that select it, and the emulator that runs it.
 
+use std::collections::BTreeMap;
+
 use anyhow::{Context, Result, ensure};
 use indexmap::IndexMap;
 use itertools::Itertools;
@@ -8,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::file::{RunnerEntry, TargetEntry, overlay, required, words};
 use super::program::Wanted;
 use crate::isa::{self, Isa};
+use crate::kind::Kind;
 use crate::names::{named, unknown};
 
 /// Fewer MPU regions than this cannot hold the guards.
@@ -30,6 +33,8 @@ pub struct Target {
     pub agent_flags: Vec<String>,
     /// The architecture and the features of a host that can run it. Empty if none can.
     pub(super) native_needs: Vec<String>,
+    /// What to add to each failure of a kind.
+    pub notes: BTreeMap<Kind, String>,
     /// The gdb that knows its ISA.
     pub debugger: String,
     pub runner: Runner,
@@ -84,6 +89,7 @@ impl Target {
             startup: required(&entry.startup, "startup")?,
             agent_flags: words(&entry.agent_flags),
             native_needs: words(&entry.native_needs),
+            notes: entry.notes.clone().unwrap_or_default(),
             debugger: entry.debugger.clone().unwrap_or(DEFAULT_DEBUGGER.into()),
             runner: Runner::new(&required(&entry.runner, "runner")?, runners)
                 .context("in its runner")?,

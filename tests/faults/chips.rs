@@ -126,6 +126,14 @@ fn the_m0_has_the_instructions_of_armv6_m_and_no_others() {
     }
 }
 
+#[test]
+fn a_compiled_stencil_on_the_m0_is_told_why_it_cannot_jump() {
+    let folder = Folder::new();
+    folder.write("f.c", "void result_int(int); void neg_int(unsigned a) { result_int(-a); }");
+    let verdicts = run(&folder, "::neg_int --source f.c --target armv6mthumb");
+    verdicts[0].must_be("tail-call", "Write the jump in assembly");
+}
+
 /// The nightly matrix runs all of it.
 #[test]
 fn a_slice_of_the_built_in_suite_passes_on_each_variant() {

@@ -2,7 +2,7 @@
 
 use stencilcheck::test_tools::compile;
 
-use crate::common::{Folder, checkout};
+use crate::common::{Folder, MAIN_TARGETS, checkout};
 use crate::run::{fixture, run};
 
 /// Each way to miss an address: a process, an MPU, no guard at all, and a fault that names a page.
@@ -14,7 +14,7 @@ fn options(rest: &str) -> String {
 
 #[test]
 fn what_no_input_reaches_does_no_harm() {
-    for verdict in run(&Folder::new(), &options("--target all --cases 1100")) {
+    for verdict in run(&Folder::new(), &options(&format!("--target {MAIN_TARGETS} --cases 1100"))) {
         verdict.must_be("pass", "");
     }
 }

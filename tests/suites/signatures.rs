@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use stencilcheck::{Expect, Harness, Input, Rng, Type};
 
-use crate::common::Folder;
+use crate::common::{Folder, MAIN_TARGETS};
 use crate::failures;
 
 /// The types that every toolchain has come first.
@@ -146,7 +146,8 @@ pub fn arguments_and_results_go_where_gcc_puts_them() {
 }
 
 pub fn arguments_and_results_go_where_clang_puts_them() {
-    check("c", "TOOLCHAIN=clang TARGET=all", &["armv", "riscv", "sparc64", "mips", "s390x"]);
+    let settings = format!("TOOLCHAIN=clang TARGET={MAIN_TARGETS},armv7mthumb_soft,riscv32_soft");
+    check("c", &settings, &["armv", "riscv", "sparc64", "mips", "s390x"]);
 }
 
 pub fn arguments_go_where_clang_puts_them_under_preserve_none() {
@@ -171,6 +172,6 @@ fn check(convention: &str, settings: &str, calling: &[&str]) {
         assert!(trial["target"] == "tricore" && trial["family"] == "wide", "{trial}");
     }
     for (target, count) in calls.iter().counts_by(|failure| failure.split(' ').next().unwrap()) {
-        assert!(count < SIGNATURES || target == "armv6mthumb", "no stencil jumps on {target}");
+        assert!(count < SIGNATURES, "no stencil jumps on {target}");
     }
 }

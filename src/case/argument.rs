@@ -3,7 +3,7 @@
 use anyhow::{Context, Result, bail, ensure};
 use itertools::Itertools;
 
-use super::operand::Operands;
+use super::declare::Operands;
 use super::{Expr, Operand, Type};
 
 /// Operands are named by their index in the case.

@@ -13,6 +13,7 @@ use serde::{Deserialize, Deserializer};
 use super::Class;
 use super::tolerance::ToleranceEntry;
 use crate::names::unknown;
+use crate::rules::OneOrMany;
 use crate::yaml::Format;
 
 const MAX_VARIANTS: usize = 4096;
@@ -50,7 +51,7 @@ pub(super) struct CaseEntry {
     pub inouts: Table<ShortOrLong>,
     pub outputs: Table<ShortOrLong>,
     pub scratch: Table<ShortOrLong>,
-    pub setup: OneOrMore,
+    pub setup: Option<OneOrMany<String>>,
     pub persists: Vec<String>,
     pub repeat: Option<RangeOrList>,
     pub routine: Option<String>,
@@ -112,26 +113,6 @@ impl<'de> Deserialize<'de> for ShortOrLong {
         }
 
         deserializer.deserialize_any(Either).map(Self)
-    }
-}
-
-#[derive(Default, Deserialize)]
-#[serde(from = "Calls")]
-pub(super) struct OneOrMore(pub Vec<String>);
-
-#[derive(Deserialize)]
-#[serde(untagged, expecting = "expected a call such as init(state, n), or a list of calls")]
-enum Calls {
-    One(String),
-    More(Vec<String>),
-}
-
-impl From<Calls> for OneOrMore {
-    fn from(calls: Calls) -> Self {
-        Self(match calls {
-            Calls::One(call) => vec![call],
-            Calls::More(calls) => calls,
-        })
     }
 }
 

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use anyhow::{Context, Result, bail, ensure};
 use itertools::Itertools;
 
+use super::declare::Operands;
 use super::file::{CaseEntry, CaseFile, Variant};
-use super::operand::Operands;
 use super::tolerance::amount;
 use super::{Argument, Case, Class, Dim, Expr, Operand, Symbol, Type, Unmet, check_name};
 use crate::names::unknown;

@@ -2,6 +2,7 @@
 
 mod argument;
 mod class;
+mod declare;
 mod dim;
 mod element;
 mod expr;

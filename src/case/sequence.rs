@@ -8,8 +8,8 @@ use std::sync::Arc;
 use anyhow::{Context, Result, ensure};
 use itertools::Itertools;
 
+use super::declare::Operands;
 use super::file::CaseEntry;
-use super::operand::Operands;
 use super::{
     Argument, Case, DimKind, Expr, Fill, MAX_OPERANDS, MAX_SIZE, Operand, OperandSet, Role, Symbol,
     Type,
@@ -46,8 +46,11 @@ pub enum Lifetime {
 impl Operands<'_> {
     /// Parses `setup`, and marks all that persists. The symbols under test are parsed after it.
     pub(super) fn set_up(&mut self, entry: &CaseEntry) -> Result<Vec<Symbol>> {
-        let setup =
-            entry.setup.0.iter().map(|text| Symbol::called(&self.variant.expand(text)?, self));
+        let setup = entry
+            .setup
+            .iter()
+            .flat_map(|calls| calls.iter())
+            .map(|text| Symbol::called(&self.variant.expand(text)?, self));
         let setup: Vec<_> = setup.collect::<Result<_>>().context("`setup`")?;
         let listed = entry.persists.iter().map(|it| self.resolve(&self.variant.expand(it)?));
         let listed: Vec<_> = listed.collect::<Result<_>>().context("`persists`")?;

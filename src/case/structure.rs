@@ -2,8 +2,8 @@
 
 use anyhow::{Context, Result, bail, ensure};
 
+use super::declare::Operands;
 use super::file::OperandEntry;
-use super::operand::Operands;
 use super::{Argument, Expr, Operand, Role};
 
 /// Some operands of a case.

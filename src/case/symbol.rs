@@ -3,8 +3,8 @@
 use anyhow::{Context, Result, bail, ensure};
 use itertools::Itertools;
 
+use super::declare::Operands;
 use super::file::StencilEntry;
-use super::operand::Operands;
 use super::{Argument, Lifetime, Operand, OperandSet, Role, is_name_part};
 
 /// What suites call the convention of a target's ordinary functions.

@@ -118,8 +118,11 @@ fn resizes(input: &Input, dim: usize) -> Vec<Simplification> {
     let cuts = (0..usize::BITS).flat_map(|shift| [excess >> shift, 1 << shift]);
     // Cuts by powers of two keep the length's remainder, on which a vector tail depends.
     let values = cuts.filter(|cut| (1..=excess).contains(cut)).map(|cut| current - cut);
-    let values = match &input.case().dims[dim].listed[..] {
-        [] => (low..current.min(low + ALL_VALUES_WITHIN)).chain(values).sorted().dedup().collect(),
+    let declared = &input.case().dims[dim];
+    // A long sequence is dear to try, and has no tails as a vector loop does.
+    let near = if declared.counts_calls { 4 } else { ALL_VALUES_WITHIN };
+    let values = match &declared.listed[..] {
+        [] => (low..current.min(low + near)).chain(values).sorted().dedup().collect(),
         listed => listed.iter().copied().filter(|&value| value < current).collect_vec(),
     };
     iproduct!(values, [Keep::Front, Keep::Back, Keep::Ends])

@@ -71,7 +71,12 @@ impl Harness {
 
     /// Runs or lists the trials that the test's arguments select.
     pub fn run(self) -> ExitCode {
-        exit::code(self.try_run())
+        let outcome = self.try_run();
+        // After a listing that fails, nextest starts none of the processes that clear their own.
+        let out =
+            variables::out(None).filter(|_| outcome.is_err() && variables::is_nextest_listing());
+        let cleared = out.map_or(Ok(()), |out| report::remove_reports_of_trials(&out));
+        exit::code(cleared.and(outcome))
     }
 
     fn try_run(self) -> Result<bool> {

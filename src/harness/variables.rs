@@ -9,6 +9,7 @@ use itertools::Itertools;
 
 use crate::engine::{Options, announce_seed};
 use crate::environment::{is_on, variable};
+use crate::report;
 
 const PREFIX: &str = "STENCILCHECK_";
 const NEXTEST_RUN: &str = "NEXTEST_RUN_ID";
@@ -89,12 +90,16 @@ impl Variables {
     }
 }
 
+pub fn is_nextest_listing() -> bool {
+    variable("NEXTEST").is_some() && std::env::args_os().any(|word| word == "--list")
+}
+
 /// Where this process writes its report, which is known however bad the other variables are.
 pub fn out(filter: Option<&String>) -> Option<PathBuf> {
     let own = |name| variable(&format!("{PREFIX}{name}"));
     let mut out = PathBuf::from(own("OUT").filter(|_| own("REPLAY").is_none())?);
     // Each process of nextest has one trial, and must not overwrite the report of another.
-    out.extend(variable(NEXTEST_RUN).and(filter).map(|name| name.replace("::", "-")));
+    out.extend(variable(NEXTEST_RUN).and(filter).map(|name| report::folder_of_trial(name)));
     Some(out)
 }
 

@@ -26,6 +26,9 @@ pub use document::{Document, some_of, wrap};
 pub use enumerated::Enumerated;
 pub use merge::merge;
 pub use run::{Build, FORMAT, ObjectFile, Report, Settings, Shard, Tool};
-pub use stale::{COMPARISON_HTML, COMPARISON_MARKDOWN, remove_comparison, remove_report};
+pub use stale::{
+    COMPARISON_HTML, COMPARISON_MARKDOWN, folder_of_trial, remove_comparison, remove_report,
+    remove_reports_of_trials,
+};
 pub use structure::{Flaw, Structure};
 pub use trial::{COUNTED_INPUTS, Code, Failure, Line, Status, Trial};

@@ -7,6 +7,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
+use super::{Report, Trial};
+
 /// A file that we write.
 #[derive(Clone, Copy)]
 pub struct Output {
@@ -38,6 +40,21 @@ pub fn remove_report(folder: &Path, inputs: &[PathBuf]) -> Result<()> {
         return Ok(());
     }
     [JSON, JUNIT, HTML, LCOV].iter().try_for_each(|output| output.remove(folder))
+}
+
+/// Where a process that runs only this trial writes, among those of the others.
+pub fn folder_of_trial(name: &str) -> String {
+    name.replace("::", "-")
+}
+
+/// Those that such processes wrote below `folder`.
+pub fn remove_reports_of_trials(folder: &Path) -> Result<()> {
+    let is_of_a_trial = |path: &PathBuf| {
+        let is_named = |trial: &Trial| path.ends_with(folder_of_trial(&trial.name()));
+        Report::read(path).is_ok_and(|report| report.trials.iter().any(is_named))
+    };
+    let paths = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
+    paths.filter(is_of_a_trial).try_for_each(|path| remove_report(&path, &[]))
 }
 
 pub fn remove_comparison(folder: &Path) -> Result<()> {

@@ -34,7 +34,7 @@ fn command(folder: &Folder, line: &str) -> Command {
     }
     for word in shlex::split(line).unwrap() {
         match word.split_once('=') {
-            Some(("NEXTEST_RUN_ID", value)) => command.env("NEXTEST_RUN_ID", value),
+            Some((name, value)) if name.starts_with("NEXTEST") => command.env(name, value),
             Some((name, value)) => command.env(format!("STENCILCHECK_{name}"), value),
             None => command.arg(word),
         };
@@ -133,6 +133,13 @@ fn the_processes_of_a_nextest_run_share_a_seed_and_their_reports_merge() {
     test(&folder, &format!("{run} x86::gcc::aux_arr_max_int")).exits(0);
     let parts = "out/arm64-gcc-aux_arr_sum_int out/x86-gcc-aux_arr_max_int";
     folder.run(&format!("merge {parts} --out all")).exits(1).says("1 passed, 1 failed");
+
+    folder.write("out/baseline/report.json", folder.read("all/report.json"));
+    let left = || folder.path("out/x86-gcc-aux_arr_max_int/report.json").exists();
+    test(&folder, "NEXTEST=1 OUT=out --list").exits(0);
+    assert!(left());
+    test(&folder, "NEXTEST=1 OUT=out SOURCE=nowhere.c --list").exits(2);
+    assert!(!left() && folder.path("out/baseline/report.json").exists());
 }
 
 #[test]

@@ -17,3 +17,12 @@ known_failures:
     symbol: "floordiv_{float_float,float_int,int_float}"
     kind: value
     reason: x87 excess precision; neither an int operand nor the quotient is rounded to float before the floor
+
+  # Only `audit` sees these two, since neither is a stencil.
+  - symbol: entry_function_shell
+    kind: tail-call
+    reason: it is the way in from C, and calls the first stencil so that the last one can return
+
+  - symbol: __init_ssp
+    kind: undefined-symbol
+    reason: it comes with musl and needs memcpy, but no stencil reaches it

@@ -29,6 +29,14 @@ fn main() {
     }
     row("the array trials, --jobs 1", || stencilcheck(&["run", "arr", "--jobs", "1"]));
 
+    for (files, each) in [(1, 500), (1, 5000), (500, 1), (5000, 1)] {
+        let suite = path(&format!("audit-{files}-{each}"));
+        write_stencils(Path::new(&suite), files, each).expect("a suite");
+        let audit = || stencilcheck(&["audit", "--suite", &suite]);
+        measure(&mut audit());
+        row(&format!("audit {} functions, {each} in a file", files * each), audit);
+    }
+
     let report = std::fs::read(path("small/report.json")).expect("the report");
     let report: Value = serde_json::from_slice(&report).expect("JSON");
     let parts: Vec<_> = (0..COPIES).map(|copy| path(&format!("copy-{copy}.json"))).collect();
@@ -53,6 +61,28 @@ fn row(name: &str, command: impl Fn() -> Command) {
         "{name:44}{:8.3}{:8.3}{:8.0}",
         cost.wall_seconds, cost.cpu_seconds, cost.peak_megabytes
     );
+}
+
+/// A suite without cases. Within a file each stencil jumps to the one before, and so reaches them all.
+fn write_stencils(suite: &Path, files: usize, each: usize) -> std::io::Result<()> {
+    std::fs::create_dir(suite)?;
+    let keys = "format: 1\ntargets: [x86_64]\nsources: [.]\ncontinuations: ['op_*_0']\n\
+                reserved_registers: {x86_64: [r15]}";
+    std::fs::write(suite.join("suite.yaml"), keys)?;
+    (0..files).try_for_each(|file| {
+        let stencil = |it| {
+            format!(
+                "__attribute__((noinline)) void op_{file}_{}(int *top) {{
+                     if (*top < {it}) *top *= {file};
+                     op_{file}_{it}(top + 1);
+                 }}\n",
+                it + 1
+            )
+        };
+        let text =
+            format!("void op_{file}_0(int *);\n{}", (0..each).map(stencil).collect::<String>());
+        std::fs::write(suite.join(format!("{file}.c")), text)
+    })
 }
 
 /// A run in a new cache that has nothing but the installed tools.

@@ -66,7 +66,7 @@ isas:
       - {text: '^st[rl]ex\S* (?<to>\w+)'}
       - {text: '^str\S* \w+, (?<slot>\[.*\])$'}
       - {text: '^(v?st|v?push|cm[pn]|tst|teq|vcmp|vctp|bx|cbn?z)'}
-      - {text: '^(ldrd|ld[ra]exd|[su]m(ull|l[as]l)|umaal|vr?ml[as]ldav|vaddlv|v(swp|trn|zip|uzp))\S* (?<to>\w+, \w+)'}
+      - {text: '^(ldrd|ld[ra]exd|[su]m(ull|l[as]l)|umaal|vr?ml[as]l(da)?v|vaddlv|v(swp|trn|zip|uzp))\S* (?<to>\w+, \w+)'}
       - {text: '^(asr|ls[lr]|[su]q?r?sh[lr])l{cc}? (?<to>\w+, \w+)'}
       - {text: '^vmov\S* (?<to>(r\d+|s[bl]|[fi]p|lr), \w+|s\d+, s\d+), '}
       - {text: '^mrc\S* \w+, \S+, (?<to>\w+)'}
@@ -256,6 +256,7 @@ isas:
     writes:
       - {text: '^lm[gyh]? (?<to>\S+, \S+),', range: true}
       - {text: '^(d|dl|dlg|dsgf?|m|ml|mlg|flog)r? (?<to>%r\d+)', pair: true}
+      - {text: '^(mvcle?|clcle?|mvst|clst|srst) (?<to>\S+, %r\d+)'}
       - {text: '^(s[lr]d[la]|cds[gy]?) (?<to>%r\d+)', pair: true}
       - {text: '^(c[edx]l?[fg]b?ra?|cl?[fg][edx]b?ra?|cvb\w?|cs[gy]?|cpsdr|cksm|br?as[lr]?|br?(ct|x)\w*) (?<to>%\w+)'}
       - {text: '^stg \S+, (?<slot>.*)'}

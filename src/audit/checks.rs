@@ -1,5 +1,7 @@
 //! The audit's rules. Each gives one fault for each thing that it finds, at the first place.
 
+use std::path::{Display, Path};
+
 use anyhow::{Context, Result};
 use globset::GlobSet;
 use itertools::Itertools;
@@ -81,12 +83,17 @@ fn called_continuations(auditor: &Auditor, index: usize) -> Vec<Flaw> {
 /// To call a local function that jumps to a continuation is to call that.
 fn called_helpers(auditor: &Auditor, index: usize) -> Vec<Flaw> {
     let (fragments, mut faults) = (&auditor.graph.fragments, vec![]);
-    for step in auditor.body(index).steps.iter().filter(|step| step.transfer.is == Way::Call) {
-        let linked = step.links(&fragments[index]).iter().find_map(Link::fragment);
-        let helper = linked.or(auditor.neighbour(index, step));
-        if let Some(helper) = helper.filter(|&it| it != index && !fragments[it].is_global) {
-            let how = format!("{}, through {}", auditor.show(index, step), fragments[helper].name);
-            faults.extend(auditor.exits(helper).iter().map(|it| lost_tail_call(it.0, how.clone())));
+    for helper in auditor.neighbours(index).filter(|&it| !fragments[it].is_global) {
+        let exits = auditor.exits(helper);
+        if exits.is_empty() {
+            continue;
+        }
+        let linked = auditor.transfers_to(index, &|link| link.fragment() == Some(helper));
+        let steps = auditor.body(index).steps.iter();
+        let unlinked = steps.filter(|step| auditor.neighbour(index, step) == Some(helper));
+        if let Some(call) = unlinked.chain(linked).find(|step| step.transfer.is == Way::Call) {
+            let how = format!("{}, through {}", auditor.show(index, call), fragments[helper].name);
+            faults.extend(exits.iter().map(|(name, _)| lost_tail_call(name, how.clone())));
         }
     }
     faults
@@ -184,6 +191,9 @@ impl Auditor {
     /// The calls and jumps of a fragment that lead to a continuation, with its name.
     fn exits(&self, index: usize) -> Vec<(&str, &Step)> {
         let fragments = &self.graph.fragments;
+        if self.body(index).steps.is_empty() {
+            return vec![];
+        }
         // A literal in another section may hold the address.
         let data = fragments[index].links.iter().filter_map(|link| match link.referent {
             Referent::Fragment { index, offset, .. } => {
@@ -208,7 +218,8 @@ impl Auditor {
         format!("{} in {}", self.graph.fragments[index].locate(offset), self.object_name(index))
     }
 
-    fn object_name(&self, index: usize) -> &str {
-        self.graph.fragments[index].section.object_name()
+    fn object_name(&self, index: usize) -> Display<'_> {
+        let path = Path::new(self.graph.fragments[index].section.object_name());
+        path.strip_prefix(&self.suite().root).unwrap_or(path).display()
     }
 }

@@ -41,7 +41,8 @@ impl Auditor {
                 }
                 Holder::Slot(slot) => {
                     let is_stored = effect.slot.as_deref() == Some(slot);
-                    (!is_stored && step.text().ends_with(&format!(" {slot}")), is_stored)
+                    let is_named = format!("{},", step.text()).contains(&format!(" {slot},"));
+                    (is_named && !is_stored, is_stored)
                 }
             };
             let mut holders = if is_lost { vec![] } else { vec![holder] };

@@ -154,7 +154,7 @@ impl Instructions {
             if let [first, .., last] = named[..]
                 && (rule.range || to.contains('-'))
             {
-                named.extend(first..last);
+                named.extend(self.registers.between(first, last));
             }
             named.extend(named.last().filter(|_| rule.pair).map(|cell| cell + 1));
             effect.writes.extend(named.into_iter().chain(self.registers.in_text(&rule.also)));

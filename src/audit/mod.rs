@@ -83,7 +83,7 @@ impl Auditor {
                 step.text() == link::NOT_DECODED
                     && self.instructions.harmless.first(&step.instruction).is_none()
             }),
-            faults: self.faults(index, &reach, is_stencil),
+            faults: self.faults(index, reach, is_stencil),
         };
         let is_continuation = |name: &str| self.suite().is_continuation(name);
         let code = report::Code {
@@ -104,7 +104,8 @@ impl Auditor {
             true => self.faults_of_stencil(index),
             false => self.faults_of_routine(index),
         };
-        let all = self.summary(index).faults.iter().chain(&as_a_whole).chain(&reach.faults);
+        let reached = reach.faults.iter().map(|&it| self.fault(it));
+        let all = self.summary(index).faults.iter().chain(&as_a_whole).chain(reached);
         // A routine has no continuation, whatever it calls.
         let all = all.filter(|flaw| is_stencil || flaw.kind != Kind::TailCall);
         let all = all.unique_by(|flaw| (flaw.kind, &flaw.subject));

@@ -1,5 +1,7 @@
 //! The names of an instruction set's registers, and which of them overlap.
 
+use std::ops::Range;
+
 use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 use serde::Deserialize;
@@ -21,11 +23,15 @@ pub struct Bank {
     aliases: IndexMap<String, usize>,
 }
 
-pub struct Registers(FxHashMap<String, Vec<Cell>>);
+pub struct Registers {
+    cells: FxHashMap<String, Vec<Cell>>,
+    banks: Vec<Range<Cell>>,
+}
 
 impl Registers {
     pub fn new(banks: &[Bank]) -> Self {
         let (mut cells, mut first) = (FxHashMap::<_, Vec<_>>::default(), 0);
+        let mut ranges = vec![];
         for Bank { count, names, rows, aliases } in banks {
             let mut add = |name: &str, i| cells.entry(name.into()).or_default().push(first + i);
             for i in 0..*count {
@@ -38,20 +44,28 @@ impl Registers {
             }
             rows.iter().flat_map(|row| row.split(' ').zip(0..)).for_each(|(name, i)| add(name, i));
             aliases.iter().for_each(|(name, &i)| add(name, i));
+            ranges.push(first..first + count);
             first += count;
         }
-        Self(cells)
+        Self { cells, banks: ranges }
     }
 
     /// Of a register as a user may write it: in capitals, and with or without the assembler's sign.
     pub fn named(&self, name: &str) -> Option<&[Cell]> {
         let name = name.trim_start_matches(['%', '$']).to_lowercase();
-        ["", "%", "$"].iter().find_map(|sign| Some(&**self.0.get(&format!("{sign}{name}"))?))
+        ["", "%", "$"].iter().find_map(|sign| Some(&**self.cells.get(&format!("{sign}{name}"))?))
+    }
+
+    /// From `first` up to `last`, which may wrap around the end of their bank.
+    pub fn between(&self, first: Cell, last: Cell) -> impl Iterator<Item = Cell> {
+        let bank =
+            self.banks.iter().find(|bank| bank.contains(&first)).cloned().unwrap_or_default();
+        (first..bank.end).chain(bank.start..first).take_while(move |&cell| cell != last)
     }
 
     /// Of all the registers in a piece of disassembly.
     pub fn in_text<'a>(&'a self, text: &'a str) -> impl Iterator<Item = Cell> + 'a {
         let words = text.split(|it: char| !it.is_ascii_alphanumeric() && !"%$".contains(it));
-        words.filter_map(|word| self.0.get(word)).flatten().copied()
+        words.filter_map(|word| self.cells.get(word)).flatten().copied()
     }
 }

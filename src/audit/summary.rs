@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
+use super::body::Step;
 use super::{Auditor, checks};
 use crate::link::{Link, Referent};
 use crate::report::Flaw;
@@ -31,11 +32,9 @@ impl Auditor {
             let links = fragment.links.iter().filter(|link| test(&link.referent));
             links.map(|link| &*link.symbol).unique().map(Arc::from).collect()
         };
-        let linked = fragment.links.iter().filter_map(Link::fragment);
-        let unlinked = self.body(index).steps.iter().filter_map(|it| self.neighbour(index, it));
         let types = fragment.links.iter().map(|link| &*link.relocation);
         Summary {
-            neighbours: linked.chain(unlinked).filter(|&it| it != index).unique().collect(),
+            neighbours: self.neighbours(index).collect(),
             section: kind_of_section(fragment.section.name()).into(),
             relocation_types: types.unique().map(Arc::from).collect(),
             imports: symbols(|it| matches!(it, Referent::Import | Referent::Undefined(_))),
@@ -47,8 +46,15 @@ impl Auditor {
         }
     }
 
+    pub(super) fn neighbours(&self, index: usize) -> impl Iterator<Item = usize> {
+        let linked = self.graph.fragments[index].links.iter().filter_map(Link::fragment);
+        let unlinked =
+            self.body(index).steps.iter().filter_map(move |it| self.neighbour(index, it));
+        linked.chain(unlinked).filter(move |&it| it != index).unique()
+    }
+
     /// The other fragment of its section that an instruction names without a relocation.
-    pub(super) fn neighbour(&self, index: usize, step: &super::body::Step) -> Option<usize> {
+    pub(super) fn neighbour(&self, index: usize, step: &Step) -> Option<usize> {
         let fragment = &self.graph.fragments[index];
         let is_elsewhere = |offset: &u64| {
             !(fragment.extent.start..fragment.limit).contains(offset)

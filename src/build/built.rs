@@ -68,16 +68,13 @@ impl BuiltCode {
                 (case.symbols[symbol].name.clone(), slot)
             })
             .collect();
-        let stencils: FxHashSet<_> = objects.iter().filter_map(|object| object.stencil()).collect();
-        let functions = objects.iter().flat_map(|object| object.functions());
-        let helpers = suite.cases.iter().flat_map(|case| case.twin.iter().chain(case.setup()));
-        let helpers: FxHashSet<_> = helpers.map(|it| &*it.name).collect();
-        let without_case = functions.filter(|name| {
-            !slots.contains_key(*name)
-                && (stencils.contains(name) || !suite.is_hole(name))
-                && !helpers.contains(name)
-        });
-        let without_case: Vec<String> = without_case.map(Into::into).sorted().dedup().collect();
+        let without_case = functions_without_case(&objects, suite, |name| slots.contains_key(name));
+        let setups: FxHashSet<_> =
+            suite.cases.iter().flat_map(|it| it.setup()).map(|it| &it.name).collect();
+        // No case can name a function that has C++ linkage.
+        let untested =
+            without_case.iter().filter(|it| !it.starts_with(MANGLED) && !setups.contains(it));
+        let untested = untested.cloned().collect();
         let all_objects = objects.clone();
         let linker = Linker::new(target.isa, objects, loader.libraries(&files.libraries, suite)?)?;
         let contract = suite.contract.clone();
@@ -95,12 +92,7 @@ impl BuiltCode {
             compiler: tool.transpose()?,
             objects: listed,
             not_selected: slots.keys().filter(|name| linker.defines(name)).cloned().collect(),
-            // No case can name a function that has C++ linkage.
-            without_case: without_case
-                .iter()
-                .filter(|it| !it.starts_with(MANGLED))
-                .cloned()
-                .collect(),
+            without_case: untested,
             ..Build::default()
         };
         let mut built = Self {
@@ -207,4 +199,20 @@ impl BuiltCode {
                 .map_or(fault, |it| it.fault.clone())
         }))
     }
+}
+
+/// Sorted. Twins are not under test, nor is a function that only stands in for a case's hole.
+fn functions_without_case(
+    objects: &[Arc<Object>],
+    suite: &Suite,
+    has_case: impl Fn(&str) -> bool,
+) -> Vec<String> {
+    let symbols = suite.cases.iter().flat_map(|case| &case.symbols);
+    let twins = suite.cases.iter().flat_map(|case| &case.twin).map(|twin| &twin.name);
+    let others: FxHashSet<&str> =
+        symbols.flat_map(Symbol::hole_names).chain(twins).map(|it| &**it).collect();
+    let functions =
+        objects.iter().flat_map(|object| object.functions()).filter(|it| !others.contains(it));
+    let all = functions.chain(objects.iter().filter_map(|object| object.stencil()));
+    all.filter(|name| !has_case(name)).map(Into::into).sorted().dedup().collect()
 }

@@ -98,8 +98,13 @@ impl Execution<'_> {
             Ok(reading) => reading.code,
             Err(fault) => return self.unbuilt(scheduled, fault),
         };
-        if self.schedule.options.audits {
-            built.check_unambiguous(&scheduled.symbol)?;
+        match built.check_unambiguous(&scheduled.symbol) {
+            // Among the programs of one build, each may have a `main`.
+            Err(error) if built.declared(&scheduled.symbol).is_none() => {
+                let reason = Some(error.root_cause().to_string());
+                return Ok(self.publish(scheduled, Trial { reason, ..self.blank(scheduled)? }));
+            }
+            checked => checked?,
         }
         let known = built.build.known_kinds(&self.schedule.rules, &scheduled.symbol);
         let failure = failure(code.faults().iter(), &known);

@@ -72,7 +72,9 @@ impl Linker {
     pub fn graph(&self, is_hole: &dyn Fn(&str) -> bool) -> Graph {
         let (functions, sections) = Default::default();
         let mut graph = Graph { fragments: vec![], functions, sections };
-        for name in self.objects.iter().flat_map(|object| object.functions()) {
+        for name in
+            self.objects.iter().flat_map(|object| object.functions().chain(object.stencil()))
+        {
             let fragment = self.root(name).and_then(|root| graph.function(root));
             graph.functions.extend(fragment.map(|fragment| (name.into(), fragment)));
         }

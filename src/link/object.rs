@@ -184,11 +184,11 @@ impl Object {
         self.comment.clone()
     }
 
-    /// The global symbols that it defines in code, and the stencil that it is.
+    /// The global symbols that it defines in code.
     pub fn functions(&self) -> impl Iterator<Item = &str> {
         let symbols = self.exports().map(|index| &self.symbols[index]);
         let functions = symbols.filter(|symbol| self.code_of(symbol).is_some());
-        functions.map(|symbol| symbol.name.as_str()).chain(self.stencil())
+        functions.map(|symbol| symbol.name.as_str())
     }
 
     /// Those of them that no other object may define.

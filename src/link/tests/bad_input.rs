@@ -109,6 +109,13 @@ fn exercise(isa: &'static Isa, object: Arc<Object>, libraries: Vec<Arc<Library>>
     object.check_compatible(&object).ok()?;
     object.functions().next()?;
     let linker = Linker::new(isa, vec![object.clone()], libraries).ok()?;
+    for fragment in linker.graph(&is_hole).fragments {
+        if fragment.section.access() == crate::link::Access::Code {
+            let listed: usize = fragment.listing().iter().map(|it| it.1.bytes.len()).sum();
+            assert_eq!(listed, fragment.extent.clone().count());
+            fragment.has_final_jump(&is_hole);
+        }
+    }
     let unit = linker.unit("f", &is_hole).ok()?;
     let listed: usize = unit.listing().iter().map(|line| line.bytes.len()).sum();
     assert_eq!(listed as u64, unit.size());

@@ -38,7 +38,7 @@ impl<'a> Comparison<'a> {
                 unseen.extend(symbols.map(|symbol| Unseen { target, toolchain, symbol, why }));
             }
         }
-        for trial in self.new.trials.iter().filter(|it| !NO_FUNCTIONS.contains(&&*it.family)) {
+        for trial in self.new.all().filter(|it| !NO_FUNCTIONS.contains(&&*it.family)) {
             let Trial { target, toolchain, symbol, .. } = trial;
             let why = match trial.status {
                 Status::Skip => "skipped",

@@ -103,7 +103,7 @@ fn every_example_in_the_manual_loads() {
         _ if example.contains("\ncases:") => load("format: 1", example).unwrap().cases.len(),
         _ => load(example, SCALE).unwrap().allow.len(),
     });
-    assert_eq!(counts.collect_vec(), [2, 1, 1, 6]);
+    assert_eq!(counts.collect_vec(), [2, 1, 1, 1, 1, 6]);
 }
 
 #[test]

@@ -29,6 +29,7 @@ pub(super) fn comparison(document: &Document, symbols: &[Versions]) -> Result<St
     #[derive(Serialize)]
     struct Changed {
         name: String,
+        only_read: bool,
         sizes: [u64; 2],
         instructions: Option<(f64, f64)>,
     }
@@ -42,7 +43,9 @@ pub(super) fn comparison(document: &Document, symbols: &[Versions]) -> Result<St
         let differs = !text.is_empty()
             || before.size != after.size
             || instructions.is_some_and(|(old, new)| old != new);
-        differs.then(|| (Changed { name: new.name(), sizes, instructions }, text))
+        differs.then(|| {
+            (Changed { name: new.name(), only_read: new.only_read, sizes, instructions }, text)
+        })
     });
     let (changed, diffs): (Vec<_>, Vec<_>) = changed.unzip();
     page("stencilcheck", include_str!("templates/comparison.js"), &(document, changed), &diffs)

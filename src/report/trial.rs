@@ -222,18 +222,24 @@ impl Trial {
     }
 
     /// The same for the failures that are most likely one fault, on any target.
-    pub fn cause(&self) -> Option<(Kind, Option<&str>)> {
-        let Failure { kind, message, .. } = self.failure.as_ref()?;
-        let subject = match kind {
+    pub fn cause(&self) -> Option<Vec<(Kind, &str)>> {
+        let Failure { kind, message, replay, .. } = self.failure.as_ref()?;
+        let structure = self.code.as_ref().and_then(|code| code.structure.as_ref());
+        let flaws = structure.map_or(&[][..], |structure| &structure.faults);
+        let subjects = match kind {
             // After the compiler's name, the first line names the source.
-            Kind::Compile => message.lines().next().and_then(|it| Some(it.split_once(' ')?.1)),
-            // One flag loses the jump of every stencil.
-            Kind::TailCall => None,
-            _ if self.case_hash.is_empty() => Some(self.symbol.as_str()),
+            Kind::Compile => vec![(*kind, message.lines().next()?.split_once(' ')?.1)],
+            // All functions that need one missing symbol, say.
+            _ if replay.is_none() && flaws.iter().any(|flaw| flaw.kind == *kind) => {
+                flaws.iter().map(|flaw| (flaw.kind, &*flaw.subject)).collect()
+            }
+            _ if self.case_hash.is_empty() => vec![(*kind, &*self.symbol)],
             // A stencil fails with the routine that it calls, and they have one case.
-            _ => Some(self.case_hash.as_str()),
+            _ => vec![(*kind, &*self.case_hash)],
         };
-        Some((*kind, subject))
+        // One flag loses the jump of every stencil.
+        let general = |(kind, subject)| (kind, if kind == Kind::TailCall { "" } else { subject });
+        Some(subjects.into_iter().map(general).unique().collect())
     }
 
     /// Whether it failed before any input could run, or before it could be read.

@@ -60,6 +60,21 @@ fn failures_are_grouped_by_fault_and_known_ones_counted_apart() {
 }
 
 #[test]
+fn functions_that_were_only_read_are_shown_with_their_facts() {
+    let folder = routines();
+    let calls = |name| format!("int {name}(int n) {{ return n > 3 ? missing(n) : 7; }}");
+    let extra = format!("int missing(int); {}{}", calls("first"), calls("second"));
+    folder.write("extra.c", extra + "int twice(int n) { return 2 * n; }");
+    let code = "--target arm64 --source sum.c --source extra.c --cases 50";
+    folder.run(&format!("upgrade gcc gcc {code} --new-cflag=-O0 --out up")).exits(1);
+    let link = "trial=arm64::gcc::first";
+    browse(&folder, "up/old/index.html", link, include_str!("fixtures/only_read.js"));
+    let script = r#"async function use() { return texts("dialog dd, dialog p").join("|"); }"#;
+    let facts = browse(&folder, "up/comparison.html", link, script);
+    assert!(facts.contains("it was only read") && facts.contains("frame pointer"), "{facts}");
+}
+
+#[test]
 fn the_comparison_filters_sorts_and_shows_diffs() {
     let folder = routines();
     let code = "--target arm64 --source sum.c --source max.c --cases 50";

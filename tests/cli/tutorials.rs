@@ -9,6 +9,11 @@ use std::process::Command;
 use crate::common::{Folder, Outcome};
 
 #[test]
+fn a_set_of_stencils() {
+    follow(include_str!("../../docs/tutorial-stencils.md"));
+}
+
+#[test]
 fn a_kernel_library() {
     follow(include_str!("../../docs/tutorial-kernels.md"));
 }

@@ -8,13 +8,14 @@ changed.forEach((trial, index) => {
   const slowdown = instructions && growth(instructions);
   Object.assign(trial, { index, before, after, bytes: after - before, share: growth(sizes), slowdown });
 });
+const sections = blocks.filter(({ block }) => block === "section");
 const changedNames = new Set(changed.map(({ name }) => name));
 
 const signed = (options) => new Intl.NumberFormat("en", { signDisplay: "exceptZero", ...options }).format;
 const [inBytes, inPercent] = [signed({}), signed({ style: "percent", maximumFractionDigits: 1 })];
 let diffs;
 
-function describeChange({ name, index, sizes, bytes, share, instructions, slowdown }) {
+function describeChange({ name, only_read, index, sizes, bytes, share, instructions, slowdown }) {
   const text = (diffs ??= embedded("deferred"))[index];
   const tones = { "-": "fail", "+": "pass" };
   const lines = text.trimEnd().split("\n").map((line) => el(`span.${tones[line[0]] ?? "muted"}`, {}, line + "\n"));
@@ -24,7 +25,10 @@ function describeChange({ name, index, sizes, bytes, share, instructions, slowdo
     facts({
       "Code size": `${fromTo(sizes)} bytes (${inBytes(bytes)}, ${inPercent(share)})`,
       Instructions: instructions && `${fromTo(instructions)} for an input (${inPercent(slowdown)})`,
+      Inputs: only_read && "none: it was only read",
     }),
+    sections.flatMap(({ title, status, items }) => items.filter(({ names }) => names.includes(name)).map(({ text }) =>
+      el("p", {}, el(`strong.${status ?? "plain"}`, {}, title.split(" (")[0]), " ", text))),
     text ? el("pre.diff", {}, lines) : el("p.muted", {}, "The reports hold no differing instructions in this symbol's own code."),
   ];
 }
@@ -41,9 +45,8 @@ function showItem({ text, names, detail }) {
 }
 
 function codeTable(shown) {
-  const plain = (field, format) => ({ [field]: value }) => el("td", {}, value != null && format(value));
   return sortedTable("Changed code", shown, {
-    name: ["Symbol", (trial) => el("td", {}, link(trial))],
+    name: ["Symbol", (trial) => el("td", {}, link(trial), trial.only_read && el("span.muted", {}, " only read"))],
     bytes: ["Bytes", plain("bytes", inBytes)],
     share: ["Percent", plain("share", inPercent)],
     before: ["Old size", plain("before", number)],
@@ -57,12 +60,12 @@ const results = el("div");
 function showResults() {
   const matches = matcher(setting("name"));
   const passes = (name) => matches({ name, symbol: name.split("::").pop() });
-  const sections = blocks.filter(({ block }) => block === "section").map(({ title, status, items }) => {
+  const findings = sections.map(({ title, status, items }) => {
     const shown = items.map((item) => ({ ...item, names: item.names.filter(passes) })).filter((it) => it.names.length);
     return shown.length > 0 && el("section", {}, el(`h2.${status ?? "plain"}`, {}, title), list(shown, 8, showItem));
   });
   const trials = changed.filter(({ name }) => passes(name));
-  results.replaceChildren(...[...sections, trials.length > 0 && codeTable(trials)].filter(Boolean));
+  results.replaceChildren(...[...findings, trials.length > 0 && codeTable(trials)].filter(Boolean));
 }
 
 const verdict = blocks.find(({ block }) => block === "verdict");

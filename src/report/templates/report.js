@@ -1,12 +1,17 @@
 
 // The page of a run. Each section shows the trials that pass the filters.
 
-const { version, finished, totals, builds, trials } = embedded("data");
+const { version, finished, totals, builds, trials: judged, read } = embedded("data");
+// A run also reads the functions that have no case. They do not decide its verdict.
+const trials = [...judged, ...read.map((trial) => ({ ...trial, status: "read" }))];
 for (const trial of trials) {
   trial.build = `${trial.target}::${trial.toolchain}`;
   trial.name = `${trial.build}::${trial.symbol}`;
   trial.kind = trial.failure?.kind;
   trial.severity = -Object.keys(STATUSES).indexOf(trial.status);
+  trial.conditions = trial.structure?.conditional_branches;
+  trial.jumps = trial.structure?.indirect_jumps;
+  if (trial.only_read) trial.inputs = null;
   trial.coverage = trial.branches?.total ? trial.branches.reached / trial.branches.total : null;
 }
 const distinct = (items, field) => [...new Set(items.map((item) => item[field]))].filter(Boolean).sort();
@@ -42,7 +47,7 @@ const MEASURES = {
   size: { label: "largest code, in bytes", format: whole, heat: relative },
   stack: { label: "deepest stack, in bytes", format: whole, heat: relative },
 };
-const shades = Object.entries(MEASURES).map(([field, { label }]) => [field, label]);
+const shades = Object.entries(MEASURES).filter(([field]) => anyHas(trials, field)).map(([field, { label }]) => [field, label]);
 const shade = select("colour", [["", "status"], ...shades]);
 
 function matrixCell(cell, most) {
@@ -55,7 +60,7 @@ function matrixCell(cell, most) {
   };
   const status = Object.keys(STATUSES).find((status) => withStatus(cell, status).length > 0);
   if (!shade.value) {
-    const count = status === "pass" ? cell.length : `${withStatus(cell, status).length}/${cell.length} ${status}`;
+    const count = status === "pass" ? withStatus(cell, status).length : `${withStatus(cell, status).length}/${cell.length} ${status}`;
     return el("td", {}, el(`button.${status}`, properties, count));
   }
   if (cell.every((trial) => trial[shade.value] == null)) return el("td", {}, el(`button.${status}`, properties, "–"));
@@ -118,13 +123,15 @@ function table(shown) {
   return sortedTable("Trials", shown, {
     name: ["Trial", (trial) => el("td", {}, link(trial))],
     severity: ["Status", (trial) => el("td", {}, badge(trial.status))],
-    inputs: ["Inputs", (trial) => el("td", {}, number(trial.inputs))],
+    inputs: ["Inputs", plain("inputs", number)],
     error: ["Error / bound", measure("error")],
     coverage: ["Coverage", measure("coverage")],
     instructions: ["Instructions", measure("instructions")],
     size: ["Code bytes", measure("size")],
     total: ["With all it reaches", measure("total")],
     stack: ["Stack bytes", measure("stack")],
+    conditions: ["Branches", measure("conditions")],
+    jumps: ["Indirect jumps", measure("jumps")],
   }, "severity");
 }
 
@@ -152,7 +159,8 @@ function showResults() {
   const shown = filtered();
   const sections = [
     faults(withStatus(shown, "fail"), "distinct fault", 2), matrix(shown),
-    faults(withStatus(shown, "xfail"), "known fault", 0), errors(shown), table(shown), tools(shown),
+    faults(withStatus(shown, "xfail"), "known fault", 0),
+    faults(withStatus(shown, "read").filter((trial) => trial.failure), "audit finding", 0), errors(shown), table(shown), tools(shown),
   ];
   results.replaceChildren(...(shown.length > 0 ? sections.filter(Boolean) : [section("No trial matches")]));
 }

@@ -4,8 +4,11 @@
 // Fills the table in the current order. Its headings stay, and so does the focus.
 let sortTable = () => {};
 
-// `columns` has, by field, a title and what makes an item's cell.
-function sortedTable(title, items, columns, usualOrder) {
+const anyHas = (items, field) => items.some((item) => item[field] != null);
+
+// `offered` has, by field, a column's title and what makes an item's cell. Empty columns are left out.
+function sortedTable(title, items, offered, usualOrder) {
+  const columns = Object.fromEntries(Object.entries(offered).filter(([field]) => anyHas(items, field)));
   const order = () => setting("sort") || usualOrder;
   const headings = Object.entries(columns).map(([field, [title]]) => el("th", {},
     el("button.link", { onclick: () => go({ sort: order() === field ? `-${field}` : field }) }, title)));
@@ -29,6 +32,8 @@ function sortedTable(title, items, columns, usualOrder) {
   const table = el("table.trials", {}, el("thead", {}, el("tr", {}, headings)), body);
   return section(`${title} (${number(items.length)})`, el("div.scroll", {}, table), footer);
 }
+
+const plain = (field, format) => ({ [field]: value }) => el("td", {}, value != null && format(value));
 
 // A column of numbers, each with a bar for its share of the greatest.
 function measured(items, field, format) {

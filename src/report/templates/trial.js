@@ -1,7 +1,7 @@
 
 // Everything about one trial.
 
-const STATUSES = { fail: "failed", xfail: "known to fail", skip: "skipped", pass: "passed" };
+const STATUSES = { fail: "failed", xfail: "known to fail", skip: "skipped", pass: "passed", read: "only read" };
 const badge = (status, text = status) => el(`span.badge.${status}`, {}, text);
 const bytes = (count) => (count == null ? null : `${number(count)} bytes`);
 
@@ -60,12 +60,28 @@ function exhaustion({ exhaustive, enumerated: { total, start, end, outside_contr
   return end - start < total ? `no: this shard has ${number(end - start)} of ${number(total)} inputs` : "no: it failed";
 }
 
+function structureFacts(structure) {
+  const others = structure.landing_pads - structure.starts_with_landing_pad;
+  return {
+    Section: structure.section,
+    "Sections it reaches": structure.sections.join(", "),
+    Holes: structure.holes.join(", "),
+    Imports: structure.imports.join(", "),
+    "Landing pads": [structure.starts_with_landing_pad && "at its start", others > 0 && `${others} within`]
+      .filter(Boolean).join(", "),
+    "Frame pointer": structure.sets_frame_pointer ? "is set up" : "is not set up",
+    "Conditional branches": number(structure.conditional_branches),
+    "Indirect jumps": number(structure.indirect_jumps),
+    "Not checked": structure.not_decoded && "it has instructions that no disassembler here knows",
+  };
+}
+
 function describeTrial(trial) {
   return [
     el("h2", {}, badge(trial.status), " ", el("code", {}, trial.name)),
     trial.failure ? showFailure(trial) : trial.reason && el("p", {}, trial.reason),
     facts({
-      Inputs: `${number(trial.inputs)} in ${ratio(trial.seconds)} s`,
+      Inputs: trial.only_read ? "none: it was only read" : `${number(trial.inputs)} in ${ratio(trial.seconds)} s`,
       Exhaustive: trial.enumerated && exhaustion(trial),
       Outputs: trial.error != null && `${number(trial.judged)} judged, ${number(trial.unjudged)} unjudged`,
       "Worst error": trial.error && `${ratio(trial.error)} of the bound`,
@@ -78,6 +94,7 @@ function describeTrial(trial) {
       "Final jump": trial.droppable != null && (trial.droppable ? "can be dropped" : "cannot be dropped"),
       "Relocation types": trial.relocations?.join(", "),
       "Support symbols": trial.support?.join(", "),
+      ...(trial.structure && structureFacts(trial.structure)),
     }),
     trial.error > 0 && [el("h3", {}, "Error against bound"), errorPlot([trial]), axis()],
     showUnreached(trial),

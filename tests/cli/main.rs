@@ -11,6 +11,7 @@ mod coverage;
 mod exhaustive;
 mod harness;
 mod library;
+mod links;
 mod machine;
 mod native;
 mod objects;

@@ -12,6 +12,7 @@ use crate::audit::Auditor;
 use crate::build::BuiltCode;
 use crate::case::Suite;
 use crate::guest::{Conventions, Platform};
+use crate::kind::Kind;
 use crate::toolchain::{Compiler, Missing, Pair, Program, Tools, Toolset};
 use crate::trial::Testbed;
 
@@ -24,6 +25,8 @@ pub struct Configuration {
     pub toolchain: String,
     /// Set only under `--skip-missing`.
     pub missing: Option<Missing>,
+    /// If so, a shard that only skips its trials builds it too, since `merge` compares the builds.
+    pub runs_in_a_shard: bool,
     pub code: Option<Arc<BuiltCode>>,
     /// Absent too where nothing would look at what it reads.
     pub auditor: Option<Auditor>,
@@ -54,6 +57,15 @@ impl Configuration {
         }
     }
 
+    /// Whether an audit would find this kind of fault in the symbol, also if the run reads nothing.
+    pub(super) fn has_flaw(&self, symbol: &str, kind: Kind) -> bool {
+        let finds = |auditor: &Auditor| {
+            auditor.read(symbol).is_some_and(|it| it.code.faults().iter().any(|it| it.kind == kind))
+        };
+        let anew = || Auditor::new(&self.pair.target, self.code.clone()?).ok();
+        self.auditor.as_ref().map_or_else(|| anew().as_ref().is_some_and(finds), finds)
+    }
+
     /// Whether a trial's name can contain the filter, whatever its symbol.
     fn may_match(&self, filter: &str) -> bool {
         let name = self.name();
@@ -72,7 +84,15 @@ impl Configuration {
         let configuration = |mut pair: Pair| {
             pair.builds_cxx = options.code.has_cxx(suite, &pair);
             let toolchain = if is_prebuilt { PREBUILT.into() } else { pair.toolchain.name.clone() };
-            Self { pair, toolchain, missing: None, code: None, auditor: None, testbed: None }
+            Self {
+                pair,
+                toolchain,
+                missing: None,
+                runs_in_a_shard: false,
+                code: None,
+                auditor: None,
+                testbed: None,
+            }
         };
         let pairs = options.pairs(&catalog, suite)?;
         let mut configurations =

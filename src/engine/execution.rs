@@ -72,20 +72,19 @@ impl Schedule {
             false => Regressions::load(&self.workload)?,
         };
         let Self { trials, options, workload, configurations, workers, .. } = self;
-        let is_used =
-            |index| trials.iter().any(|it| it.configuration == index && it.skip.is_none());
-        let used = configurations.iter_mut().enumerate().filter(|(index, _)| is_used(*index));
+        let used = configurations.iter_mut().enumerate().filter(|(index, configuration)| {
+            let mut own = trials.iter().filter(|trial| trial.configuration == *index);
+            own.any(|trial| trial.skip.is_none() || configuration.runs_in_a_shard)
+        });
         let used = used.map(|(_, configuration)| configuration).collect_vec();
         workers.install(|| Configuration::build(used.into_iter(), options, &workload.suite))?;
         self.check_tracers()?;
         self.trials.extend(self.further_readings().collect_vec());
-        let cases = self.running().filter_map(Scheduled::case).unique();
-        let chained = self.running().flat_map(|trial| match &trial.task {
-            Task::Chains(stencils) => &stencils[..],
-            _ => &[],
+        let called = self.running().filter(|it| !it.symbols().is_empty()).flat_map(|trial| {
+            let case = trial.case().map(|case| &self.workload.oracles[case].case);
+            trial.symbols().iter().chain(regressions.symbols(case))
         });
-        let oracles = cases.map(|case| Ok(&self.workload.oracles[case]));
-        self.build_twins(oracles.chain(chained.map(|it| self.workload.oracle(it))).try_collect()?)?;
+        self.build_twins(called)?;
 
         let run =
             Execution { schedule: self, replay, verdicts: Mutex::default(), observer, regressions };
@@ -95,6 +94,17 @@ impl Schedule {
             report.write(out)?;
         }
         Ok(report)
+    }
+}
+
+impl Scheduled {
+    /// Those that it runs.
+    pub(super) fn symbols(&self) -> &[String] {
+        match &self.task {
+            Task::Case(_) => std::slice::from_ref(&self.symbol),
+            Task::Chains(stencils) => stencils,
+            Task::Source(_) | Task::Read => &[],
+        }
     }
 }
 

@@ -1,5 +1,7 @@
 //! Tells the whole story of a failure, and saves its input.
 
+use std::iter::repeat;
+
 use anyhow::{Error, Result, anyhow};
 use itertools::Itertools;
 
@@ -83,12 +85,17 @@ impl Execution<'_> {
     pub(super) fn with_twin_input(&self, error: Error) -> Error {
         let Some(found) = error.downcast_ref::<TwinFault>() else { return error };
         let tell = || {
-            let symbol = &found.input.case().symbols[0].name;
+            let symbols = &found.input.case().symbols;
+            // The replay stops at the twin, but only on a target whose code has the symbol.
+            let called =
+                || self.schedule.running().flat_map(|it| it.symbols().iter().zip(repeat(it)));
+            let own = called().find(|(name, _)| symbols.iter().any(|it| it.name == **name));
+            let (symbol, trial) = own
+                .or_else(|| Some((&symbols[0].name, called().next()?.1)))
+                .expect("a trial has run");
             let twin = self.schedule.workload.oracle(symbol)?.twin().expect("it has just run");
             let smallest = twin.shrink(found.clone());
             let scenario = Scenario::of_input(symbol, smallest.input.clone());
-            // Any target serves for the replay, which stops at the twin.
-            let trial = self.schedule.running().next().expect("a trial has run");
             let trial = Scheduled { name: format!("twin::{symbol}"), ..trial.clone() };
             let (_, command) = self.save(&trial, &scenario, smallest.fault.kind)?;
             Ok(anyhow!("{smallest}\n{command}"))

@@ -166,18 +166,17 @@ impl<'a> Execution<'a> {
 
     pub(super) fn publish(&self, scheduled: &Scheduled, mut trial: Trial) -> Trial {
         let configuration = &self.schedule.configurations[scheduled.configuration];
-        let testbed = configuration.testbed.as_ref();
+        let testbed =
+            configuration.testbed.as_ref().filter(|_| !matches!(scheduled.task, Task::Read));
         if let Some(build) = configuration.described() {
-            // A rule may be there for a fault that only an audit fails on.
-            let read = trial.code.iter().flat_map(Code::faults).map(|it| it.kind).collect_vec();
-            let finds = |kind: Kind| match (
-                kind,
-                testbed.filter(|_| !matches!(scheduled.task, Task::Read)),
-            ) {
+            let finds = |kind: Kind| match (kind, testbed) {
                 (_, None) => self.schedule.reading_finds(scheduled, kind),
-                _ if read.contains(&kind) => false,
                 (Kind::Coverage, _) => self.schedule.options.min_coverage.is_some(),
-                (_, Some(testbed)) => testbed.platform.is_traced() || !kind.may_need_tracer(),
+                // A rule may be there for a fault that only an audit fails on.
+                (_, Some(testbed)) => {
+                    (testbed.platform.is_traced() || !kind.may_need_tracer())
+                        && !configuration.has_flaw(&scheduled.symbol, kind)
+                }
             };
             trial.apply(&self.schedule.rules, build, finds);
         }

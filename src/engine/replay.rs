@@ -102,8 +102,7 @@ impl Replay {
                 configuration.name()
             );
         }
-        let oracles = scenario.symbols().map(|symbol| schedule.workload.oracle(symbol));
-        schedule.build_twins(oracles.try_collect()?)?;
+        schedule.build_twins(scenario.symbols())?;
         Ok(Self { schedule, scenario, kind: saved.kind, gdb })
     }
 

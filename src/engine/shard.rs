@@ -73,6 +73,9 @@ impl Schedule {
         let options = options.chain([format!("cases {}", short_hash(&cases))]);
         let names = self.trials.iter().map(|trial| trial.name.clone());
         self.shard = Some(Shard::new(slice.index, slice.count, names, options.collect()));
+        for trial in self.trials.iter().filter(|trial| trial.skip.is_none()) {
+            self.configurations[trial.configuration].runs_in_a_shard = true;
+        }
         self.trials.retain_mut(|trial| match (part(trial), &mut trial.enumerated) {
             (Some(part), Some(enumerated)) => {
                 (enumerated.start, enumerated.end) = (part.start, part.end);

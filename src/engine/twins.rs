@@ -20,8 +20,10 @@ const FLAGS: [&str; 3] = ["-ffp-contract=off", "-ffunction-sections", "-fdata-se
 const ROOM_FOR_SYMBOLS: u64 = 1 << 16;
 
 impl Schedule {
-    /// Gives each of these cases its twin, if it has one.
-    pub(super) fn build_twins(&self, mut oracles: Vec<&Oracle>) -> Result<()> {
+    /// Gives the case of each of these symbols its twin, if it has one.
+    pub(super) fn build_twins<'a>(&self, symbols: impl Iterator<Item = &'a String>) -> Result<()> {
+        let mut oracles: Vec<_> =
+            symbols.unique().map(|it| self.workload.oracle(it)).try_collect()?;
         oracles.retain(|oracle| oracle.case.twin.is_some());
         let Some(first) = oracles.first() else { return Ok(()) };
         let place = |case: &Case| format!("{case}: cannot build its twin");

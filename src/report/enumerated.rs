@@ -8,7 +8,6 @@ use serde::{Deserialize, Serialize};
 
 use super::trial::Expectation;
 use super::{Status, Trial};
-use crate::kind::Kind;
 
 /// Which of all the inputs of its case a trial was to get.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -60,7 +59,8 @@ pub(super) fn join<T>(mut parts: Vec<(T, Trial)>) -> Result<(T, Trial)> {
     // One run meets the listed inputs first, and then those of the search, which the first part has.
     // A known failure does not end it, and any other does.
     let failures = parts.iter().enumerate().filter_map(|(index, (_, part))| {
-        let failure = part.failure.as_ref().filter(|it| it.kind != Kind::Coverage)?;
+        // With a digest, its inputs conformed: it fails for its coverage, or for what was read.
+        let failure = part.failure.as_ref().filter(|_| part.digest.is_none())?;
         Some((part.status != Status::Fail, part.searched > 0 && failure.input.is_none(), index))
     });
     let first = failures.min();

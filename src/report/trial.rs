@@ -224,8 +224,7 @@ impl Trial {
     /// The same for the failures that are most likely one fault, on any target.
     pub fn cause(&self) -> Option<Vec<(Kind, &str)>> {
         let Failure { kind, message, replay, .. } = self.failure.as_ref()?;
-        let structure = self.code.as_ref().and_then(|code| code.structure.as_ref());
-        let flaws = structure.map_or(&[][..], |structure| &structure.faults);
+        let flaws = self.code.as_ref().map_or(&[][..], Code::faults);
         let subjects = match kind {
             // After the compiler's name, the first line names the source.
             Kind::Compile => vec![(*kind, message.lines().next()?.split_once(' ')?.1)],

@@ -8,6 +8,7 @@ use itertools::Itertools;
 
 use super::{Saved, Scenario, Source, Tally, Workload};
 use crate::call::Plan;
+use crate::case::Case;
 use crate::kind::Kind;
 use crate::trial::Testbed;
 use crate::yaml;
@@ -34,7 +35,7 @@ impl Regressions {
         known: &[Kind],
     ) -> Result<Tally> {
         let mut tally = Tally::default();
-        for (path, scenario) in self.of(plan) {
+        for (path, scenario) in self.of(plan.map(|plan| &plan.case)) {
             let mut scenario = scenario.clone();
             if let Some(plan) = plan {
                 // An input that broke a routine is worth giving to its stencil, and the reverse.
@@ -65,9 +66,14 @@ impl Regressions {
         Ok(tally)
     }
 
-    fn of(&self, plan: Option<&Plan>) -> impl Iterator<Item = &(PathBuf, Scenario)> {
-        self.0.iter().filter(move |(_, scenario)| match (&scenario.call.steps[..], plan) {
-            ([only], Some(plan)) => Arc::ptr_eq(only.input.case(), &plan.case),
+    /// All that those of a case call, or else those of chains. Some may belong to other cases.
+    pub fn symbols(&self, case: Option<&Arc<Case>>) -> impl Iterator<Item = &String> {
+        self.of(case).flat_map(|(_, scenario)| scenario.symbols())
+    }
+
+    fn of(&self, case: Option<&Arc<Case>>) -> impl Iterator<Item = &(PathBuf, Scenario)> {
+        self.0.iter().filter(move |(_, scenario)| match (&scenario.call.steps[..], case) {
+            ([only], Some(case)) => Arc::ptr_eq(only.input.case(), case),
             ([_, _, ..], None) => true,
             _ => false,
         })

@@ -73,6 +73,31 @@ fn every_shard_has_something_to_run() {
 }
 
 #[test]
+fn a_shard_that_only_skips_a_target_merges_with_one_that_runs_it() {
+    let folder = Folder::new();
+    let run = "run aux_arr_det aux_arr_sum_int --target x86,arm64,armv7 --class singular --cases 9";
+    for index in 1..=2 {
+        folder.run(&format!("{run} --shard {index}/2 --out {index}")).exits(0);
+    }
+    folder.run("merge 1 2 --out out").exits(0).says("3 passed, 0 failed, 3 skipped");
+}
+
+#[test]
+fn a_rule_for_what_only_an_audit_finds_holds_with_and_without_a_report() {
+    let folder = Folder::new();
+    let code = "void result_int_int(int, int);
+        __attribute__((noinline)) static int sum(unsigned a, unsigned b) { return a + b; }
+        void add_int_int(int a, int b) { result_int_int(sum(a, b), b); }";
+    let rules = "format: 1\nknown_failures: [{symbol: add_int_int, kind: relocation, reason: old}]";
+    folder.write("add.c", code).write("known.yaml", rules);
+    let options = "add_int_int --target x86_64 --source add.c --known-failures known.yaml";
+    for command in ["audit", "run --cases 9", "run --cases 9 --out out"] {
+        folder.run(&format!("{command} {options} --cflag=-fno-function-sections")).exits(0);
+        folder.run(&format!("{command} {options}")).exits(i32::from(command != "audit"));
+    }
+}
+
+#[test]
 fn upgrade_runs_both_sides_and_compares() {
     let folder = routines();
     folder.write("sum.c", SUM.replace("return sum", "return sum + SLIP"));

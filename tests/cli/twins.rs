@@ -125,6 +125,32 @@ fn a_fault_of_the_twin_is_an_error_with_its_input() {
 }
 
 #[test]
+fn a_twins_fault_is_saved_for_a_symbol_that_the_code_has() {
+    let case = r#"name: mix, twin: "r = plain(a)", inputs: {a: int}, outputs: {r: int},
+        routine: "r = mix(a)", stencil: {name: "op(a)", continuation: "next(r)"}"#;
+    let folder = suite("int plain(int a) { __builtin_trap(); }", "", &[case.into()]);
+    for (symbol, code) in [
+        ("mix", "int mix(int a) { return a; }"),
+        ("op", "void next(int); void op(int a) { next(a); }"),
+    ] {
+        run(folder.write("own.c", code), "arm64 --source own.c").exits(2);
+        folder.run(&format!("replay out/failures/twin-{symbol}.yaml")).exits(2).says("[trap]");
+    }
+}
+
+#[test]
+fn a_saved_input_gets_the_twins_of_cases_that_are_not_selected() {
+    let source = each("copy", "y[i] = x[i]") + &each("other", "y[i] = -x[i]");
+    let folder = suite(&source, "", &[case("copy", "copy", ""), case("other", "other", "")]);
+    let steps = |symbol| {
+        format!("steps: [{{symbol: {symbol}, input: {{sizes: {{n: 0}}, operands: {{x: ''}}}}}}]")
+    };
+    let saved = format!("format: 1\n{}\nearlier: [{{{}}}]", steps("copy"), steps("other"));
+    run(folder.write("cases/regressions/after.yaml", saved), "arm64 copy --cases 9").exits(0);
+    assert_eq!(folder.trials("out")[0]["saved_inputs"].as_array().unwrap().len(), 1);
+}
+
+#[test]
 fn a_twin_that_cannot_be_had_is_named_with_the_fix() {
     let source = each("copy", "y[i] = x[i]");
     let refused = |source: &str, settings: &str, case: String, message: &str| {

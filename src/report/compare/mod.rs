@@ -110,7 +110,11 @@ pub fn compare<'a>(
     );
     // What conformed in the old run either still does, or is a regression.
     let olds = || comparison.pairs().filter_map(|pair| pair.old);
-    let is_all_read = olds().all(|old| old.only_read || !ran(old));
+    // Where the cases were all skipped, reading the other functions does not make up for them.
+    let is_all_read = comparison.pairings.iter().all(|pairing| {
+        let olds = || pairing.pairs.iter().filter_map(|pair| pair.old);
+        olds().all(|old| old.only_read) || !olds().any(ran)
+    });
     ensure!(
         olds().any(|old| if is_all_read {
             old.code.is_some()

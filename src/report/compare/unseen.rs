@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use itertools::Itertools;
 
-use super::Comparison;
+use super::{Comparison, ran};
 use crate::report::{Status, Trial};
 
 /// The families of the trials that are not named after a function.
@@ -20,7 +20,8 @@ pub(super) struct Unseen<'a> {
 impl<'a> Comparison<'a> {
     /// How many functions ran on some target, and how many others were read.
     pub(super) fn seen(&self) -> (usize, usize) {
-        let functions = || self.pairs().filter_map(|pair| pair.new).filter(|it| it.code.is_some());
+        let functions =
+            || self.pairs().filter_map(|pair| pair.new).filter(|it| ran(it) && it.code.is_some());
         let ran = functions().filter(|it| it.inputs > 0).unique_by(|it| &it.symbol).count();
         (ran, functions().unique_by(|it| &it.symbol).count() - ran)
     }

@@ -4,7 +4,7 @@ use super::samples::*;
 use crate::kind::Kind;
 use crate::report::compare::Topic;
 use crate::report::{
-    Coverage, Direction, Enumerated, Report, Thresholds, Trial, compare, enumerated, lcov,
+    Coverage, Direction, Enumerated, Report, Status, Thresholds, Trial, compare, enumerated, lcov,
 };
 
 /// Of branches on the lines 3 and 7, of which the first never ran.
@@ -67,7 +67,8 @@ fn a_lost_check_mends_nothing() {
 
 /// It failed on the input with this number, or else on one of the search.
 fn caught(name: &str, input: Option<u64>) -> Trial {
-    let mut trial = Trial { searched: u64::from(input.is_none()), ..failed(name, Kind::Value) };
+    let searched = u64::from(input.is_none());
+    let mut trial = Trial { searched, digest: None, ..failed(name, Kind::Value) };
     let failure = trial.failure.as_mut().unwrap();
     (failure.input, failure.input_hashes) = (input, vec!["hash".into()]);
     trial
@@ -80,13 +81,14 @@ fn what_the_search_found_is_not_fixed_by_a_search_that_finds_nothing() {
     assert_mentions(&headline(&old, &new), &["1 not known to be fixed"]);
 }
 
+fn part(start: u64, trial: Trial) -> (u64, Trial) {
+    let mut enumerated = Enumerated::all(2048);
+    (enumerated.start, enumerated.end) = (start, start + 1024);
+    (start, Trial { enumerated: Some(enumerated), ..trial })
+}
+
 #[test]
 fn a_listed_input_of_any_part_fails_before_one_of_the_search() {
-    let part = |start: u64, trial: Trial| {
-        let mut enumerated = Enumerated::all(2048);
-        (enumerated.start, enumerated.end) = (start, start + 1024);
-        (start, Trial { enumerated: Some(enumerated), ..trial })
-    };
     let name = "arm::gcc::dot";
     for (second, origin, inputs) in [(caught(name, Some(1040)), 1024, 33), (passed(name), 0, 1017)]
     {
@@ -94,4 +96,25 @@ fn a_listed_input_of_any_part_fails_before_one_of_the_search() {
         let (from, whole) = enumerated::join(parts).unwrap();
         assert_eq!((from, whole.inputs, whole.exhaustive), (origin, inputs, false));
     }
+}
+
+#[test]
+fn a_known_fault_that_was_read_hides_no_shortfall_of_the_first_part() {
+    let name = "arm::gcc::dot";
+    let parts = vec![part(0, failed(name, Kind::Coverage)), part(1024, known(name, Kind::Abi))];
+    let (_, whole) = enumerated::join(parts).unwrap();
+    assert_eq!((whole.status, whole.failure.unwrap().kind), (Status::Fail, Kind::Coverage));
+}
+
+#[test]
+fn reading_does_not_make_up_for_cases_that_were_all_skipped() {
+    let read = || Trial { only_read: true, inputs: 0, ..passed("arm::gcc::helper") };
+    let with = |name| {
+        let mut trials = [read(), skipped(name)];
+        code(&mut trials[0]).structure = Some(Default::default());
+        report(trials)
+    };
+    let (same, other) = (with("arm::gcc::dot"), with("mips::gcc::dot"));
+    assert_mentions(&refusal(compare(&same, &same, &Thresholds::default())), &["none passes"]);
+    assert_mentions(&headline(&other, &other), &["0 run, 1 only read"]);
 }

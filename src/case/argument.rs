@@ -4,7 +4,7 @@ use anyhow::{Context, Result, bail, ensure};
 use itertools::Itertools;
 
 use super::declare::Operands;
-use super::{Expr, Operand, Type};
+use super::{Expr, Operand, Type, parse_integer};
 
 /// Operands are named by their index in the case.
 #[derive(Clone, Debug, PartialEq)]
@@ -14,7 +14,7 @@ pub enum Argument {
     /// A pointer to the operand, or to its element with this row-major index.
     Address(usize, Option<Expr>),
     /// An integer that fills its whole register, so that it suits any type that fits one.
-    Literal(i64),
+    Literal(i128),
     /// A null pointer.
     Null,
 }
@@ -48,9 +48,7 @@ impl Argument {
     pub fn element(&self, operands: &[Operand]) -> Type {
         match *self {
             Self::Value(operand) => operands[operand].element,
-            Self::Literal(value) if i32::try_from(value).is_ok() => Type::I32,
-            Self::Literal(value) if u32::try_from(value).is_ok() => Type::U32,
-            Self::Literal(_) => Type::I64,
+            Self::Literal(value) => literal_type(value).expect("it was checked when it was read"),
             Self::Address(..) | Self::Null => Type::Pointer,
         }
     }
@@ -98,13 +96,13 @@ impl Argument {
     }
 }
 
-fn literal(text: &str) -> Result<i64> {
-    let value = match text.strip_prefix("0x") {
-        Some(digits) => i128::from_str_radix(digits, 16),
-        None => text.parse(),
-    };
-    let value = value.ok().filter(|it| (i64::MIN.into()..=u64::MAX.into()).contains(it));
-    value.map(|value| value as i64).with_context(|| {
+fn literal_type(value: i128) -> Option<Type> {
+    let types = [Type::I32, Type::U32, Type::I64, Type::U64];
+    types.into_iter().find(|it| it.integers().contains(&value))
+}
+
+fn literal(text: &str) -> Result<i128> {
+    parse_integer(text).filter(|&value| literal_type(value).is_some()).with_context(|| {
         format!(
             "`{text}` is no 64-bit integer; declare an input such as `x: {{type: f32, range: 0.5}}`"
         )
@@ -123,7 +121,8 @@ fn flat_index(operand: usize, indices: &str, operands: &Operands) -> Result<Expr
         "`{operand}` has fewer axes than that; leave out an index"
     );
     let term = |(axis, index): (usize, &Expr)| match &operand.shape[axis + 1..] {
-        [] => index.to_string(),
+        [] if axis == 0 => index.to_string(),
+        [] => format!("({index})"),
         inner => format!("({index}) * ({})", inner.iter().join(") * (")),
     };
     Expr::parse(&indices.iter().enumerate().map(term).join(" + "), operands.dims)

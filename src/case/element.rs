@@ -7,6 +7,7 @@ use std::str::FromStr;
 use anyhow::{Context, Result, bail, ensure};
 use half::f16;
 
+use super::parse_integer;
 use crate::names::unknown;
 
 /// The type of one element of an operand.
@@ -278,14 +279,14 @@ impl Type {
         });
     }
 
-    /// The bits of a decimal number.
+    /// The bits of a number. An integer may be hexadecimal.
     pub(crate) fn parse(self, text: &str) -> Result<u64> {
         let bits = match self {
             Self::F16 => text.parse().ok().map(nearest_half),
             Self::F32 => text.parse::<f32>().ok().map(|value| value.to_bits().into()),
             Self::F64 => text.parse::<f64>().ok().map(f64::to_bits),
             _ => {
-                let value = text.parse().ok().filter(|value| self.integers().contains(value));
+                let value = parse_integer(text).filter(|value| self.integers().contains(value));
                 value.map(|value| self.bits_of_integer(value))
             }
         };

@@ -4,7 +4,7 @@ use std::fmt;
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::{Dim, is_name_part};
+use super::{Dim, is_name_part, parse_integer};
 use crate::names::unknown;
 
 /// Keeps the recursion of parsing and evaluation shallow.
@@ -200,8 +200,9 @@ impl Parser<'_> {
         ensure!(!word.is_empty(), self.expected("a number or a name"));
         self.rest = rest;
         if word.starts_with(|c: char| c.is_ascii_digit()) {
+            let value = parse_integer(word).and_then(|value| value.try_into().ok());
             let value =
-                word.parse().with_context(|| format!("`{word}` is not a 64-bit integer"))?;
+                value.with_context(|| format!("`{word}` is not a signed 64-bit integer"))?;
             return Ok(Node::Constant(value));
         }
         if self.eat("(") {

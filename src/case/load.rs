@@ -86,7 +86,7 @@ fn build(name: &str, path: &Path, entry: &CaseEntry, variant: &Variant) -> Resul
         tolerance: entry
             .tolerance
             .as_ref()
-            .map(|it| it.parse(variant, &operands))
+            .map(|it| it.parse(variant, &operands, &symbols))
             .transpose()
             .context("`tolerance`")?,
         generator: variant.expand_optional(&entry.generator)?,

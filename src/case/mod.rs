@@ -57,7 +57,7 @@ pub struct Case {
     pub family: String,
     /// That file.
     pub file: PathBuf,
-    /// Sizes, then parameters, then derived dimensions.
+    /// Sizes, then parameters, then derived dimensions, then `repeat`.
     pub dims: Vec<Dim>,
     /// Conditions on the dimensions.
     pub require: Vec<Expr>,
@@ -184,6 +184,16 @@ impl Case {
 #[inline]
 fn same_name(left: &str, right: &str) -> bool {
     left.len() == right.len() && left.bytes().zip(right.bytes()).all(|(left, right)| left == right)
+}
+
+/// A decimal or hexadecimal integer, with or without a sign.
+fn parse_integer(text: &str) -> Option<i128> {
+    match text.split_once("0x").or(text.split_once("0X")) {
+        Some((sign @ ("" | "+" | "-"), digits)) if !digits.starts_with(['+', '-']) => {
+            i128::from_str_radix(&format!("{sign}{digits}"), 16).ok()
+        }
+        _ => text.parse().ok(),
+    }
 }
 
 fn is_name_part(character: char) -> bool {

@@ -128,10 +128,13 @@ impl Operand {
         self.extents(dims).fold(1, usize::saturating_mul)
     }
 
+    /// The most that it takes on any target. A struct is left out.
     #[inline]
     pub(crate) fn bytes(&self, dims: &[usize]) -> usize {
         let copies = self.copies.as_ref().and_then(|copies| copies.count(dims)).unwrap_or(1);
-        self.len(dims).saturating_mul(self.element.size() * copies)
+        let is_address = self.element == Type::Pointer && !self.is_struct();
+        let size = if is_address { size_of::<u64>() } else { self.element.size() };
+        self.len(dims).saturating_mul(size * copies)
     }
 
     /// Checks that the dimensions give it a shape, and values that fit its type.

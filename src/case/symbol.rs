@@ -169,7 +169,7 @@ impl Symbol {
                 || self.arguments.contains(&by_value)
                 || self.holes.iter().any(|hole| hole.operand == index);
             ensure!(
-                received || !(needs(operand) || passing > 0 && !operand.role.is_output()),
+                received || !(needs(operand) || passing > 0 && operand.role == Role::In),
                 "it never receives `{name}`; add it to the arguments or the holes"
             );
             ensure!(

@@ -92,6 +92,46 @@ fn a_table_may_point_at_any_other_table() {
 }
 
 #[test]
+fn any_integer_may_be_hexadecimal() {
+    let case = only_case(
+        r#"{name: f, sizes: {n: 0x10..0X20}, routine: "f(k, flag, -0x10, 0xffffffff, 0xffffffffffffffff)",
+            inputs: {k: {type: i8, range: -0x80..0x7F}, flag: u8 = 0xff}}"#,
+    );
+    assert_eq!(case.dims[0].range(), Some(&(16..=32)));
+    assert_eq!(case.operands[0].range(), Some(&(-128..=127)));
+    assert!(matches!(&case.operands[1].fill, Fill::Computed(it) if it[0].value(&[]) == Some(255)));
+    let literals = &case.symbols[0].arguments[2..];
+    assert_eq!(literals, [-16, u32::MAX.into(), u64::MAX.into()].map(Argument::Literal));
+    let types = literals.iter().map(|it| it.element(&[])).collect_vec();
+    assert_eq!(types, [Type::I32, Type::U32, Type::U64]);
+    assert_eq!(["0x", "0x-1", "10x1", "0xg"].map(parse_integer), [None; 4]);
+}
+
+#[test]
+fn each_index_of_an_element_binds_by_itself() {
+    let case = only_case(
+        r#"{name: f, parameters: {i: 0..3, k: 0..2}, inputs: {a: "u8[4, 10]"}, routine: "f(&a[i, 1 << k])"}"#,
+    );
+    assert_eq!(case.symbols[0].arguments[0].index().unwrap().value(&[3, 2]), Some(34));
+}
+
+#[test]
+fn pointers_count_towards_the_limit_on_memory() {
+    let case = only_case(r#"{name: f, scratch: {p: "pointer[1000]"}, routine: f(p)}"#);
+    assert_eq!(case.bytes(&[]), 8000);
+}
+
+#[test]
+fn a_tolerance_spares_the_branch_and_the_status_of_setup() {
+    let case = only_case(
+        r#"{name: f, twin: "taken = plain(y)", tolerance: {absolute: 1}, setup: status = init,
+            outputs: {status: int, y: "i16[4]", taken: int},
+            stencil: {name: f(y), continuations: [yes, no], branch: taken}}"#,
+    );
+    assert_eq!(case.tolerance.as_ref().unwrap().outputs, [case.operand("y").unwrap()]);
+}
+
+#[test]
 fn every_example_in_the_manual_loads() {
     let manual =
         [include_str!("../../docs/suites.md"), include_str!("../../docs/cases.md")].concat();

@@ -4,8 +4,8 @@ use anyhow::{Context, Result, ensure};
 use itertools::Itertools;
 use serde::Deserialize;
 
-use super::Operand;
 use super::file::Variant;
+use super::{Lifetime, Operand, Symbol};
 use crate::names::unknown;
 
 /// The three parts add up.
@@ -30,7 +30,12 @@ pub(super) struct ToleranceEntry {
 }
 
 impl ToleranceEntry {
-    pub fn parse(&self, variant: &Variant, operands: &[Operand]) -> Result<Tolerance> {
+    pub fn parse(
+        &self,
+        variant: &Variant,
+        operands: &[Operand],
+        symbols: &[Symbol],
+    ) -> Result<Tolerance> {
         let Self { absolute, relative, ulps, outputs } = self;
         ensure!(
             absolute.is_some() || relative.is_some() || ulps.is_some(),
@@ -44,12 +49,17 @@ impl ToleranceEntry {
         };
         // Beside floats, an integer is an index or a status.
         let floats = all.iter().copied().filter(|&it| operands[it].element.is_float());
+        // So are these, beside any type.
+        let is_status = |&it: &usize| {
+            operands[it].lifetime == Lifetime::SetupResult
+                || symbols.iter().any(|symbol| symbol.branch == Some(it))
+        };
         let outputs: Vec<_> = match outputs {
             Some(names) => names.iter().map(find).try_collect()?,
             None if floats.clone().next().is_some() => floats.collect(),
-            None => all.clone(),
+            None => all.iter().copied().filter(|it| !is_status(it)).collect(),
         };
-        ensure!(!outputs.is_empty(), "it applies to no output; remove it");
+        ensure!(!outputs.is_empty(), "it applies to no output; name its `outputs`, or remove it");
         let part = |key, text| anyhow::Ok(amount(key, text, variant)?.unwrap_or(0.0));
         Ok(Tolerance {
             absolute: part("absolute", absolute)?,

@@ -1,6 +1,6 @@
 //! What a suite's patcher and runtime offer its code, and what they ask of it.
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use globset::GlobSet;
 use indexmap::IndexMap;
 use serde::Deserialize;
@@ -39,7 +39,7 @@ impl Contract {
             );
         }
         Ok(Self {
-            entry: entry.map_err(|error| error.context("in `entry`"))?,
+            entry: entry.context("in `entry`")?,
             holes: Pattern::set(&file.holes)?,
             continuations: Pattern::set(&file.continuations)?,
             externs: Pattern::set(&file.externs)?,

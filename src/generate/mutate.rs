@@ -10,7 +10,7 @@ use super::domain::Domain;
 use super::elements::Elements;
 use super::fill::{self, Contents, class_of};
 use super::shapes::Dims;
-use super::{Class, Generator, Inputs, Purpose, Rng};
+use super::{Class, Generator, Inputs, Purpose, Rng, edges};
 use crate::case::{Operand, Type};
 use crate::input::Input;
 
@@ -252,10 +252,7 @@ fn typed(element: Type, palette: &[u64], which: usize, rng: &mut Rng) -> u64 {
 
 /// Compilers subtract by adding, and turn `<` into `<=`.
 fn beside(element: Type, bits: u64, rng: &mut Rng) -> u64 {
-    let negated = match element.is_float() {
-        true => bits ^ element.sign_bit(),
-        false => bits.wrapping_neg(),
-    };
+    let negated = edges::negated(element, bits, true);
     let (above, below) = (bits.wrapping_add(1), bits.wrapping_sub(1));
     element.mask() & rng.pick(&[above, below, negated, negated, negated.wrapping_sub(1)])
 }

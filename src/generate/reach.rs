@@ -50,6 +50,11 @@ cases:
     require: [m % 8 == 0, n % 16 == 0]
     inputs: {a: "f32[m, n]"}
     routine: f(a)
+  - name: listed
+    sizes: {n: [4, 16, 200, 256, 400]}
+    work: n * n * n
+    inputs: {a: "f32[n]"}
+    routine: f(a)
 "#;
 
 fn inputs(name: &str, seed: u64) -> Inputs {
@@ -133,6 +138,15 @@ fn windows_get_their_usual_settings() {
     }
     for shapes in default_runs("tiled") {
         assert_reaches!(shapes, [(257..), (257..)]);
+    }
+}
+
+#[test]
+fn each_listed_value_is_reached_and_a_dear_one_seldom() {
+    for seed in 1..=10 {
+        let counts = inputs("listed", seed).range(0..1000).map(|it| it.dim("n")).counts();
+        assert!([4, 16].iter().all(|n| counts[n] > 100), "{counts:?}");
+        assert!([200, 256, 400].iter().all(|n| (1..=10).contains(&counts[n])), "{counts:?}");
     }
 }
 

@@ -12,7 +12,7 @@ use smallvec::SmallVec;
 use super::Rng;
 use super::fill::Contents;
 use super::roles::Role;
-use super::shapes::Free;
+use super::shapes::{Free, LONG_WORK};
 
 /// The shapes of the first thousand inputs.
 const ROUND: usize = 875;
@@ -192,10 +192,13 @@ impl Rounds {
         let mut pins = match theme {
             Theme::Small => return Wish::default(),
             Theme::Sweep(step) => {
-                let step = step + round * self.sweep_turns;
-                let dim = self.swept[step % self.swept.len()];
-                let value = dim.low + step / self.swept.len() % SWEEP.min(dim.high - dim.low + 1);
-                return Wish { pins: one(dim, value), ..Wish::default() };
+                let (count, overall) = (self.swept.len(), step + round * self.sweep_turns);
+                let dim = self.swept[overall % count];
+                let lap = SWEEP.min(dim.high - dim.low + 1);
+                let pins = one(dim, dim.low + overall / count % lap);
+                // A list may hold values so dear that one lap in a round must do for them.
+                let is_spared = dim.is_listed && step / count >= lap && !fits(&pins, LONG_WORK);
+                return if is_spared { Wish::default() } else { Wish { pins, ..Wish::default() } };
             }
             Theme::Long(dim) => {
                 let dim = self.swept[dim];

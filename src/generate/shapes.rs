@@ -24,7 +24,7 @@ const ALLOWANCE: usize = 128;
 const DIMS_PER_ALLOWANCE: usize = 6;
 const MAX_DOUBLINGS: u32 = 7;
 /// A range is followed up to this much work, or to `STRETCH` times its upper end or its least work.
-const LONG_WORK: usize = 1 << 22;
+pub const LONG_WORK: usize = 1 << 22;
 const STRETCH: usize = 32;
 /// Chance alone covers a parameter with so short a range.
 const FEW_VALUES: usize = 8;
@@ -61,7 +61,7 @@ pub struct Free {
     pub low: usize,
     pub high: usize,
     is_size: bool,
-    is_listed: bool,
+    pub is_listed: bool,
     pub role: Option<Role>,
 }
 
@@ -223,11 +223,14 @@ impl Shapes {
         self.grant(Wish { pins, allowance: Some(ALLOWANCE), ..Wish::default() }, rng).dims
     }
 
-    /// A case that does not state its work may well nest a loop for each dimension.
     pub fn worst_work(&self, dims: &[usize]) -> usize {
-        let nested = self.free.iter().filter(|dim| !dim.is_setting() && self.case.work.is_none());
-        let nested = nested.map(|dim| dims[dim.index].max(1)).fold(1, usize::saturating_mul);
-        nested.max(self.case.work(dims))
+        self.nested_work(self.free.iter(), dims).max(self.case.work(dims))
+    }
+
+    /// A case that does not state its work may well nest a loop for each of these dimensions.
+    fn nested_work<'a>(&self, loops: impl Iterator<Item = &'a Free>, dims: &[usize]) -> usize {
+        let loops = loops.filter(|dim| !dim.is_setting() && self.case.work.is_none());
+        loops.map(|dim| dims[dim.index].max(1)).fold(1, usize::saturating_mul)
     }
 
     fn grant(&self, wish: Wish, rng: &mut Rng) -> Shape {
@@ -244,9 +247,7 @@ impl Shapes {
     /// Whether the pins keep within the limits and this work, with the other dimensions least.
     fn fits(&self, pins: &Pins, work: usize) -> bool {
         let dims = self.stretched(pins);
-        // A case that does not state its work may well nest a loop for each dimension.
-        let nested = pins.iter().filter(|(dim, _)| !dim.is_setting() && self.case.work.is_none());
-        let nested = nested.map(|(dim, _)| dims[dim.index].max(1)).fold(1, usize::saturating_mul);
+        let nested = self.nested_work(pins.iter().map(|(dim, _)| dim), &dims);
         let work = work.max(2 * self.least_work);
         nested <= work && self.within_limits(&dims, work)
     }
@@ -335,9 +336,11 @@ impl Shapes {
     /// The largest value of a dimension that the limits allow while the others are least.
     fn reach(&self, dim: Free) -> usize {
         let (mut allowed, mut refused) = (dim.get(&self.case, &self.least), dim.high + 1);
+        // Who lists a value wants just that one.
+        let work = if dim.is_listed { MAX_WORK } else { self.max_work };
         let mut probe = dim.high;
         while probe > allowed {
-            let fits = self.within_limits(&self.stretched(&[(dim, probe)]), self.max_work);
+            let fits = self.within_limits(&self.stretched(&[(dim, probe)]), work);
             *if fits { &mut allowed } else { &mut refused } = probe;
             probe = allowed.midpoint(refused);
         }

@@ -73,7 +73,7 @@ impl Expected {
         loop {
             let [computed, given] =
                 [computed, output].map(|it| &it.bytes(out)[next * len * element.size()..]);
-            let differs = first_difference(element, computed, given).map(|at| next + at / len);
+            let differs = first_unequal(element, computed, given).map(|at| next + at / len);
             errors.add_exact(differs.unwrap_or(input.calls()) - next, len);
             let call = differs?;
             let (one_input, one_output) =
@@ -111,7 +111,7 @@ fn blank<'a>(rules: &'a mut Option<Expect>, input: &Input, flushes: bool) -> &'a
 
 /// The first element that differs between two columns. Any NaN equals any other.
 #[multiversion(targets("x86_64+avx2"))]
-fn first_difference(element: Type, left: &[u8], right: &[u8]) -> Option<usize> {
+fn first_unequal(element: Type, left: &[u8], right: &[u8]) -> Option<usize> {
     #[inline(always)]
     fn first<T: bytemuck::Pod>(
         left: &[u8],

@@ -20,7 +20,7 @@ pub struct Table {
     /// The addresses to instrument. Empty while nothing is traced.
     pub code: Region,
     /// Of an instruction within `subset_code`, the first that matches says whether the chip has it.
-    pub subset: List<Encoding, 64>,
+    pub subset: List<Opcode, 64>,
     pub subset_code: Region,
     /// The first instruction of this script that the chip lacks, or zero.
     pub lacked: u64,
@@ -125,9 +125,10 @@ pub struct Section {
     pub padding: u32,
 }
 
+/// The instructions that have certain bits.
 #[derive(Clone, Copy, Default)]
 #[repr(C)]
-pub struct Encoding {
+pub struct Opcode {
     /// For each of its first bytes, a mask and a value.
     pub masks: [[u8; 2]; 8],
     pub is_lacking: bool,

@@ -12,6 +12,7 @@ use crate::case::Argument;
 use crate::generate::Rng;
 use crate::guest::{Platform, RunRecord, Script};
 use crate::kind::Fault;
+use crate::trace::Detail;
 
 /// The most bytes in a buffer that counts as short for [`Encoder::credit`].
 const SHORT_BUFFER: u64 = 512;
@@ -154,7 +155,9 @@ impl Encoder<'_, '_> {
         let (first, first_byte) = (self.batch.buffers.len(), self.script.allocate(0));
         *self.credit = self.credit.map(|credit| credit + run.calls());
         self.place_buffers(run, *placement);
-        let shares_copies = self.shares_copies && run.steps().len() == 1;
+        // Events name addresses in the code, which must not depend on which immediates are equal.
+        let is_compared = run.tracing == Some(Detail::Events) && run.last().plan.has_immediates();
+        let shares_copies = self.shares_copies && run.steps().len() == 1 && !is_compared;
         // A hole's address depends on the shape only where the buffer ends at a guard.
         if shares_copies
             && placement.buffers == Side::GuardAfter

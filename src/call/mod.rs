@@ -6,8 +6,8 @@
 
 mod buffer;
 mod check;
-mod code;
 mod encode;
+mod locate;
 mod observe;
 mod patcher;
 mod placement;
@@ -42,7 +42,7 @@ use sequence::Turn;
 /// Inputs, borders and preserved registers are checked once, after its last call.
 #[derive(Clone)]
 pub struct Run<'a> {
-    steps: Either<[PlannedStep<'a>; 1], Vec<PlannedStep<'a>>>,
+    steps: Steps<'a>,
     placement: Placement,
     rows: &'a RowPlan,
     /// How much the tracer records of it, if it watches at all.
@@ -51,6 +51,8 @@ pub struct Run<'a> {
     /// Set once the session has taken a sequence apart.
     turn: Option<Turn<'a>>,
 }
+
+type Steps<'a> = Either<[PlannedStep<'a>; 1], Vec<PlannedStep<'a>>>;
 
 #[derive(Clone, Copy)]
 pub struct PlannedStep<'a> {
@@ -73,15 +75,7 @@ impl<'a> Run<'a> {
         let is_fixed = placement.buffers != Side::Misaligned || plan.symbol.is_stencil();
         let rows = plan.rows(platform, input.calls(), is_fixed)?;
         let steps = Either::Left([PlannedStep { plan, input, undefined: 0 }]);
-        Ok(Self {
-            steps,
-            placement,
-            rows,
-            tracing: None,
-            turn: None,
-            has_tracer: platform.is_traced(),
-        }
-        .on(platform))
+        Ok(Self::on(platform, steps, placement, rows))
     }
 
     /// One call of these steps, for which `rows` was made.
@@ -91,15 +85,7 @@ impl<'a> Run<'a> {
         placement: Placement,
         rows: &'a RowPlan,
     ) -> Self {
-        Self {
-            steps: Either::Right(steps),
-            placement,
-            rows,
-            tracing: None,
-            turn: None,
-            has_tracer: platform.is_traced(),
-        }
-        .on(platform)
+        Self::on(platform, Either::Right(steps), placement, rows)
     }
 
     /// Has the tracer watch a run of one call, where the platform has a tracer.
@@ -110,11 +96,13 @@ impl<'a> Run<'a> {
 
     /// Gives up guards that cannot be had. A chain has more buffers than there are guards.
     #[inline]
-    fn on(mut self, platform: &Platform) -> Self {
-        if platform.layout.guards.is_empty() || self.steps().len() > 1 {
-            self.placement.buffers = Side::Misaligned;
+    fn on(platform: &Platform, steps: Steps<'a>, placement: Placement, rows: &'a RowPlan) -> Self {
+        let has_tracer = platform.is_traced();
+        let mut run = Self { steps, placement, rows, has_tracer, tracing: None, turn: None };
+        if platform.layout.guards.is_empty() || run.steps().len() > 1 {
+            run.placement.buffers = Side::Misaligned;
         }
-        self
+        run
     }
 
     #[inline]

@@ -3,8 +3,8 @@
 use std::slice::ChunksExact;
 
 use super::buffer::PlacedBuffer;
-use super::code::Code;
 use super::encode::{Batch, EncodedRun, NOT_RETURNED};
+use super::locate::Locator;
 use super::patcher::Patcher;
 use super::plan::Buffer;
 use super::rows::Value;
@@ -153,9 +153,9 @@ impl<'a> Observation<'a> {
     pub fn describe(&self, pc: u64) -> Option<String> {
         let operands = self.buffers().map(|it| (self.name(it.step, it.buffer.operand), it.placed));
         // A run that stopped has copied no buffer back.
-        let code =
-            Code { patcher: self.patcher, memory: self.memory, is_live: self.stop.is_some() };
-        code.describe(pc, operands)
+        let locator =
+            Locator { patcher: self.patcher, memory: self.memory, is_live: self.stop.is_some() };
+        locator.describe(pc, operands)
     }
 
     /// Names an operand, and in a chain the step that it belongs to.

@@ -8,8 +8,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::placement::{CODE_PERIOD, Placement, Position};
-use super::unbound::Stretches;
-use super::{Plan, Run};
+use super::{Plan, Run, unbound};
 use crate::generate::Rng;
 use crate::guest::{BLOCK, Caller, Memory, Platform, Script};
 use crate::kind::Fault;
@@ -41,7 +40,7 @@ pub struct Patcher<'a> {
     /// What is added to the addresses of code, data and holes.
     pub view: u64,
     pub copies: Vec<Copy>,
-    pub unbound: Stretches<'a>,
+    pub unbound: unbound::Addresses<'a>,
     /// Whether the tracer had the image when the guest was given it.
     pub is_traced: Option<bool>,
     /// Those whose landing pads are in the image.
@@ -74,7 +73,7 @@ impl<'a> Patcher<'a> {
         // Even without shared code it is not empty, so that the first copy starts here.
         let mut unsent = start..image.end().max(start + 1);
         Ok(Self {
-            unbound: Stretches::new(plans, layout, view, &mut unsent.end),
+            unbound: unbound::Addresses::new(plans, layout, view, &mut unsent.end),
             unsent,
             continuations: continuations.map(String::as_str).collect(),
             copies: vec![],

@@ -3,13 +3,13 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use itertools::Itertools;
 
 use super::Plan;
 use crate::case::{Argument, Type};
 use crate::guest::{
-    Caller, Cell, Cells, Encoding, Place, Platform, RegisterSet, Transfers, Widening,
+    Caller, Cell, Cells, Encoding, PIECE, Place, Platform, RegisterSet, Transfers, Widening,
 };
 
 pub struct RowPlan {
@@ -95,6 +95,12 @@ impl RowPlan {
             is_hooked: is_alone,
             swaps,
         })?;
+        // A row starts as one piece of garbage.
+        ensure!(
+            caller.row_bytes <= PIECE,
+            "{} has too many arguments; pass some of them in a struct",
+            first.symbol.name
+        );
 
         let value = |plan: &Plan, cells: &Cells, argument: Argument, place: &Place| {
             let element = argument.element(&plan.case.operands);

@@ -13,6 +13,9 @@ use crate::kind::Fault;
 
 /// About as many calls as one script has room for.
 const CALLS_PER_SCRIPT: usize = 384;
+/// Each call of a stencil with holes may need a copy, which at a given position takes a whole period
+/// of the code's room. So only these many are given the position.
+const POSITIONED_CALLS: usize = 64;
 
 /// Which call of a sequence a run is.
 #[derive(Clone, Copy)]
@@ -52,7 +55,7 @@ pub fn calls<'r, 'a>(
         let PlannedStep { plan, input: whole, .. } = run.last();
         let setup = plan.setup.iter().map(|setup| (setup, &inputs[0], None));
         let own = inputs.iter().enumerate().map(|(number, input)| (plan, input, Some(number)));
-        let mut placement = run.placement;
+        let (mut placement, has_holes) = (run.placement, !plan.symbol.holes.is_empty());
         for (index, (plan, input, number)) in setup.chain(own).enumerate() {
             let turn = Some(Turn { whole, number, is_first: index == 0 });
             calls.push(Run {
@@ -62,7 +65,8 @@ pub fn calls<'r, 'a>(
             });
             // What does not persist moves, and finds other garbage.
             let noise = Rng::new(placement.noise.into()).bits() as u32;
-            placement = Placement { noise, ..placement };
+            let code = placement.code.filter(|_| !has_holes || index + 1 < POSITIONED_CALLS);
+            placement = Placement { noise, code, ..placement };
         }
     }
     Ok(calls.into())

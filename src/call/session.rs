@@ -6,15 +6,15 @@ use std::time::Duration;
 use anyhow::{Result, bail, ensure};
 use smallvec::SmallVec;
 
-use super::code::Code;
 use super::encode::{Batch, CALLS_PER_COPY, Encoder};
+use super::locate::Locator;
 use super::observe::Observation;
 use super::patcher::Patcher;
 use super::{Check, Placement, Plan, PlannedStep, Run, sequence, stack, tracing};
 use crate::guest::{Machine, Platform, Script, Stop};
 use crate::input::Output;
 use crate::kind::{Fault, Kind};
-use crate::trace::{Trace, Tracer};
+use crate::trace::{Detail, Trace, Tracer};
 
 /// Copies of a stencil that a stage may spend on shapes that end at a guard, before it earns more.
 const FIRST_COPIES: usize = 16;
@@ -37,7 +37,7 @@ pub struct Outcome {
     pub placement: Placement,
     outputs: SmallVec<[Output; 1]>,
     has_outputs: bool,
-    /// The numbers of its calls among those that the tracer still has. A setup is not among them.
+    /// The numbers of its calls among those that the tracer still has.
     trace: Option<Range<usize>>,
 }
 
@@ -52,7 +52,9 @@ impl Outcome {
     #[inline]
     fn add(&mut self, observation: &Observation, index: usize) {
         let (run, earlier) = (observation.run, self.faults.len());
-        if run.turn.is_none_or(|turn| turn.number.is_some()) {
+        // A setup must keep the secrets too, but is neither counted nor covered.
+        if run.turn.is_none_or(|turn| turn.number.is_some()) || run.tracing != Some(Detail::Nothing)
+        {
             let first = self.trace.as_ref().map_or(index, |calls| calls.start);
             self.trace = observation.trace.map(|_| first..index + 1);
             self.placement.code = observation.encoded.placement.code;
@@ -193,7 +195,7 @@ impl<'a> Session<'a> {
             let placed = &self.batch.buffers[encoded.buffers.clone()];
             let (patcher, memory) = (self.patcher.as_ref()?, &self.machine.as_ref()?.memory);
             let operands = names.map(|name| format!("`{name}`")).zip(placed);
-            Code { patcher, memory, is_live: false }.describe(pc, operands)
+            Locator { patcher, memory, is_live: false }.describe(pc, operands)
         };
         known().unwrap_or(format!("{pc:#x}"))
     }

@@ -1,6 +1,6 @@
 //! Symbols that nothing fills or defines: externs, and holes that a case does not mention.
 //!
-//! Each gets a stretch of addresses where nothing is. That does no harm until an input reaches it,
+//! Each gets a range of addresses where nothing is. That does no harm until an input reaches it,
 //! and then the address tells which it was.
 
 use itertools::Itertools;
@@ -10,7 +10,7 @@ use crate::case::{Suite, Symbol};
 use crate::guest::Layout;
 use crate::kind::{Fault, Kind};
 
-/// The stretch of each that must lie among the code, where the gaps trap.
+/// The range of each that must lie among the code, where the gaps trap.
 const NEAR_BYTES: u64 = 1024;
 
 #[derive(PartialEq, Eq, Hash)]
@@ -22,7 +22,7 @@ pub struct Unbound {
 
 /// Where the unbound symbols of some plans lie, one after another.
 #[derive(Clone)]
-pub struct Stretches<'a> {
+pub struct Addresses<'a> {
     symbols: Vec<&'a Unbound>,
     start: u64,
     bytes: u64,
@@ -34,7 +34,7 @@ impl Unbound {
     }
 }
 
-impl<'a> Stretches<'a> {
+impl<'a> Addresses<'a> {
     /// Takes them from `code_end` on, unless all can lie behind a guard.
     pub fn new(plans: &[&'a Plan], layout: &Layout, view: u64, code_end: &mut u64) -> Self {
         let symbols = plans.iter().flat_map(|plan| &plan.unbound).unique().collect_vec();

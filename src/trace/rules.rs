@@ -9,7 +9,7 @@ use serde::Deserialize;
 
 use super::decode::{Decoded, instructions};
 use super::pattern::{Entry, Patterns, masks};
-use super::table::Encoding;
+use super::table::Opcode;
 use crate::isa::Isa;
 use crate::link::{ObjectSection, SectionId};
 use crate::names::named;
@@ -50,16 +50,12 @@ struct SubsetRule {
 }
 
 impl SubsetRule {
-    fn encoding(&self, isa: &Isa) -> Result<Encoding> {
+    fn opcode(&self, isa: &Isa) -> Result<Opcode> {
         let masks: Vec<[u8; 2]> =
             masks(&self.bits, isa.endian)?.into_iter().map(Into::into).collect();
-        let mut encoding = Encoding { is_lacking: self.lacks, ..Encoding::default() };
-        encoding
-            .masks
-            .get_mut(..masks.len())
-            .context("`bits` is too long")?
-            .copy_from_slice(&masks);
-        Ok(encoding)
+        let mut opcode = Opcode { is_lacking: self.lacks, ..Opcode::default() };
+        opcode.masks.get_mut(..masks.len()).context("`bits` is too long")?.copy_from_slice(&masks);
+        Ok(opcode)
     }
 }
 
@@ -140,7 +136,7 @@ pub(super) struct Erratum {
 pub struct Rules {
     pub(super) isa: &'static Isa,
     pub(super) red_zone: u64,
-    pub(super) subset: Vec<Encoding>,
+    pub(super) subset: Vec<Opcode>,
     pub(super) delay_slot: u8,
     pub(super) stack: Patterns<StackRule>,
     pub(super) branches: Patterns<BranchRule>,
@@ -167,7 +163,7 @@ impl RuleFile {
             let entry = self.isas.get(isa.name).context("there are none")?;
             ensure!(entry.errata.len() <= u16::BITS as usize, "there are too many errata");
             let subset = target.subset.as_ref().map(|it| named("subset", it, &self.subsets));
-            let subset = subset.transpose()?.into_iter().flatten().map(|it| it.encoding(isa));
+            let subset = subset.transpose()?.into_iter().flatten().map(|it| it.opcode(isa));
             Ok(Arc::new(Rules {
                 subset: subset.collect::<Result<_>>()?,
                 isa,

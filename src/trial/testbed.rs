@@ -21,7 +21,7 @@ pub struct Testbed {
     pub code: Arc<BuiltCode>,
     /// What reports say about it.
     pub build: Build,
-    /// The calling convention that all symbols are taken to follow, in place of their own.
+    /// The calling convention that all symbols under test are taken to follow, in place of their own.
     convention: Option<String>,
     /// Each is made when it is first needed.
     plans: FxHashMap<String, OnceLock<Result<Planned, String>>>,
@@ -57,8 +57,8 @@ impl Testbed {
         }
     }
 
-    fn convention_of(&self, symbol: &Symbol) -> Result<Arc<Convention>> {
-        let name = self.convention.as_deref().unwrap_or(symbol.convention());
+    fn convention_of(&self, symbol: &Symbol, instead: Option<&str>) -> Result<Arc<Convention>> {
+        let name = instead.unwrap_or(symbol.convention());
         let found = named("calling convention", name, &self.platform.conventions).cloned();
         found.map_err(|error| {
             anyhow!(
@@ -76,19 +76,26 @@ impl Testbed {
     /// How a symbol of the suite is called here, unless it does not link.
     pub fn plan(&self, name: &str) -> Result<Result<&Plan, Fault>> {
         let linked = self.code.symbol(name)?;
-        let plan = self.plans[name]
-            .get_or_init(|| self.plan_of(linked).map_err(|error| format!("{error:#}")));
+        let plan = self.plans[name].get_or_init(|| {
+            self.plan_under(linked, self.convention.as_deref()).map_err(|it| format!("{it:#}"))
+        });
         let plan = plan.as_ref().map_err(|error| anyhow!("{}: {error}", self.build.target))?;
         Ok(plan.as_ref().map_err(Fault::clone))
     }
 
     /// The same for any function of the code. It is made anew each time.
-    pub fn plan_of(&self, LinkedSymbol { case, symbol, unit }: &LinkedSymbol) -> Result<Planned> {
+    pub fn plan_of(&self, linked: &LinkedSymbol) -> Result<Planned> {
+        self.plan_under(linked, None)
+    }
+
+    /// Its `setup` keeps to its own convention.
+    fn plan_under(&self, linked: &LinkedSymbol, convention: Option<&str>) -> Result<Planned> {
+        let LinkedSymbol { case, symbol, unit } = linked;
         let unit = match unit {
             Ok(unit) => unit.clone(),
             Err(fault) => return Ok(Err(fault.clone())),
         };
-        let (suite, convention) = (&self.code.suite, self.convention_of(symbol)?);
+        let (suite, convention) = (&self.code.suite, self.convention_of(symbol, convention)?);
         let mut plan = Plan::new(&self.platform, (case, symbol), unit, convention, suite)?;
         if plan.may_leave_a_float() && self.code.returns_float(&symbol.name, &plan.unit) {
             plan.drop_a_float()?;

@@ -51,13 +51,11 @@ fn parting(
     plan: &Plan,
     pair: &Pair,
 ) -> Result<Option<Fault>> {
-    let (mut placement, mut seen) = (pair.placement, vec![]);
+    let mut seen = vec![];
     for input in pair.inputs {
         session.forget();
-        let run = Run::new(platform, plan, input, placement)?.traced(Detail::Events);
-        let (outcome, trace) =
-            session.execute(&[run])?.next().expect("the first run has an outcome");
-        placement = outcome.placement;
+        let run = Run::new(platform, plan, input, pair.placement)?.traced(Detail::Events);
+        let (_, trace) = session.execute(&[run])?.next().expect("the first run has an outcome");
         seen.push(trace.map(|it| (it.digest(), it.events().to_vec())));
     }
     let case = &plan.case;

@@ -1,5 +1,6 @@
 //! Literals, addresses of elements, lists of sizes, `align` and `read_after`.
 
+use crate::common::Folder;
 use crate::{TARGETS, must_catch, must_pass};
 
 #[test]
@@ -46,4 +47,13 @@ fn an_operand_is_no_more_aligned_than_it_says_and_a_size_shrinks_within_its_list
 fn only_a_result_may_stay_on_the_x87_stack() {
     must_pass("arguments", "--cases 3000 --target x86 --toolchain clang ignored");
     must_catch("arguments", 1, "--target x86", &[["ignored_int", "abi", "x87 stack"]]);
+}
+
+#[test]
+fn more_arguments_than_a_call_can_pass_are_refused() {
+    let (folder, zeros) = (Folder::new(), ", 0".repeat(150));
+    let case = format!("{{name: f, inputs: {{a: int}}, routine: 'f(a{zeros})'}}");
+    folder.write("suite.yaml", "format: 1\nsources: [f.c]").write("f.c", "void f(void) {}");
+    folder.write("cases/f.yaml", format!("format: 1\ncases: [{case}]"));
+    folder.run("run --suite . --target x86_64").exits(2).says("f has too many arguments");
 }

@@ -68,3 +68,39 @@ fn a_sequence_is_saved_and_replayed() {
     folder.run(&format!("replay out/{replay}")).exits(1).says("y[0] of call 3 is");
     folder.run(&format!("replay out/{replay} --cflag=-UFAULT")).exits(0);
 }
+
+/// A sequence of a stencil that has a copy for each value of its immediate.
+fn running_total(keys: &str) -> Folder {
+    let source = "
+        extern unsigned counter[1];
+        extern char amount[];
+        void next(unsigned);
+        void init(volatile unsigned *to, unsigned start) {
+            *to = start;
+        #ifdef LEAKS
+            if (start & 1) *to = start;
+        #endif
+        }
+        unsigned plain(unsigned *at, unsigned step) { return *at += step; }
+        void add(void) { next(*counter += (unsigned long)amount); }";
+    let case = "
+  - name: add
+    twin: total = plain(sum, step)
+    inputs: {start: u32, step: {type: u32, range: 0..999}}
+    outputs: {total: u32}
+    scratch: {sum: 'u32[1]'}
+    setup: init(sum, start)
+    stencil: {name: add, holes: {counter: sum}, immediates: {amount: step}, continuation: next(total)}";
+    let folder = Folder::new();
+    folder.write("suite.yaml", "format: 1\nsources: [add.c]").write("add.c", source);
+    folder.write("cases/add.yaml", format!("format: 1\ncases:{case}\n    {keys}"));
+    folder
+}
+
+#[test]
+fn secrets_are_watched_in_the_setup_and_in_every_copy() {
+    let folder = running_total("repeat: 1..4\n    constant_time: [start, step]");
+    let options = "--suite . --target x86_64 --cases 50";
+    run(&folder, options)[0].must_be("pass", "");
+    run(&folder, &format!("{options} --cflag=-DLEAKS"))[0].must_be("timing", "`start`, at init+");
+}

@@ -68,8 +68,9 @@ impl<'a> Chains<'a> {
         Ok(Self { workload, testbed, members })
     }
 
-    /// Runs the chains with these numbers until one fails with a kind that is not `known`. A stencil that fails its own trial is
-    /// left out from then on, so that it neither fails twice nor hides a fault of another.
+    /// Runs the chains with these numbers until one fails with a kind that is not `known`. A stencil
+    /// that fails its own trial is left out from then on, so that it neither fails twice nor hides a
+    /// fault of another.
     pub fn run(&self, numbers: Range<u64>, known: &[Kind]) -> Result<Tally> {
         self.testbed.at_each_length(|vector_bits| self.run_at(vector_bits, numbers.clone(), known))
     }

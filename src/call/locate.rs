@@ -6,14 +6,14 @@ use crate::guest::Memory;
 use crate::isa::LONGEST_INSTRUCTION;
 use crate::link::by_capstone;
 
-pub struct Code<'a> {
+pub struct Locator<'a> {
     pub patcher: &'a Patcher<'a>,
     pub memory: &'a Memory,
     /// Whether the operands are still where the call had them, and not yet copied back.
     pub is_live: bool,
 }
 
-impl Code<'_> {
+impl Locator<'_> {
     /// Where it is, as `symbol+0x1c`, and on a second line what it is.
     pub fn describe<'b>(
         &self,

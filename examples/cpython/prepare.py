@@ -36,14 +36,12 @@ def configuration(tree):
 def replace(pattern, replacement, text):
     text, count = re.subn(pattern, replacement, text, flags=re.MULTILINE)
     if count == 0:
-        sys.exit(f"{TEMPLATE} has nothing like {pattern}; use CPython 3.13 or 3.14")
+        sys.exit(f"{TEMPLATE} has nothing like {pattern}; use CPython 3.13")
     return text
 
 
 def with_preserve_none(template):
     """Gives the stencils of 3.13, and all that they jump to, the convention of 3.14."""
-    if "preserve_none" in template:
-        return template
     attribute = "__attribute__((preserve_none))"
     template = replace(r"^.*\n_JIT_ENTRY\(", rf"{attribute} \g<0>", template)
     return replace(r"\(jit_func\)", f"(jit_func {attribute})", template)
@@ -54,11 +52,11 @@ def main():
     parser.add_argument("tree", type=pathlib.Path, help=f"the folder that holds {TEMPLATE}")
     tree = parser.parse_args().tree.resolve()
     if not (tree / TEMPLATE).is_file():
-        parser.error(f"{tree} has no {TEMPLATE}; name the top folder of CPython 3.13 or 3.14")
+        parser.error(f"{tree} has no {TEMPLATE}; name the top folder of CPython 3.13")
 
     template = with_preserve_none((tree / TEMPLATE).read_text())
     cases = re.finditer(r"(?ms)^ {8}case (\w+): \{\n.*?^ {8}\}\n", (tree / CASES).read_text())
-    place = rf'^(#include "{pathlib.Path(CASES).name}"| *CASE)$'
+    place = f'^#include "{pathlib.Path(CASES).name}"$'
     uops = {
         case[1]: f"#define _JIT_OPCODE {case[1]}\n"
         + replace(place, lambda _: f"#define TIER_TWO 2\n{case[0]}", template)

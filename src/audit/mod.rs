@@ -12,6 +12,7 @@ use std::sync::{Arc, OnceLock};
 
 use anyhow::Result;
 use itertools::Itertools;
+use rustc_hash::FxHashSet;
 
 use self::body::{Body, Step};
 use self::checks::Demands;
@@ -21,7 +22,7 @@ use self::summary::Summary;
 use crate::build::BuiltCode;
 use crate::case::{Suite, Symbol};
 use crate::kind::Kind;
-use crate::link::{self, Graph};
+use crate::link::{self, Access, Graph};
 use crate::report::{self, Flaw, Structure};
 use crate::toolchain::Target;
 
@@ -33,6 +34,7 @@ pub struct Auditor {
     demands: Demands,
     /// For each fragment.
     known: Vec<Known>,
+    uncalled: OnceLock<Vec<String>>,
 }
 
 #[derive(Default)]
@@ -55,15 +57,37 @@ impl Auditor {
         let demands = Demands::new(&code.suite, target, &instructions.registers)?;
         let graph = code.graph();
         let known = graph.fragments.iter().map(|_| Known::default()).collect();
-        Ok(Self { code, graph, instructions, demands, known })
+        Ok(Self { code, graph, instructions, demands, known, uncalled: OnceLock::new() })
+    }
+
+    /// The `static` functions that no code refers to, such as the handlers in a table. The others are
+    /// read with their callers, and come and go as a compiler inlines them.
+    pub fn uncalled_functions(&self) -> &[String] {
+        self.uncalled.get_or_init(|| {
+            // A dot marks a part or a copy that the compiler made.
+            let is_plain = |name: &str| !name.split('@').next().is_some_and(|it| it.contains('.'));
+            let locals = self.graph.local_functions.iter();
+            let locals =
+                locals.filter(|(name, _)| is_plain(name) && self.code.declared(name).is_none());
+            let locals = locals.collect_vec();
+            let code =
+                self.graph.fragments.iter().positions(|it| it.section.access() == Access::Code);
+            let called: FxHashSet<_> =
+                code.filter(|_| !locals.is_empty()).flat_map(|it| self.neighbours(it)).collect();
+            let uncalled = locals.into_iter().filter(|&(_, index)| {
+                !called.contains(index) && !self.graph.fragments[*index].is_global
+            });
+            uncalled.map(|(name, _)| name.clone()).collect()
+        })
     }
 
     /// Nothing for a name that is no function of the code.
     pub fn read(&self, name: &str) -> Option<Reading<'_>> {
-        let &index = self.graph.functions.get(name)?;
+        let declared = self.code.declared(name).map(|(_, symbol)| symbol);
+        let local = self.graph.local_functions.get(name).filter(|_| declared.is_none());
+        let &index = self.graph.functions.get(name).or(local)?;
         let (fragment, body, reach) =
             (&self.graph.fragments[index], self.body(index), self.reach(index));
-        let declared = self.code.declared(name).map(|(_, symbol)| symbol);
         let is_entry = fragment.section.stencil() == Some(name);
         let is_stencil = declared.map_or(is_entry || !reach.holes.is_empty(), Symbol::is_stencil);
         let names = |names: &std::collections::BTreeSet<Arc<str>>| {

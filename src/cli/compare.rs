@@ -107,6 +107,10 @@ impl Upgrade {
             }
             (old.selection.targets, new.selection.targets) = (targets.clone(), targets);
         }
+        ensure!(
+            !suite.cases.is_empty() || old.min_coverage.is_none() && self.new_emulator.is_none(),
+            "--min-coverage and --new-emulator need code that runs, and the suite has no cases"
+        );
         let [old, new] = [old, new].map(|options| match suite.cases.is_empty() {
             true => options.for_audit(),
             false => Options { is_compared: true, ..options },

@@ -51,8 +51,10 @@ impl Schedule {
     /// The functions without a case, if the configuration is read at all.
     pub(super) fn readings(&self, index: usize) -> impl Iterator<Item = Scheduled> {
         let configuration = &self.configurations[index];
-        let code = configuration.code.iter().filter(|_| configuration.auditor.is_some());
-        let names = code.flat_map(|code| &code.without_case);
+        let read = configuration.code.iter().zip(&configuration.auditor);
+        let names = read.flat_map(|(code, auditor)| {
+            code.without_case.iter().chain(auditor.uncalled_functions())
+        });
         names.map(move |name| configuration.schedule(index, name, Task::Read, None))
     }
 

@@ -229,13 +229,9 @@ impl Schedule {
             return Ok(trials);
         };
         let has_work = !trials.is_empty() || !code.refused.is_empty();
+        ensure!(has_work || !audits, "{}: the code defines no function", configuration.name());
         ensure!(
-            has_work || !audits,
-            "{}: the code defines no global function",
-            configuration.name()
-        );
-        ensure!(
-            has_work || self.options.is_compared && !code.without_case.is_empty(),
+            has_work || self.options.is_compared && self.readings(index).next().is_some(),
             "{}: the code defines no symbol that has a case{}; `stencilcheck list` names those \
              that have one, and --suite takes cases of your own{}",
             configuration.name(),

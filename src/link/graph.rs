@@ -19,10 +19,13 @@ use super::unit::{Destination, Part, Patch, SectionKey};
 use super::{Line, Linker, Object, ObjectSection, SectionId};
 use crate::isa::{Isa, Site, Target};
 
+#[derive(Default)]
 pub struct Graph {
     pub fragments: Vec<Fragment>,
     /// The fragment of each function that the code under test offers.
     pub functions: BTreeMap<String, usize>,
+    /// The same for its `static` ones. Where a name is taken, `@` and the file's follow it.
+    pub local_functions: BTreeMap<String, usize>,
     /// The fragments that cover each section, in order.
     sections: FxHashMap<SectionId, Range<usize>>,
 }
@@ -70,14 +73,14 @@ pub enum Referent {
 
 impl Linker {
     pub fn graph(&self, is_hole: &dyn Fn(&str) -> bool) -> Graph {
-        let (functions, sections) = Default::default();
-        let mut graph = Graph { fragments: vec![], functions, sections };
+        let mut graph = Graph::default();
         for name in
             self.objects.iter().flat_map(|object| object.functions().chain(object.stencil()))
         {
             let fragment = self.root(name).and_then(|root| graph.function(root));
             graph.functions.extend(fragment.map(|fragment| (name.into(), fragment)));
         }
+        graph.add_local_functions(&self.objects);
         let (mut next, mut sites) = (0, FxHashMap::default());
         while let Some(Fragment { section, extent, limit, .. }) = graph.fragments.get(next) {
             let (section, start, limit) = (section.clone(), extent.start, *limit);
@@ -110,6 +113,30 @@ impl Graph {
             start..self.fragments.len()
         });
         self.fragment_at(section, offset)
+    }
+
+    fn add_local_functions(&mut self, objects: &[Arc<Object>]) {
+        let locals = objects.iter().flat_map(|object| {
+            let indices =
+                object.symbols.iter().positions(|it| it.role == Role::Function && !it.is_global());
+            indices.map(|index| Definition { object: object.clone(), index })
+        });
+        for (name, alike) in locals
+            .into_group_map_by(|it| it.symbol().name.clone())
+            .into_iter()
+            .sorted_by(|a, b| a.0.cmp(&b.0))
+        {
+            let is_taken = alike.len() > 1 || self.functions.contains_key(&name);
+            for local in &alike {
+                let file = local.object.name().rsplit('/').next().unwrap_or_default();
+                let mut name = if is_taken { format!("{name}@{file}") } else { name.clone() };
+                while self.local_functions.contains_key(&name) {
+                    name.push('\'');
+                }
+                let fragment = self.function(local);
+                self.local_functions.extend(fragment.map(|fragment| (name, fragment)));
+            }
+        }
     }
 
     fn function(&mut self, root: &Definition) -> Option<usize> {

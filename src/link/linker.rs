@@ -35,7 +35,7 @@ pub struct Linker {
 #[derive(Clone)]
 pub(super) struct Definition {
     pub object: Arc<Object>,
-    index: usize,
+    pub index: usize,
 }
 
 /// What a symbol of an object stands for.

@@ -70,7 +70,7 @@ fn broken_code_and_wrong_keys_are_named() {
         .says("2 passed, 2 failed");
     folder.run("run --suite .").exits(2).says("has no cases").says("audit");
     folder.run("inspect goo --suite . --target arm64").exits(2).says("the nearest is `good`");
-    suite("").write("data.c", "int data;").run(AUDIT).exits(2).says("defines no global function");
+    suite("").write("data.c", "int data;").run(AUDIT).exits(2).says("defines no function");
     for (keys, words) in [
         ("entry: a b", "`entry`"),
         ("holes: ['[']", "holes"),

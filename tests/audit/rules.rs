@@ -143,3 +143,23 @@ fn handlers_that_are_each_other_s_continuations_are_all_read() {
     let outcome = folder.write("ops.c", code).run("audit --suite . --target arm64");
     outcome.exits(1).says("op_b [tail-call]").says("1 passed, 1 failed");
 }
+
+#[test]
+fn a_static_function_has_a_trial_unless_code_calls_it() {
+    let folder = suite("");
+    let code = |table: &str, rest: &str| {
+        format!(
+            "int next(int); static __attribute__((noipa)) int helper(int a) {{ return a * a; }}
+             static int handler(int a) {{ return next(helper(a)){rest}; }} int (*{table}[])(int) = {{handler}};"
+        )
+    };
+    let kept = "static __attribute__((used)) int kept(int a) { return next(a); }";
+    folder.write("a.c", code("one", "")).write("b.c", code("other", " + 1") + kept);
+    folder
+        .run("audit --suite . --target x86_64 --out out")
+        .exits(1)
+        .says("handler@b.c [tail-call]");
+    let names = folder.trials("out").into_iter().map(|trial| trial["symbol"].clone());
+    assert_eq!(names.collect::<Vec<_>>(), ["handler@a.c", "handler@b.c", "kept"]);
+    folder.run("inspect helper@a.c --suite . --target x86_64").exits(0).says("imul");
+}

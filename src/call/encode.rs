@@ -253,7 +253,13 @@ impl Encoder<'_, '_> {
                 Argument::Address(..) | Argument::Null => {
                     let placed = &self.batch.buffers[encoded.buffers.clone()];
                     let pointer = Pointer::of(&value.argument, step, placed);
-                    value.cell.fill(rows, row_bytes, encoding, |call| pointer.in_call(call));
+                    value.with_constants(
+                        encoding,
+                        #[inline(always)]
+                        |cell, encoding, _| {
+                            cell.fill(rows, row_bytes, encoding, |call| pointer.in_call(call));
+                        },
+                    );
                 }
                 Argument::Value(operand) => {
                     let widening = match placement.extends_arguments {

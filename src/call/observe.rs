@@ -55,11 +55,12 @@ impl<'a> Observation<'a> {
     pub fn compared(self) -> Self {
         #[inline(always)]
         fn are_equal<const WORD: usize>(mut rows: ChunksExact<u8>) -> bool {
-            let ends = |row: &[u8]| -> [[u8; WORD]; 3] {
-                *row.as_chunks().0[1..].first_chunk().expect("a row has a header")
-            };
-            let first = rows.next().map(ends);
-            rows.all(|row| Some(ends(row)) == first)
+            let Some(first) = rows.next() else { return true };
+            let mut are_equal = true;
+            for row in rows {
+                are_equal &= row[WORD..4 * WORD] == first[WORD..4 * WORD];
+            }
+            are_equal
         }
         let is_uniform = match self.memory.encoding.word {
             _ if self.run.rows.exits.is_empty() => true,

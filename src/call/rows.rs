@@ -49,8 +49,10 @@ impl Value {
         let plain = |size| Cell { size, high_half: None, ..self.cell };
         let is_plain = encoding.is_native() && self.cell.high_half.is_none();
         match (is_plain, self.cell.size, self.element.size()) {
-            (true, 4, 4) => work(plain(4), Encoding::HOST, Type::U32),
+            // A pointer has no size of its own.
+            (true, 4, 4 | 0) => work(plain(4), Encoding::HOST, Type::U32),
             (true, 8, 4) => work(plain(8), Encoding::HOST, Type::U32),
+            (true, 8, 8 | 0) => work(plain(8), Encoding::HOST, Type::U64),
             _ => work(self.cell, encoding, self.element),
         }
     }

@@ -215,7 +215,13 @@ impl Filler<'_> {
             elements,
             #[inline(always)]
             |call, rng| {
-                let mut pool = [0, 1, 2, 3].map(|index| call.get(index.min(call.len() - 1)));
+                let last = call.len() - 1;
+                let mut pool = [
+                    call.get(0),
+                    call.get(last.min(1)),
+                    call.get(last.min(2)),
+                    call.get(last.min(3)),
+                ];
                 if call.element.is_float() && rng.one_in(3) {
                     pool[..2].copy_from_slice(&[0, call.element.sign_bit()]);
                 }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 use itertools::Itertools;
 
+use super::call::Step;
 use super::{Saved, Scenario, Source, Tally, Workload};
 use crate::call::Plan;
 use crate::case::Case;
@@ -41,7 +42,7 @@ impl Regressions {
                 // An input that broke a routine is worth giving to its stencil, and the reverse.
                 let calls = scenario.earlier.iter_mut().chain([&mut scenario.call]);
                 let steps = calls.flat_map(|call| &mut call.steps);
-                for step in steps.filter(|step| Arc::ptr_eq(step.input.case(), &plan.case)) {
+                for step in steps.filter(|step| is_of(step, &plan.case)) {
                     step.symbol.clone_from(&plan.symbol.name);
                 }
             }
@@ -73,9 +74,14 @@ impl Regressions {
 
     fn of(&self, case: Option<&Arc<Case>>) -> impl Iterator<Item = &(PathBuf, Scenario)> {
         self.0.iter().filter(move |(_, scenario)| match (&scenario.call.steps[..], case) {
-            ([only], Some(case)) => Arc::ptr_eq(only.input.case(), case),
+            ([only], Some(case)) => is_of(only, case),
             ([_, _, ..], None) => true,
             _ => false,
         })
     }
+}
+
+/// The case may be that of a sequence, or that of each of its calls.
+fn is_of(step: &Step, case: &Arc<Case>) -> bool {
+    Arc::ptr_eq(step.input.case().each_call(), case.each_call())
 }

@@ -104,3 +104,17 @@ fn secrets_are_watched_in_the_setup_and_in_every_copy() {
     run(&folder, options)[0].must_be("pass", "");
     run(&folder, &format!("{options} --cflag=-DLEAKS"))[0].must_be("timing", "`start`, at init+");
 }
+
+#[test]
+fn the_longest_sequence_runs_as_a_regression() {
+    let folder = running_total("repeat: [256]");
+    let steps: String = (0..256).map(|step| format!("{step} ")).collect();
+    let saved = format!(
+        "format: 1
+steps: [{{symbol: add, input: {{sizes: {{repeat: 256}}, operands: {{start: '0', step: {steps}}}}}}}]
+placement: {{code: {{offset: 2048, keeps_jump: false}}}}"
+    );
+    folder.write("cases/regressions/long.yaml", saved);
+    let verdicts = run(&folder, "--suite . --target x86_64 --cases 1");
+    assert_eq!(verdicts[0].must_be("pass", "").trial["inputs"], 2);
+}

@@ -24,7 +24,7 @@ pub struct Placement {
     /// On a target with several vector lengths. Left open, the session takes the smallest.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub vector_bits: Option<u32>,
-    /// Leaves no garbage above narrow arguments. It only serves to tell whether that is the cause.
+    /// Leaves no garbage above narrow arguments: for a twin, and to tell whether that is the cause.
     #[serde(skip)]
     pub extends_arguments: bool,
 }

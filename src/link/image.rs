@@ -1,7 +1,7 @@
 //! Lays units out in guest memory, as a copy-and-patch compiler does.
 
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -30,7 +30,12 @@ pub struct Image {
     shared: FxHashMap<SectionKey, u64>,
     /// For each linked unit, the addresses of its shared parts.
     linked: FxHashMap<u64, Addresses>,
+    /// A known failure stops at the same instructions again and again, and to decode one is dear.
+    pub(super) decoded: Arc<Mutex<Decoded>>,
 }
+
+/// The text of instructions, by their address and a hash of the code that leads up to them.
+type Decoded = FxHashMap<(u64, u64), Option<String>>;
 
 /// One address for each part of a unit.
 type Addresses = SmallVec<[u64; 8]>;
@@ -101,6 +106,7 @@ impl Image {
             veneers: Vec::new(),
             shared: FxHashMap::default(),
             linked: FxHashMap::default(),
+            decoded: Arc::default(),
         }
     }
 

@@ -1,5 +1,7 @@
 //! Translates between an image's addresses and its symbols.
 
+use xxhash_rust::xxh3::xxh3_64;
+
 use super::Image;
 use super::image::Placed;
 use super::object::{Access, Role, Symbol};
@@ -49,7 +51,10 @@ impl Image {
             lines.into_iter().find(|line| line.offset == address).map(|line| line.text)
         };
         // An earlier instruction may make this one conditional.
-        decode_from(placed.range.start + run.offset).or_else(|| decode_from(address))
+        let start = placed.range.start + run.offset;
+        let mut known = self.decoded.lock().expect("no panic under the lock");
+        let text = known.entry((address, xxh3_64(&self.code_in(start..end))));
+        text.or_insert_with(|| decode_from(start).or_else(|| decode_from(address))).clone()
     }
 
     fn placed_at(&self, address: u64) -> Option<&Placed> {

@@ -365,14 +365,25 @@ impl<'a> Shrinker<'a> {
         // Each hang costs an emulator.
         for (placement, remark) in data.chain(moved).filter(|_| kind != Kind::Timeout) {
             self.tester.session.forget();
-            match placed(&found, placement).run_on(&mut self.tester)? {
+            let elsewhere = placed(&found, placement);
+            match elsewhere.run_on(&mut self.tester)? {
                 Some(finding) => messages.push(finding.fault.message),
-                None => return Ok(Some(remark)),
+                None if self.passes(&elsewhere)? => return Ok(Some(remark)),
+                None => {}
             }
         }
         self.tester.session.forget();
         self.adopt_first(&[placed(&found, Placement { vector_bits, ..Placement::default() })])?;
         Ok((kind == Kind::Value && !messages.iter().all_equal()).then_some(GARBAGE))
+    }
+
+    /// Whether it has no fault of any kind. One of another kind may hide that which is looked for.
+    fn passes(&mut self, scenario: &Scenario) -> Result<bool> {
+        let looks_for = std::mem::replace(&mut self.tester.looks_for, Box::new(|_| true));
+        self.tester.session.forget();
+        let finding = scenario.run_on(&mut self.tester);
+        self.tester.looks_for = looks_for;
+        Ok(finding?.is_none())
     }
 
     /// Takes the first candidate that fails in the same way, and returns its index.

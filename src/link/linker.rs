@@ -101,7 +101,10 @@ impl Linker {
                             "{name} is defined in both {} and {}; leave one of them out",
                             old.name, object.name
                         );
-                        ensure!(old.is_member || object.is_member, clash);
+                        ensure!(
+                            old.is_member || object.is_member,
+                            "{clash}. If each file is one stencil, write `entry: {name}` in suite.yaml"
+                        );
                         clashes.entry(name.clone()).or_insert(clash);
                     }
                     Entry::Occupied(_) => {}

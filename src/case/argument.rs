@@ -112,7 +112,6 @@ fn literal(text: &str) -> Result<i128> {
 /// `indices` follows the first `[`. As in C, an axis that has none starts at its first entry.
 fn flat_index(operand: usize, indices: &str, operands: &Operands) -> Result<Expr> {
     let operand = &operands.list[operand];
-    ensure!(!operand.is_struct(), "a struct has no elements; name the field itself");
     let indices = indices.strip_suffix(']').context("it lacks a closing `]`")?.replace("][", ",");
     let indices = Expr::parse_list(&indices, operands.dims)
         .context("an index is made of dimensions; declare what varies under `parameters`")?;

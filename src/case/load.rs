@@ -119,10 +119,16 @@ fn twin(
     Symbol::twin(call, operands).context("`twin`").map(Some)
 }
 
-/// Refuses an index that leaves its array at some end of the dimensions' ranges. Any other such
-/// shape is never drawn.
+/// Refuses an index into what is no array or table, and one that leaves it at some end of the
+/// dimensions' ranges. Any other such shape is never drawn.
 fn check_indices(case: &Case) -> Result<()> {
     const MAX_SHAPES: usize = 1 << 16;
+    for (Operand { name, fields, .. }, index) in &case.indices {
+        ensure!(
+            fields.iter().all(|field| matches!(field, Argument::Address(..) | Argument::Null)),
+            "in `&{name}[{index}]`: a struct has no elements; name the field itself"
+        );
+    }
     let ends = |dim: &Dim| match dim.range() {
         Some(_) if !dim.listed.is_empty() => dim.listed.clone(),
         Some(range) => range.clone().take(2).chain([*range.end()]).dedup().collect(),

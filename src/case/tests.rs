@@ -132,6 +132,14 @@ fn a_tolerance_spares_the_branch_and_the_status_of_setup() {
 }
 
 #[test]
+fn every_suite_among_the_examples_loads() {
+    let files = crate::paths::files_in(&crate::testing::checkout("examples")).unwrap();
+    let suites = files.iter().filter(|file| file.ends_with("suite.yaml"));
+    let loaded = suites.map(|file| Suite::load(file.parent().unwrap()).unwrap());
+    assert!(loaded.count() > 0);
+}
+
+#[test]
 fn every_example_in_the_manual_loads() {
     let manual =
         [include_str!("../../docs/suites.md"), include_str!("../../docs/cases.md")].concat();
@@ -229,7 +237,8 @@ cases:
         ["null", "nothing", "field `nothing`: unknown operand"],
         ["null", "count", "already lies in `inner`"],
         ["null", "'*x'", "has a fixed size"],
-        ["null", "'&S[1]'", "a struct has no elements"],
+        ["filter(S)", "filter(&S[1])", "a struct has no elements"],
+        ["[n, inner,", "[n, '&inner[1]',", "a struct has no elements"],
         ["&x[1]", "&x[2]", "with n = 1, repeat = 1, `&x[2]` is outside `x: f32[n]`"],
         ["[count, null]", "[]", "it has no fields"],
         ["[count, null]}", "[count], type: u8}", "one of `type`, `struct` and `points_to`"],

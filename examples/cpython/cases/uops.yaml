@@ -17,7 +17,7 @@ cases:
     inputs:
       frame: u64[9]
       tstate: u64[1]
-      constant: {type: u64, range: 1..18446744073709551615}
+      constant: {type: u64, range: 1..0xffffffffffffffff}
     inouts: *growing
     twin: push(&stack[depth], constant)
     stencil:
@@ -55,7 +55,7 @@ cases:
       frame: u64[9]
       tstate: u64[1]
       stack: {points_to: [references]}
-    inouts: {references: {type: u64, range: 2..4294967295}}
+    inouts: {references: {type: u64, range: 2..0xffffffff}}
     twin: release(&references)
     stencil:
       name: _POP_TOP(frame, &stack[1], tstate)
@@ -82,7 +82,7 @@ cases:
   - name: deopt
     sizes: {depth: 0..8}
     inputs:
-      executor: {type: u64, range: 1..281474976710655}
+      executor: {type: u64, range: 1..0xffffffffffff}
       target: {type: u32, range: 0..100000}
     inouts: {frame: "u64[9 + depth]", tstate: "u64[40]"}
     outputs: {next: u64}

@@ -107,10 +107,6 @@ impl Upgrade {
             }
             (old.selection.targets, new.selection.targets) = (targets.clone(), targets);
         }
-        ensure!(
-            !suite.cases.is_empty() || old.min_coverage.is_none() && self.new_emulator.is_none(),
-            "--min-coverage and --new-emulator need code that runs, and the suite has no cases"
-        );
         let [old, new] = [old, new].map(|options| match suite.cases.is_empty() {
             true => options.for_audit(),
             false => Options { is_compared: true, ..options },
@@ -118,6 +114,11 @@ impl Upgrade {
         // A slip in NEW should not wait for the whole of the old run.
         let (old, new) = (run::schedule(old, registry)?, run::schedule(new, registry)?);
         let (old, new) = (run::with_progress(old)?, run::with_progress(new)?);
+        ensure!(
+            old.trials.iter().any(|trial| !trial.only_read)
+                || old.min_coverage.is_none() && self.new_emulator.is_none(),
+            "--min-coverage and --new-emulator need code that runs, and no selected function has a case"
+        );
         ensure!(
             self.new_emulator.is_some() || new.builds.iter().any(|it| it.compiler.is_some()),
             "all the code is prebuilt, so neither toolchain built it; run each set of objects with \

@@ -43,6 +43,14 @@ fn the_features_of_the_cpu_decide_which_targets_run() {
 }
 
 #[test]
+fn emulators_are_not_compared_by_reading() {
+    let folder = Folder::new();
+    folder.write("helper.c", "void helper(void) {}");
+    let upgrade = "upgrade gcc gcc --new-emulator native --target x86_64 --source helper.c";
+    folder.run(upgrade).exits(2).says("need code that runs");
+}
+
+#[test]
 fn a_misaligned_operand_traps_on_the_chip() {
     let folder = Folder::new();
     folder.write("sum.c", MISALIGNED);

@@ -63,15 +63,6 @@ impl super::Unit {
     }
 }
 
-#[cfg(test)]
-impl super::Unit {
-    /// The symbol's own code, without marks.
-    pub fn listing(&self) -> Vec<Line> {
-        let lines = self.reached()[0].section.listing(self.extent.clone());
-        lines.into_iter().map(|(_, line, text)| Line { text, ..line }).collect()
-    }
-}
-
 impl Object {
     /// Covers all of `bytes` with lines. Without a mode they are data.
     pub(super) fn disassemble(&self, mode: Option<usize>, bytes: &[u8], start: u64) -> Vec<Line> {

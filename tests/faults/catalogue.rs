@@ -22,7 +22,7 @@ const FILES: [&str; 10] = [
 
 /// What shows in place of a fault's own kind and words: some words of its description, on which
 /// targets, and the kind and words there.
-const OTHERWISE: [[&str; 4]; 9] = [
+const OTHERWISE: [[&str; 4]; 8] = [
     // Without the tracer, only its result shows the stray read.
     ["masks a lane", "", "memory", "past the end of `a`"],
     // TriCore's float unit flushes subnormals, so the contract allows that, and some poison is one.
@@ -31,7 +31,6 @@ const OTHERWISE: [[&str; 4]; 9] = [
     ["without clearing it", "tricore", "value", "garbage"],
     ["misses its base case", "tricore", "trap", "calls nest too deeply"],
     ["takes for unreachable", "tricore", "trap", "illegal opcode"],
-    ["a hole that it does not have", "tricore", "memory", "outside its operands"],
     ["a 16-bit field", "tricore", "compile", "inline assembly"],
     ["a thread-local", "tricore", "compile", "thread_local"],
 ];

@@ -169,7 +169,12 @@ fn check(convention: &str, settings: &str, calling: &[&str]) {
         failures(&folder).into_iter().partition(is_true_failure);
     assert!(false_alarms.is_empty(), "{false_alarms:#?}");
     for trial in folder.trials("out").iter().filter(|trial| trial["status"] == "skip") {
-        assert!(trial["target"] == "tricore" && trial["family"] == "wide", "{trial}");
+        // With four registers for all arguments, each stencil that could be in a chain has more.
+        let has_no_chain = trial["target"] == "armv7mthumb_soft" && trial["family"] == "chain";
+        assert!(
+            trial["target"] == "tricore" && trial["family"] == "wide" || has_no_chain,
+            "{trial}"
+        );
     }
     for (target, count) in calls.iter().counts_by(|failure| failure.split(' ').next().unwrap()) {
         assert!(count < SIGNATURES, "no stencil jumps on {target}");

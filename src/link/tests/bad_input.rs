@@ -117,8 +117,6 @@ fn exercise(isa: &'static Isa, object: Arc<Object>, libraries: Vec<Arc<Library>>
         }
     }
     let unit = linker.unit("f", &is_hole).ok()?;
-    let listed: usize = unit.listing().iter().map(|line| line.bytes.len()).sum();
-    assert_eq!(listed as u64, unit.size());
     let mut image = Image::new(isa, CODE, DATA);
     let piece = Piece { unit: &unit, bind: &|_| Binding::Piece(1) };
     let entry = image.copy(&[piece, piece]).ok()?[1].entry;

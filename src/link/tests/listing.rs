@@ -3,6 +3,7 @@
 use itertools::Itertools;
 
 use super::support::{Builder, CODE};
+use crate::link::Linker;
 use crate::link::Object;
 use crate::test_tools;
 use crate::testing::source;
@@ -61,20 +62,24 @@ fn lists_as_written(target: &str, flags: &str, lines: &[&str]) {
     let text = format!("{syntax}\n.globl f\nf: {}\n", lines.join("\n"));
     let bytes = builder.build(&source("source.s", &text), flags);
     let parse = || Object::parse("in.o".into(), bytes.clone(), builder.isa).unwrap();
-    let unit = |object: Object| builder.linker(&[object.into()]).unit("f", &|_| false).unwrap();
+    let listing = |linker: &Linker| {
+        let graph = linker.graph(&|_| false);
+        graph.fragments[graph.functions["f"]].listing()
+    };
 
-    let known = unit(parse().with_objdump(|triple| {
-        Some(test_tools::program(&format!("{triple}-objdump"), &format!("binutils-{triple}")))
-    }));
-    let listing = known.listing();
-    assert_eq!(listing.iter().map(|line| &line.text).collect_vec(), lines);
+    let known = builder.linker(&[parse()
+        .with_objdump(|triple| {
+            Some(test_tools::program(&format!("{triple}-objdump"), &format!("binutils-{triple}")))
+        })
+        .into()]);
+    assert_eq!(listing(&known).iter().map(|(.., text)| text).collect_vec(), lines);
     let mut image = builder.image();
-    let start = image.load(&known, &|_| 0).unwrap() & !1;
-    for line in listing {
-        assert_eq!(image.instruction_at(start + line.offset), Some(line.text));
+    let start = image.load(&known.unit("f", &|_| false).unwrap(), &|_| 0).unwrap() & !1;
+    for (_, line, text) in listing(&known) {
+        assert_eq!(image.instruction_at(start + line.offset), Some(text));
     }
-    for (line, text) in unit(parse()).listing().iter().zip(lines) {
-        assert!(["(not decoded)", text].contains(&&*line.text), "{text} is shown as {line:?}");
+    for ((.., shown), text) in listing(&builder.linker(&[parse().into()])).iter().zip(lines) {
+        assert!(["(not decoded)", text].contains(&&**shown), "{text} is shown as {shown}");
     }
 }
 

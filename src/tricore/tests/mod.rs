@@ -33,7 +33,8 @@ fn listing(object: Vec<u8>, function: &str) -> Vec<String> {
     let isa = crate::isa::named("tricore").unwrap();
     let object = Object::parse("test.o".into(), object, isa).unwrap();
     let linker = Linker::new(isa, vec![object.into()], vec![]).unwrap();
-    let unit = linker.unit(function, &|name| !linker.defines(name)).unwrap();
+    let graph = linker.graph(&|name| !linker.defines(name));
     let text = |line: Line| line.marks.iter().fold(line.text, |all, mark| all + " " + &mark.symbol);
-    unit.listing().into_iter().map(text).collect()
+    let listing = graph.fragments[graph.functions[function]].listing();
+    listing.into_iter().map(|(_, line, _)| text(line)).collect()
 }

@@ -129,13 +129,20 @@ fn check_indices(case: &Case) -> Result<()> {
             "in `&{name}[{index}]`: a struct has no elements; name the field itself"
         );
     }
-    let ends = |dim: &Dim| match dim.range() {
+    if case.indices.is_empty() {
+        return Ok(());
+    }
+    let values = |dim: &Dim, first| match dim.range() {
         Some(_) if !dim.listed.is_empty() => dim.listed.clone(),
-        Some(range) => range.clone().take(2).chain([*range.end()]).dedup().collect(),
+        Some(range) => range.clone().take(first).chain([*range.end()]).dedup().collect(),
         None => vec![0],
     };
-    let shapes = case.dims.iter().map(ends).multi_cartesian_product();
-    for mut dims in shapes.take(if case.indices.is_empty() { 0 } else { MAX_SHAPES }) {
+    // Each range gives its end, and as many of its first values as can be tried in all combinations.
+    let all = |first| case.dims.iter().map(move |dim| values(dim, first));
+    let fits =
+        |&first: &usize| all(first).map(|it| it.len()).fold(1, usize::saturating_mul) <= MAX_SHAPES;
+    let first = (1..MAX_SHAPES.ilog2()).map(|it| 1 << it).take_while(fits).last().unwrap_or(2);
+    for mut dims in all(first).multi_cartesian_product().take(MAX_SHAPES) {
         if let Err(unmet @ Unmet::Index(..)) = case.derive(&mut dims) {
             let shape = case.show_dims(&dims);
             bail!("with {shape}, {unmet}; change the index or the array, or add a `require`");

@@ -109,7 +109,7 @@ impl Inputs {
             return Ok(None);
         }
         let shapes = Shapes::new(&case, options)
-            .with_context(|| format!("cannot make inputs for case `{}`", case.name))?;
+            .with_context(|| format!("cannot make inputs for {case}"))?;
         let seed = xxh3::xxh3_64_with_seed(case.name.as_bytes(), options.seed);
         let exhaustive = options.exhaustive.then(|| Exhaustive::new(&case, &shapes)).flatten();
         let is_small = |it: &Operand| it.is_scalar() || it.element == Type::Pointer;

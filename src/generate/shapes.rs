@@ -4,7 +4,7 @@
 
 use std::sync::Arc;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, anyhow, bail, ensure};
 use itertools::Itertools;
 use smallvec::SmallVec;
 
@@ -127,7 +127,7 @@ impl Shapes {
         let byte_limit = options.max_bytes.min(MAX_BYTES);
         let least = least_shape(case, &free)
             .and_then(|dims| case.check_limits(&dims, byte_limit).map(|()| dims))
-            .map_err(|error| anyhow::anyhow!("{error}; {fix}"))?;
+            .map_err(|error| anyhow!("{error}; {fix}"))?;
         free.retain(|dim| dim.low < dim.high);
 
         let least_work = case.work(&least);
@@ -140,11 +140,14 @@ impl Shapes {
             least: least.clone(),
             least_work,
             max_work: (STRETCH * longest).clamp(LONG_WORK, MAX_WORK),
-            max_bytes: byte_shares(case, &least, byte_limit),
+            max_bytes: Vec::new(),
         };
+        let promised = shapes.promised_bytes(byte_limit)?;
+        shapes.max_bytes = byte_shares(case, &promised, byte_limit);
         // The shares limit each dimension's reach, and are then cut to what the reach needs.
         shapes.free = free.into_iter().map(|dim| Free { high: shapes.reach(dim), ..dim }).collect();
-        shapes.max_bytes = (0..case.operands.len()).map(|it| shapes.needed_bytes(it)).collect();
+        let needed = |(operand, &bytes)| shapes.needed_bytes(operand).max(bytes);
+        shapes.max_bytes = promised.iter().enumerate().map(needed).collect();
         if !shapes.is_fixed() {
             shapes.rounds = Rounds::new(&shapes.free, &mut Rng::new(options.seed));
         }
@@ -333,10 +336,33 @@ impl Shapes {
         dims
     }
 
+    /// What each operand needs for the least shape and for every value of a list. Who lists a value
+    /// wants just that one, so one past the limits is an error.
+    fn promised_bytes(&self, limit: usize) -> Result<Vec<usize>> {
+        let case = &*self.case;
+        let mut promised = case.operands.iter().map(|it| it.bytes(&self.least)).collect_vec();
+        let lists = self.declared.iter().filter(|dim| dim.is_listed);
+        for pin in lists.flat_map(|&dim| (dim.low..=dim.high).map(move |at| (dim, at))) {
+            let dims = self.stretched(&[pin]);
+            let (name, value) = (&case.dims[pin.0.index].name, dims[pin.0.index]);
+            let fix = || format!("take {value} out of the list of `{name}`");
+            case.check_limits(&dims, limit).map_err(|error| anyhow!("{error}; {}", fix()))?;
+            for (bytes, operand) in promised.iter_mut().zip(&case.operands) {
+                *bytes = operand.bytes(&dims).max(*bytes);
+            }
+            ensure!(
+                promised.iter().sum::<usize>() <= limit,
+                "its lists together need more than the limit of {limit} bytes; {}, and give it a \
+                 case of its own",
+                fix()
+            );
+        }
+        Ok(promised)
+    }
+
     /// The largest value of a dimension that the limits allow while the others are least.
     fn reach(&self, dim: Free) -> usize {
         let (mut allowed, mut refused) = (dim.get(&self.case, &self.least), dim.high + 1);
-        // Who lists a value wants just that one.
         let work = if dim.is_listed { MAX_WORK } else { self.max_work };
         let mut probe = dim.high;
         while probe > allowed {
@@ -391,13 +417,14 @@ fn ranges(case: &Case, options: &Options) -> Vec<Free> {
     ranges.collect()
 }
 
-/// Each operand's least bytes, with what the limit leaves split among those that can grow.
-fn byte_shares(case: &Case, least: &[usize], limit: usize) -> Vec<usize> {
+/// Each operand's promised bytes, with what the limit leaves split among those that can grow.
+fn byte_shares(case: &Case, promised: &[usize], limit: usize) -> Vec<usize> {
     let grows =
         |operand: &Operand| !operand.shape.iter().chain(&operand.copies).all(Expr::is_constant);
     let growing = case.operands.iter().filter(|operand| grows(operand)).count();
-    let share = (limit - case.bytes(least)) / growing.max(1);
-    case.operands.iter().map(|it| it.bytes(least) + if grows(it) { share } else { 0 }).collect()
+    let share = (limit - promised.iter().sum::<usize>()) / growing.max(1);
+    let operands = case.operands.iter().zip(promised);
+    operands.map(|(it, bytes)| bytes + if grows(it) { share } else { 0 }).collect()
 }
 
 /// The lower ends if they are valid; else a search that strays ever further from them.

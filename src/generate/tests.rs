@@ -193,6 +193,27 @@ fn an_exhaustive_list_has_each_input_once() {
 }
 
 #[test]
+fn each_value_of_a_list_is_drawn_or_refused() {
+    let inputs = |keys: &str| {
+        let text = format!("format: 1\ncases:\n- {{name: f, {keys}, routine: 'f(a, b)'}}");
+        let options = Options { max_bytes: 1000, ..Options::default() };
+        Inputs::new(case::parse("tests", &text).unwrap().remove(0), None, &options)
+    };
+    let operands = "inputs: {a: 'u8[n]', b: 'u8[m]'}";
+    // This is more than an equal share of the memory.
+    let uneven = inputs(&format!("sizes: {{n: [1, 900], m: 1..300}}, {operands}"));
+    assert!(uneven.unwrap().unwrap().range(0..1000).any(|input| input.dim("n") == 900));
+    for (keys, cause, fix) in [
+        ("sizes: {n: [1, 1000], m: 1}", "1001 bytes", "take 1000 out of the list of `n`"),
+        ("sizes: {n: [1, 900], m: 1}, work: n * n * n", "operations", "take 900 out"),
+        ("sizes: {n: [1, 600], m: [1, 500]}", "together", "take 500 out of the list of `m`"),
+    ] {
+        let error = format!("{:#}", inputs(&format!("{keys}, {operands}")).err().unwrap());
+        assert!(["case `f` in tests", cause, fix].iter().all(|it| error.contains(it)), "{error}");
+    }
+}
+
+#[test]
 fn seeds_give_different_inputs() {
     assert_ne!(
         draw("compare", Options::default()),

@@ -132,6 +132,28 @@ fn a_tolerance_spares_the_branch_and_the_status_of_setup() {
 }
 
 #[test]
+fn a_tolerance_spares_a_status_beside_arrays_but_not_a_lone_result() {
+    for (operands, tolerated) in [
+        ("outputs: {r: int, y: 'i16[4]'}", "y"),
+        ("outputs: {r: int}, inouts: {y: 'i16[4]'}", "y"),
+        ("outputs: {r: int}, inputs: {y: 'i16[4]'}", "r"),
+    ] {
+        let case = only_case(&format!(
+            "{{name: f, reference: twin, tolerance: {{absolute: 1}}, {operands}, routine: r = f(y)}}"
+        ));
+        assert_eq!(case.tolerance.as_ref().unwrap().outputs, [case.operand(tolerated).unwrap()]);
+    }
+}
+
+#[test]
+fn an_index_that_leaves_its_array_in_the_middle_of_a_range_is_refused() {
+    let text = "format: 1
+cases: [{name: f, parameters: {k: 0..20}, inputs: {a: 'u8[98]'}, routine: 'f(&a[k * (20 - k)])'}]";
+    let error = format!("{:#}", parse("tests", text).unwrap_err());
+    assert!(error.contains("with k = 9, `&a[k * (20 - k)]` is outside"), "{error}");
+}
+
+#[test]
 fn every_suite_among_the_examples_loads() {
     let files = crate::paths::files_in(&crate::testing::checkout("examples")).unwrap();
     let suites = files.iter().filter(|file| file.ends_with("suite.yaml"));

@@ -12,7 +12,7 @@ use crate::names::unknown;
 #[derive(Clone, Debug)]
 pub struct Tolerance {
     pub absolute: f64,
-    /// A share of the largest expected magnitude in the output.
+    /// A share of the largest expected magnitude in the output of one call.
     pub relative: f64,
     /// Units in the last place of the expected element.
     pub ulps: f64,
@@ -47,8 +47,9 @@ impl ToleranceEntry {
             let found = all.iter().copied().find(|&it| operands[it].name == name);
             found.with_context(|| unknown("output", &name, names))
         };
-        // Beside floats, an integer is an index or a status.
+        // Beside floats, an integer is an index or a status. So is a scalar beside arrays.
         let floats = all.iter().copied().filter(|&it| operands[it].element.is_float());
+        let arrays = all.iter().copied().filter(|&it| !operands[it].is_scalar());
         // So are these, beside any type.
         let is_status = |&it: &usize| {
             operands[it].lifetime == Lifetime::SetupResult
@@ -57,6 +58,7 @@ impl ToleranceEntry {
         let outputs: Vec<_> = match outputs {
             Some(names) => names.iter().map(find).try_collect()?,
             None if floats.clone().next().is_some() => floats.collect(),
+            None if arrays.clone().next().is_some() => arrays.collect(),
             None => all.iter().copied().filter(|it| !is_status(it)).collect(),
         };
         ensure!(!outputs.is_empty(), "it applies to no output; name its `outputs`, or remove it");

@@ -1,5 +1,7 @@
 //! Holds an output against what was expected, and says what is wrong with it.
 
+use std::ops::Range;
+
 use itertools::Itertools;
 use smallvec::{SmallVec, smallvec};
 
@@ -82,8 +84,8 @@ impl Expect {
             passed(Judgement { judged: elements - judgement.unjudged, ..judgement });
         }
         let (call, stated, index) = wrong?;
-        let rules = &self.rules[stated.rules(call)];
-        let (leeway, choices) = (self.leeway(stated.operand, rules), self.choices(&rules[index]));
+        let leeway = self.leeway(stated.operand, self.peers(stated, call, index, input));
+        let choices = self.choices(&self.rules[stated.rules(call)][index]);
         let choices = choices.iter().map(|&it| leeway.map_or(it, |leeway| leeway.widened(it)));
         Some((call, mismatch(&output.call(call), stated.operand, index, choices)))
     }
@@ -104,7 +106,8 @@ impl Expect {
         for (call, judgement) in (start..).zip(judgements) {
             let (rules, bytes) =
                 (stated.rules(call), &column[call * stated.len * element.size()..]);
-            let excuses = |rule, bits| self.excuse((stated, call), &mut leeway, input, rule, bits);
+            let excuses =
+                |index, bits| self.excuse((stated, call), &mut leeway, input, index, bits);
             if let Some(index) =
                 self.first_wrong(&self.rules[rules], element, bytes, excuses, judgement)
             {
@@ -115,39 +118,51 @@ impl Expect {
     }
 
     /// The error of bits that their rule refuses, if they may pass all the same. `known` keeps
-    /// the leeway of the last call that needed one.
+    /// the last leeway that was needed, with the rules that it is for.
     #[inline(never)]
     fn excuse(
         &self,
         (stated, call): (&Stated, usize),
-        known: &mut Option<(usize, Option<Leeway>)>,
+        known: &mut Option<(Range<usize>, Option<Leeway>)>,
         input: &Input,
-        rule: &Rule,
+        index: usize,
         bits: u64,
     ) -> Option<f64> {
-        known.take_if(|(its_call, _)| *its_call != call);
-        let of_call = || (call, self.leeway(stated.operand, &self.rules[stated.rules(call)]));
-        let (_, leeway) = *known.get_or_insert_with(of_call);
-        let shares = self.choices(rule).iter().filter_map(|&it| leeway?.admits(it, bits));
+        let at = stated.rules(call).start + index;
+        known.take_if(|(peers, _)| !peers.contains(&at));
+        let &mut (_, leeway) = known.get_or_insert_with(|| {
+            let peers = self.peers(stated, call, index, input);
+            (peers.clone(), self.leeway(stated.operand, peers))
+        });
+        let shares =
+            self.choices(&self.rules[at]).iter().filter_map(|&it| leeway?.admits(it, bits));
         let is_nan = self.case.operands[stated.operand].element.is_nan(bits);
         shares.reduce(f64::min).or((is_nan && signals(input, call)).then_some(0.0))
     }
 
+    /// The rules of an element and of all that came out with it. In a sequence, that is one turn.
+    fn peers(&self, stated: &Stated, call: usize, index: usize, input: &Input) -> Range<usize> {
+        let is_repeated = self.case.operands[stated.operand].is_repeated;
+        let len = stated.len / if is_repeated { self.case.repeats(input.dims()) } else { 1 };
+        let start = stated.rules(call).start + index / len * len;
+        start..start + len
+    }
+
     #[inline]
-    fn leeway(&self, operand: usize, rules: &[Rule]) -> Option<Leeway> {
+    fn leeway(&self, operand: usize, rules: Range<usize>) -> Option<Leeway> {
         let tolerance = self.case.tolerance.as_ref().filter(|it| it.outputs.contains(&operand))?;
-        let all = rules.iter().flat_map(|rule| self.choices(rule)).copied();
+        let all = self.rules[rules].iter().flat_map(|rule| self.choices(rule)).copied();
         Some(Leeway::new(tolerance, self.case.operands[operand].element, all))
     }
 
     /// `excuses` has the last word on bits that their rule refuses, and gives their error.
     #[inline(always)]
-    fn first_wrong<'r>(
+    fn first_wrong(
         &self,
-        rules: &'r [Rule],
+        rules: &[Rule],
         element: Type,
         bytes: &[u8],
-        mut excuses: impl FnMut(&'r Rule, u64) -> Option<f64>,
+        mut excuses: impl FnMut(usize, u64) -> Option<f64>,
         judgement: &mut Judgement,
     ) -> Option<usize> {
         for (index, rule) in rules.iter().enumerate() {
@@ -165,7 +180,7 @@ impl Expect {
                     choices.iter().filter_map(|it| it.admits(element, bits)).reduce(f64::min)
                 }
             };
-            let Some(share) = (if share.is_some() { share } else { excuses(rule, bits) }) else {
+            let Some(share) = (if share.is_some() { share } else { excuses(index, bits) }) else {
                 return Some(index);
             };
             judgement.worst = if share > judgement.worst { share } else { judgement.worst };

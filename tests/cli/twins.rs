@@ -238,6 +238,25 @@ twin: {defines: {TYPE: float, ERROR: 0, MISCOUNT: 0}}";
 }
 
 #[test]
+fn a_relative_tolerance_is_a_share_of_each_call_of_a_sequence() {
+    let source = "void start(int *calls) { *calls = 0; }
+    void fade(int *calls, float *y, int n) {
+        for (int i = 0; i < n; i++) y[i] = *calls ? 1 + ERROR : 1000 + 1000 * ERROR / 100;
+        ++*calls;
+    }";
+    let case = r#"name: fade, reference: twin, tolerance: {relative: 0.01}, sizes: {n: 1..4},
+        scratch: {calls: int}, outputs: {y: "f32[n]"}, setup: start(&calls), repeat: 2,
+        routine: "fade(&calls, y, n)""#;
+    let outcome = |error| {
+        let settings =
+            format!("build: [{{defines: {{ERROR: {error}}}}}]\ntwin: {{defines: {{ERROR: 0}}}}");
+        run(&suite(source, &settings, &[case.into()]), "arm64 --cases 50")
+    };
+    outcome("0.009f").exits(0);
+    outcome("0.5f").exits(1).says("y[0] of call 2 is").says("± 1.00e-2");
+}
+
+#[test]
 fn built_in_cases_can_be_left_out_or_replaced() {
     let own = r#"name: sum_int, routine: "own_sum()""#;
     let list = |globs: &str| {

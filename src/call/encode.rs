@@ -7,7 +7,8 @@ use smallvec::SmallVec;
 use super::buffer::{self, PlacedBuffer, Pointer, Request};
 use super::patcher::{Bindings, Patcher};
 use super::placement::Side;
-use super::{Placement, PlannedStep, Run, stack};
+use super::stack::{self, Gap};
+use super::{Placement, PlannedStep, Run};
 use crate::case::Argument;
 use crate::generate::Rng;
 use crate::guest::{Platform, RunRecord, Script};
@@ -33,6 +34,8 @@ pub struct EncodedRun {
     /// The record of registers at its end.
     pub after: u64,
     pub stack_pointer: u64,
+    /// Where its [`Gap`] is copied to, before and after it.
+    pub gap: Option<[Range<u64>; 2]>,
     pub copy: usize,
     /// Among the batch's, step after step.
     pub buffers: Range<usize>,
@@ -48,10 +51,10 @@ pub struct Batch {
 }
 
 impl Batch {
-    pub fn clear(&mut self) {
+    pub fn reset(&mut self, caller_frame: u64) {
         self.runs.clear();
         self.buffers.clear();
-        self.caller_frame = 0;
+        self.caller_frame = caller_frame;
     }
 
     /// The run that an operation of the script belongs to, or that it follows.
@@ -84,6 +87,9 @@ impl Encoder<'_, '_> {
             let places = if calls == 1 { 1 } else { calls + 2 };
             (ops, bytes) =
                 (ops + 1, bytes + RECORD_BYTES + calls * run.rows.caller.row_bytes as u64);
+            if let Some(gap) = Gap::new(run, &self.platform.layout, self.batch.caller_frame) {
+                (ops, bytes) = (ops + 2, bytes + 2 * gap.bytes());
+            }
             for &step in run.steps() {
                 for buffer in &step.plan.buffers {
                     let is_carried_on =
@@ -120,7 +126,6 @@ impl Encoder<'_, '_> {
 
         let convention = &run.steps()[0].plan.convention;
         let top = stack::top(run, layout);
-        self.batch.caller_frame = self.batch.caller_frame.max(stack::caller_frame(run, layout));
         let row_bytes = (run.calls() * run.rows.caller.row_bytes) as u64;
         let mut encoded = EncodedRun {
             op: 0,
@@ -128,6 +133,7 @@ impl Encoder<'_, '_> {
             after: self.script.allocate(convention.architecture.size() as u64),
             stack_pointer: top + layout.far - convention.stack().bias,
             buffers: first..first + index,
+            gap: None,
             placement,
             copy,
         };
@@ -136,6 +142,8 @@ impl Encoder<'_, '_> {
 
         let all = &self.batch.buffers[first..];
         let swaps: SmallVec<[_; 4]> = all.iter().filter_map(PlacedBuffer::swap).collect();
+        let gap = Gap::new(run, layout, self.batch.caller_frame);
+        let gap = gap.map(|gap| (gap.copy(&mut self.script), gap));
         encoded.op = self.script.run(&RunRecord {
             caller: &run.rows.caller,
             rows: encoded.rows..encoded.rows + row_bytes,
@@ -144,6 +152,7 @@ impl Encoder<'_, '_> {
             after: encoded.after,
             swaps: &swaps,
         });
+        encoded.gap = gap.map(|(before, gap)| [before, gap.copy(&mut self.script)]);
         all.iter().for_each(|placed| placed.copy_out(&mut self.script));
         self.batch.runs.push(encoded);
         Ok(())

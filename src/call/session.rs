@@ -307,7 +307,7 @@ impl<'a> Session<'a> {
             },
         };
 
-        self.batch.clear();
+        self.batch.reset(stack::common_frame(&self.plans, &runs[0], &platform.layout));
         let machine = self.machine.as_mut().expect("just borrowed");
         let mut encoder = Encoder {
             platform,

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::Run;
-use crate::guest::{Layout, Memory};
+use super::{Plan, Run};
+use crate::guest::{BLOCK, Layout, Memory, Script};
 
 /// What the unused stack holds. As a float it is huge, so that an uninitialised local shows.
 pub const PAINT: u8 = 0xfd;
@@ -14,7 +14,12 @@ const CALLER_FRAME: u64 = 1024;
 /// convention allows, and in later stages each of the next three multiples of that.
 #[inline]
 pub fn top(run: &Run, layout: &Layout) -> u64 {
-    let plan = run.steps()[0].plan;
+    top_in_stage(run.steps()[0].plan, run, layout)
+}
+
+/// That of any plan, in the stage of this run.
+#[inline]
+fn top_in_stage(plan: &Plan, run: &Run, layout: &Layout) -> u64 {
     let misalignment = plan.convention.stack().alignment * u64::from(1 + run.placement.stage % 4);
     layout.stack.end - CALLER_FRAME - misalignment - plan.stack_offset
 }
@@ -23,6 +28,36 @@ pub fn top(run: &Run, layout: &Layout) -> u64 {
 #[inline]
 pub fn caller_frame(run: &Run, layout: &Layout) -> u64 {
     top(run, layout) + run.steps().iter().map(|step| step.plan.stack_bytes).max().unwrap_or(0)
+}
+
+/// The lowest address that belongs to no callee of these plans, in the stage of this run.
+pub fn common_frame(plans: &[&Plan], run: &Run, layout: &Layout) -> u64 {
+    let highest = |of: &dyn Fn(&Plan) -> u64| plans.iter().map(|it| of(it)).max().unwrap_or(0);
+    highest(&|plan| top_in_stage(plan, run, layout)) + highest(&|plan| plan.stack_bytes)
+}
+
+/// The part of a run's caller's frame that other runs of its script may write. Paint shows nothing
+/// there, so it is copied before and after the run.
+pub struct Gap(Range<u64>);
+
+impl Gap {
+    #[inline]
+    pub fn new(run: &Run, layout: &Layout, common_frame: u64) -> Option<Self> {
+        let own = caller_frame(run, layout);
+        (own < common_frame).then_some(Self(own..common_frame))
+    }
+
+    /// The size of a copy, which has whole blocks.
+    pub fn bytes(&self) -> u64 {
+        self.0.end.next_multiple_of(BLOCK) - self.0.start / BLOCK * BLOCK
+    }
+
+    /// Has the agent copy it, and returns where that will be.
+    pub fn copy(&self, script: &mut Script) -> Range<u64> {
+        let (to, skipped) = (script.allocate(self.bytes()), self.0.start % BLOCK);
+        script.copy(to, self.0.start - skipped, self.bytes());
+        to + skipped..to + skipped + (self.0.end - self.0.start)
+    }
 }
 
 pub fn paint(memory: &mut Memory, range: Range<u64>) {

@@ -60,6 +60,33 @@ fn the_setup_is_checked_too() {
 }
 
 #[test]
+fn the_stack_slots_of_the_setup_are_not_those_of_the_routine() {
+    let source = "
+        void init(int a, int b, int c, int d, int e, int f, int g, int h, int i, volatile int j) {
+            j = 7;
+        }
+        void right(void) {}
+        void wrong(void) { ((volatile char *)__builtin_dwarf_cfa())[2] = 99; }";
+    let case = "
+  - name: ${NAME}
+    each: {NAME: [right, wrong]}
+    setup: init(1, 2, 3, 4, 5, 6, 7, 8, 9, 10)
+    routine: ${NAME}()
+    repeat: 1..3";
+    let folder = Folder::new();
+    folder.write("suite.yaml", "format: 1\nsources: [code.c]").write("code.c", source);
+    folder.write("cases/own.yaml", format!("format: 1\ncases:{case}"));
+    let verdicts = run(&folder, "--suite . --no-trace --cases 50 --target armv7mthumb,arm64,x86");
+    assert_eq!(verdicts.len(), 6);
+    for verdict in verdicts {
+        match &*verdict.symbol {
+            "right" => verdict.must_be("pass", ""),
+            _ => verdict.must_be("abi", "caller's frame, 2 bytes above"),
+        };
+    }
+}
+
+#[test]
 fn a_sequence_is_saved_and_replayed() {
     let folder = Folder::new();
     let options = format!("{} --target armv7mthumb --cflag=-DFAULT=1 fir_run", option_for("dsp"));

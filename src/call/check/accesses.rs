@@ -1,7 +1,8 @@
 //! The tracer holds each access against what the call may touch, and against the chip's rules.
 
-use super::borders;
+use super::{borders, stack};
 use crate::call::observe::Observation;
+use crate::call::stack::caller_frame;
 use crate::guest::Stop;
 use crate::kind::{Fault, Kind};
 use crate::trace::{Reason, Refusal};
@@ -42,7 +43,7 @@ fn explain(observation: &Observation, refusal: &Refusal) -> Fault {
 
 /// Names the operand, the variable or the frame that an access concerns.
 fn in_words_of_the_case(observation: &Observation, refusal: &Refusal) -> Option<String> {
-    let Observation { platform, patcher, batch, .. } = observation;
+    let Observation { platform, patcher, run, .. } = observation;
     let &Refusal { address, size, is_store, reason, .. } = refusal;
     let (verb, near) = (refusal.verb(), platform.layout.near(address));
     let nearest = observation.buffers().map(|it| {
@@ -52,8 +53,8 @@ fn in_words_of_the_case(observation: &Observation, refusal: &Refusal) -> Option<
     let nearest = nearest.min_by_key(|it| it.0).filter(|it| it.0 < NEAR).map(|it| it.1);
     match (reason, nearest) {
         (Reason::AboveFrame, _) if is_store => {
-            let offset = near.saturating_sub(batch.caller_frame);
-            Some(format!("writes to its caller's frame, {offset} bytes above its own stack slots"))
+            let offset = near.saturating_sub(caller_frame(run, &platform.layout));
+            Some(stack::written(offset as usize).message)
         }
         (Reason::ReadOnly, _) if platform.layout.code.contains(&near) => {
             Some(borders::read_only(&patcher.image, address).message)

@@ -46,7 +46,7 @@ impl Check {
             ..Self::new(
                 "stack",
                 "a moved stack pointer, or a write to the caller's frame",
-                &[stack::pointer],
+                &[stack::pointer, stack::gap],
             )
         },
         Self::new(

@@ -26,7 +26,20 @@ pub fn caller_frame(
 ) -> Result<(), Fault> {
     let size = platform.layout.stack.end - batch.caller_frame;
     let frame = memory.bytes(batch.caller_frame, size as usize);
-    let Some(offset) = frame.iter().position(|&byte| byte != PAINT) else { return Ok(()) };
+    frame.iter().position(|&byte| byte != PAINT).map_or(Ok(()), |offset| Err(written(offset)))
+}
+
+#[inline]
+pub fn gap(Observation { memory, encoded, stop, .. }: &Observation) -> Result<(), Fault> {
+    let Some(copies) = encoded.gap.as_ref().filter(|_| stop.is_none()) else { return Ok(()) };
+    let [before, after] =
+        copies.each_ref().map(|it| memory.bytes(it.start, (it.end - it.start) as usize));
+    let changed = before.iter().zip(after).position(|(before, after)| before != after);
+    changed.map_or(Ok(()), |offset| Err(written(offset)))
+}
+
+#[cold]
+pub fn written(offset: usize) -> Fault {
     let message = format!("writes to its caller's frame, {offset} bytes above its own stack slots");
-    Err(Fault::new(Kind::Abi, message))
+    Fault::new(Kind::Abi, message)
 }

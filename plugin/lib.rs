@@ -77,7 +77,10 @@ unsafe extern "C" fn on_translate(_: qemu::Id, block: qemu::Block) {
 }
 
 unsafe extern "C" fn on_flush(_: qemu::Id) {
-    unsafe { TRANSLATIONS = Translations::NONE }
+    unsafe {
+        lend(&raw mut WATCH).settle();
+        TRANSLATIONS = Translations::NONE;
+    }
 }
 
 /// Sends the host a byte, and waits for its answer.
@@ -116,7 +119,7 @@ unsafe extern "C" fn on_end(_: c_uint, _: *mut ()) {
 }
 
 unsafe extern "C" fn on_run(_: c_uint, run: *mut Run) {
-    unsafe { lend(&raw mut WATCH).enter(&*run) }
+    unsafe { lend(&raw mut WATCH).enter(&mut *run) }
 }
 
 unsafe extern "C" fn on_stack_change(_: c_uint, site: *mut Site) {

@@ -10,6 +10,7 @@ use crate::table::{
 
 /// QEMU reports a vector load in pieces of this many bytes.
 const VECTOR_PIECE: u64 = 8;
+const FIRST_KEY: u64 = 1 << 32;
 
 /// Why an access is refused, with [`Refusal::amount`].
 type Refused = Option<(Reason, u64)>;
@@ -26,6 +27,9 @@ pub struct Run {
     pub branch: Option<Branch>,
     pub errata: u16,
     pub repeats: bool,
+    /// The last two runs that it has followed in the call with this key.
+    pub key: u64,
+    pub has_followed: [usize; 2],
 }
 
 #[derive(Clone, Copy)]
@@ -85,6 +89,8 @@ pub struct Watch {
     detail: Detail,
     regions: *const [Region],
     directions: *mut [u64],
+    /// The last run, if it alone says what the next three fields hold. They may then be out of date.
+    previous: *const Run,
     /// The last instruction of the last run, and the address after it.
     last: u64,
     end: u64,
@@ -117,13 +123,14 @@ impl Watch {
     pub const IDLE: Self = Self {
         table: null_mut(),
         call: null_mut(),
-        key: 0,
+        key: FIRST_KEY,
         red_zone: 0,
         stack_bias: 0,
         is_inside: false,
         detail: Detail::Nothing,
         regions: &[],
         directions: std::ptr::slice_from_raw_parts_mut(null_mut(), 0),
+        previous: null(),
         last: 0,
         end: 0,
         branch: None,
@@ -140,7 +147,7 @@ impl Watch {
         table.begun += 1;
         let Some(call) = table.calls.get_mut(index) else { return };
         call.events.start = table.events.len() as u32;
-        self.key = self.key.checked_add(1 << 32).unwrap_or(1 << 32);
+        self.key = self.key.checked_add(FIRST_KEY).unwrap_or(FIRST_KEY);
         (self.detail, self.red_zone, self.stack_bias) =
             (call.detail, table.red_zone, table.stack_bias);
         self.regions = &table.regions[call.regions.range()];
@@ -153,7 +160,7 @@ impl Watch {
     }
 
     pub unsafe fn end(&mut self) {
-        unsafe { self.enter(&Run::default()) };
+        unsafe { self.enter(&mut Run::default()) };
         self.call = null_mut();
     }
 
@@ -164,15 +171,35 @@ impl Watch {
     }
 
     pub unsafe fn refuse_to_run(&mut self, pc: u64) {
-        unsafe { self.enter(&Run::default()) };
+        unsafe { self.enter(&mut Run::default()) };
         if let Some(call) = unsafe { self.call.as_mut() }.filter(|call| call.refusal.size == 0) {
             let reason = Reason::NotExecutable;
             call.refusal = Refusal { pc, address: pc, size: 1, reason, ..Refusal::default() };
         }
     }
 
+    /// A loop takes the same few steps from run to run, and only the first time tells anything new.
     #[inline(always)]
-    pub unsafe fn enter(&mut self, run: &Run) {
+    pub unsafe fn enter(&mut self, run: &mut Run) {
+        if run.key == self.key && run.has_followed.contains(&self.previous.addr()) {
+            unsafe { (*self.call).instructions += run.instructions };
+            (self.previous, self.under_way) = (run, null());
+        } else {
+            unsafe { self.take_new_step(run) };
+        }
+    }
+
+    /// Afterwards nothing points at a run.
+    pub unsafe fn settle(&mut self) {
+        if let Some(run) = unsafe { std::mem::replace(&mut self.previous, null()).as_ref() } {
+            (self.last, self.end, self.branch) = (run.last, run.end, run.branch);
+        }
+    }
+
+    #[inline(never)]
+    unsafe fn take_new_step(&mut self, run: &mut Run) {
+        let previous = self.previous.addr();
+        unsafe { self.settle() };
         let Some(call) = (unsafe { self.call.as_mut() }) else { return };
         let mut from = self.last;
         if let Some(branch) = &self.branch {
@@ -204,6 +231,15 @@ impl Watch {
         (self.last, self.end) = (run.last, run.end);
         self.is_inside = run.instructions > 0;
         self.under_way = null();
+
+        let has_no_delay = self.branch.is_none_or(|it| it.pc == run.last && it.next == it.falls_to);
+        if self.detail == Detail::Nothing && self.is_inside && !run.repeats && has_no_delay {
+            if previous != 0 {
+                let other = if run.key == self.key { run.has_followed[0] } else { previous };
+                (run.key, run.has_followed) = (self.key, [previous, other]);
+            }
+            self.previous = run;
+        }
     }
 
     #[inline(never)]

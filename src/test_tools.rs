@@ -21,6 +21,11 @@ pub fn program(name: &str, package: &str) -> Command {
     tools().program(name, package).unwrap().command()
 }
 
+/// A command for the emulator that a target runs on.
+pub fn emulator(target: &str) -> Command {
+    toolsets(&[target], &[]).remove(0).emulator.command()
+}
+
 pub(crate) fn toolsets(targets: &[&str], toolchains: &[&str]) -> Vec<Toolset> {
     let pairs = Catalog::load(&[]).unwrap().select(&strings(targets), &strings(toolchains));
     let toolsets = tools().provide(&pairs.unwrap()).unwrap();

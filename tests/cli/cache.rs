@@ -57,7 +57,10 @@ fn a_running_process_keeps_its_tools() {
     let program = "cache/tools/default/1/usr/bin/mock-cc";
     folder.write(program, "#!/bin/sh\n[ \"$1\" = --version ] && /bin/cat pipe\nexit 1\n");
     fs::set_permissions(folder.path(program), fs::Permissions::from_mode(0o755)).unwrap();
-    stock(&folder, "tools/default/1", "/usr/bin/qemu-aarch64", 9);
+    // Which of the two has the emulator depends on the machine's release of Debian.
+    for prefix in ["tools/default/1", "tools/bookworm/1"] {
+        stock(&folder, prefix, "/usr/bin/qemu-aarch64", 9);
+    }
     stock(&folder, "tools/default/2", "/usr/bin/other", 9);
     Outcome::of(Command::new("mkfifo").arg(folder.path("pipe"))).exits(0);
 

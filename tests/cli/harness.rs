@@ -107,7 +107,7 @@ fn a_bad_variable_or_a_missing_tool_is_named() {
         ("CFLAG=\"'\"", "in STENCILCHECK_CFLAG"),
         ("SOUCRE=mine.c", "write STENCILCHECK_SOURCE"),
         ("TARGETS=arm65", "unknown target `arm65`"),
-        ("x86::", "missing i686-linux-gnu-gcc, qemu-i386:"),
+        ("x86::", "missing i686-linux-gnu-gcc, qemu-i386"),
     ] {
         let outcome = Outcome::of(without_tools(&mut command(&folder, line), &folder));
         assert!(!outcome.exits(2).says(advice).text.contains("running"), "{}", outcome.text);

@@ -181,7 +181,9 @@ fn what_cannot_be_installed_is_named() {
         let missing = ["armv6", "armv7", "mips"]
             .map(|target| toolset(&catalog, target, "clang", true).err().unwrap());
         let programs = "clang-19, arm-none-eabi-gcc, qemu-arm, mips-linux-gnu-gcc, qemu-mips:";
-        assert_mentions(Missing::among::<()>(&missing.map(Err)).unwrap(), &[programs, "needs apt"]);
+        // Other releases of Debian take qemu-user from that one.
+        let message = Missing::among::<()>(&missing.map(Err)).unwrap().to_string();
+        assert_mentions(message.replace(" from bookworm", ""), &[programs, "needs apt"]);
     });
 }
 

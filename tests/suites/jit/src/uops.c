@@ -1,6 +1,7 @@
 #include <stdint.h>
 
-extern char _JIT_OPERAND[];
+/* Its address can be odd, which on s390x gcc 14 must be told. */
+extern char _JIT_OPERAND[] __attribute__((aligned(1)));
 extern uint32_t _JIT_CACHE;
 void _JIT_CONTINUE(uint32_t *frame, uint32_t top);
 void _JIT_JUMP_TARGET(uint32_t *frame, uint32_t top);

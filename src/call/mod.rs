@@ -7,8 +7,10 @@
 mod buffer;
 mod check;
 mod encode;
+mod lease;
 mod locate;
 mod observe;
+mod outcome;
 mod patcher;
 mod placement;
 mod plan;
@@ -25,10 +27,11 @@ use anyhow::Result;
 use itertools::Either;
 
 pub use check::Check;
+pub use outcome::Outcome;
 pub use placement::Placement;
 pub use plan::Plan;
 pub use rows::RowPlan;
-pub use session::{Outcome, Patience, Session};
+pub use session::{Patience, Session};
 
 use crate::guest::Platform;
 use crate::input::Input;

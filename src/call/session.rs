@@ -1,20 +1,19 @@
 //! Executes runs on a borrowed machine, batch by batch, and has each checked.
 
-use std::ops::Range;
 use std::time::Duration;
 
 use anyhow::{Result, bail, ensure};
-use smallvec::SmallVec;
 
 use super::encode::{Batch, CALLS_PER_COPY, Encoder};
+use super::lease::Lease;
 use super::locate::Locator;
 use super::observe::Observation;
+use super::outcome::{Outcome, Outcomes};
 use super::patcher::Patcher;
-use super::{Check, Placement, Plan, PlannedStep, Run, sequence, stack, tracing};
-use crate::guest::{Machine, Platform, Script, Stop};
-use crate::input::Output;
+use super::{Check, Plan, Run, sequence, stack, tracing};
+use crate::guest::{Platform, Script, Stop};
 use crate::kind::{Fault, Kind};
-use crate::trace::{Detail, Trace, Tracer};
+use crate::trace::{Trace, Tracer};
 
 /// Copies of a stencil that a stage may spend on shapes that end at a guard, before it earns more.
 const FIRST_COPIES: usize = 16;
@@ -28,86 +27,20 @@ pub struct Patience {
     pub per_operation: Duration,
 }
 
-/// What came of one run.
-#[derive(Default)]
-pub struct Outcome {
-    /// All that the checks found, the likeliest cause first. The outputs are still to be judged.
-    pub faults: Vec<Fault>,
-    /// With what the session chose filled in, so that the run can be repeated.
-    pub placement: Placement,
-    outputs: SmallVec<[Output; 1]>,
-    has_outputs: bool,
-    /// The numbers of its calls among those that the tracer still has.
-    trace: Option<Range<usize>>,
-}
-
-impl Outcome {
-    /// One for each step, unless some call never gave its results.
-    #[inline]
-    pub fn outputs(&self) -> Option<&[Output]> {
-        self.has_outputs.then_some(&self.outputs)
-    }
-
-    /// Checks a run, or the next call of its sequence. `index` counts the runs of the script.
-    #[inline]
-    fn add(&mut self, observation: &Observation, index: usize) {
-        let (run, earlier) = (observation.run, self.faults.len());
-        // A setup must keep the secrets too, but is neither counted nor covered.
-        if run.turn.is_none_or(|turn| turn.number.is_some()) || run.tracing != Some(Detail::Nothing)
-        {
-            let first = self.trace.as_ref().map_or(index, |calls| calls.start);
-            self.trace = observation.trace.map(|_| first..index + 1);
-            self.placement.code = observation.encoded.placement.code;
-        }
-        Check::run(observation, &mut self.faults);
-        self.has_outputs = observation.has_results() && (self.has_outputs || !run.continues());
-        let PlannedStep { plan, input, .. } = run.steps()[0];
-        if self.has_outputs {
-            self.outputs.resize_with(run.steps().len(), || Output::new(input));
-        }
-        let Some(turn) = run.turn else {
-            if self.has_outputs {
-                observation.read_outputs(&mut self.outputs);
-            }
-            return;
-        };
-        // What one call has broken stays broken in those after it.
-        for fault in self.faults.split_off(earlier) {
-            if self.faults.iter().all(|known| known.kind != fault.kind) {
-                self.faults.push(turn.blame(plan, fault));
-            }
-        }
-        if self.has_outputs {
-            let mut given = [Output::new(input)];
-            observation.read_outputs(&mut given);
-            if turn.is_first {
-                self.outputs[0].reset(turn.whole);
-            }
-            turn.deliver(plan, &given[0], &mut self.outputs[0]);
-        }
-    }
-}
-
 pub struct Session<'a> {
     platform: &'a Platform,
     /// With those of their setups.
     plans: Vec<&'a Plan>,
     has_one_symbol: bool,
     pub patience: Patience,
-    machine: Option<Machine>,
-    /// After a stray write or a trap, the machine is tested before anybody else gets it.
-    is_suspect: bool,
+    lease: Lease<'a>,
     /// Matches what the machine holds, or what the last one held when it was lost.
     patcher: Option<Patcher<'a>>,
     credit: [usize; 2],
     most_runs: usize,
     batch: Batch,
-    /// The first `finished` are those of the last batch. The others keep their memory.
-    outcomes: Vec<Outcome>,
-    finished: usize,
-    /// The top of the stack since it was painted, and the most that was used before that.
-    stack_top: u64,
-    peak_stack: u64,
+    /// Those of the last batch.
+    outcomes: Outcomes,
 }
 
 impl<'a> Session<'a> {
@@ -117,16 +50,12 @@ impl<'a> Session<'a> {
             has_one_symbol: plans.len() == 1,
             plans: plans.into_iter().flat_map(Plan::with_setup).collect(),
             patience,
-            machine: None,
-            is_suspect: false,
+            lease: Lease::new(platform),
             patcher: None,
             credit: [0; 2],
             most_runs: usize::MAX,
             batch: Batch::default(),
-            outcomes: vec![],
-            finished: 0,
-            stack_top: 0,
-            peak_stack: 0,
+            outcomes: Outcomes::default(),
         }
     }
 
@@ -135,12 +64,12 @@ impl<'a> Session<'a> {
         &mut self,
         runs: &[Run],
     ) -> Result<impl Iterator<Item = (&Outcome, Option<Trace<'_>>)> + use<'_>> {
-        self.finished = 0;
+        self.outcomes.clear();
         let mut shared_faults = self.execute_batch(&runs[..runs.len().min(self.most_runs)])?;
-        if !shared_faults.is_empty() && self.finished > 1 {
+        if !shared_faults.is_empty() && self.outcomes.all().len() > 1 {
             // If they do not recur when the runs go one by one, they happened all the same.
-            for run in &runs[..std::mem::take(&mut self.finished)] {
-                self.outcomes.iter_mut().for_each(|outcome| outcome.trace = None);
+            for run in &runs[..self.outcomes.clear()] {
+                self.outcomes.all().iter_mut().for_each(|outcome| outcome.trace = None);
                 let own = self.execute_batch(std::slice::from_ref(run))?;
                 if !own.is_empty() {
                     shared_faults = own;
@@ -148,15 +77,14 @@ impl<'a> Session<'a> {
                 }
             }
         }
-        let is_cut_short =
-            !shared_faults.is_empty() || !self.outcomes[self.finished - 1].has_outputs;
+        let is_cut_short = !shared_faults.is_empty() || self.outcomes.last().outputs().is_none();
         self.most_runs =
             if is_cut_short { RUNS_AFTER_A_TRAP } else { self.most_runs.saturating_mul(2) };
-        self.outcomes[self.finished - 1].faults.append(&mut shared_faults);
-        let outcomes = &self.outcomes[..self.finished];
+        self.outcomes.last().faults.append(&mut shared_faults);
+        let outcomes = &*self.outcomes.all();
         let mut faults = outcomes.iter().flat_map(|outcome| &outcome.faults);
-        self.is_suspect |= faults.any(|fault| fault.kind != Kind::Value);
-        let tracer = self.machine.as_ref().and_then(|machine| machine.tracer.as_ref());
+        self.lease.is_suspect |= faults.any(|fault| fault.kind != Kind::Value);
+        let tracer = self.lease.machine.as_ref().and_then(|machine| machine.tracer.as_ref());
         Ok(outcomes
             .iter()
             .map(move |it| (it, it.trace.clone().and_then(|calls| tracer?.trace_of(calls).ok()))))
@@ -175,16 +103,12 @@ impl<'a> Session<'a> {
     /// Gives the machine back. The next call borrows one anew.
     pub fn restart(&mut self) {
         self.forget();
-        if let Some(mut machine) = self.machine.take() {
-            let is_sound = !std::mem::take(&mut self.is_suspect) || machine.is_sound(self.platform);
-            self.platform.give_back(is_sound.then_some(machine));
-        }
+        self.lease.end();
     }
 
     /// The most stack that any call has used, in bytes.
     pub fn peak_stack(&self) -> u64 {
-        let depth = |it: &Machine| stack::depth(&it.memory, &self.platform.layout, self.stack_top);
-        self.machine.as_ref().map_or(0, depth).max(self.peak_stack)
+        self.lease.peak_stack()
     }
 
     /// Where an instruction of the last call is, and on a second line what it is.
@@ -193,7 +117,7 @@ impl<'a> Session<'a> {
             let (plan, encoded) = (self.plans.last()?, self.batch.runs.last()?);
             let names = plan.buffers.iter().map(|it| &plan.case.operands[it.operand].name);
             let placed = &self.batch.buffers[encoded.buffers.clone()];
-            let (patcher, memory) = (self.patcher.as_ref()?, &self.machine.as_ref()?.memory);
+            let (patcher, memory) = (self.patcher.as_ref()?, &self.lease.machine.as_ref()?.memory);
             let operands = names.map(|name| format!("`{name}`")).zip(placed);
             Locator { patcher, memory, is_live: false }.describe(pc, operands)
         };
@@ -216,12 +140,11 @@ impl<'a> Session<'a> {
             let end = match self.encode(runs)? {
                 Ok(end) => end,
                 Err(fault) => {
-                    let outcome = next_outcome(&mut self.outcomes, &mut self.finished);
-                    (outcome.placement, outcome.faults) = (runs[0].placement, vec![fault]);
+                    self.outcomes.begin(runs[0].placement).faults.push(fault);
                     return Ok(vec![]);
                 }
             };
-            let machine = self.machine.as_mut().expect("encoding borrows a machine");
+            let machine = self.lease.machine.as_mut().expect("encoding borrows a machine");
             let (batch, Patience { base, per_operation }) = (&self.batch, self.patience);
             let limit = |op| {
                 let run = &runs[batch.run_at(op)];
@@ -234,8 +157,7 @@ impl<'a> Session<'a> {
             let is_killed = matches!(&stop, Some(Stop::Died(death)) if death.from_outside);
             let faults = (!is_killed).then(|| self.check(&runs[..reached], stop.as_ref()));
             if let Some(Stop::Hang { .. } | Stop::Died(_)) = stop {
-                self.machine = None;
-                self.platform.give_back(None);
+                self.lease.lose();
             }
             match (faults, stop) {
                 (Some(faults), _) => return faults,
@@ -247,7 +169,7 @@ impl<'a> Session<'a> {
 
     /// Checks the runs that began. `stop` is what ended the last of them, if it did not finish.
     fn check(&mut self, runs: &[Run], stop: Option<&Stop>) -> Result<Vec<Fault>> {
-        let (Some(machine), Some(patcher)) = (&mut self.machine, &self.patcher) else {
+        let (Some(machine), Some(patcher)) = (&mut self.lease.machine, &self.patcher) else {
             unreachable!("encoding loads the machine")
         };
         let mut shared_faults = vec![];
@@ -272,9 +194,9 @@ impl<'a> Session<'a> {
             }
             .compared();
             if !run.continues() {
-                next_outcome(&mut self.outcomes, &mut self.finished).placement = encoded.placement;
+                self.outcomes.begin(encoded.placement);
             }
-            self.outcomes[self.finished - 1].add(&observation, index);
+            self.outcomes.last().add(&observation, index);
             if is_last {
                 shared_faults = Check::script(&observation);
             }
@@ -282,7 +204,7 @@ impl<'a> Session<'a> {
         if !shared_faults.is_empty() {
             patcher.mend(&mut machine.memory);
         }
-        stack::paint(&mut machine.memory, self.stack_top..self.platform.layout.stack.end);
+        self.lease.repaint_frame();
         Ok(shared_faults)
     }
 
@@ -290,7 +212,9 @@ impl<'a> Session<'a> {
     fn encode(&mut self, runs: &[Run]) -> Result<Result<u64, Fault>> {
         let (platform, stage) = (self.platform, runs[0].placement.stage);
         let vector_bits = runs[0].placement.vector_bits;
-        self.borrow_machine(vector_bits, stack::top(&runs[0], &platform.layout))?;
+        if self.lease.renew(vector_bits, stack::top(&runs[0], &platform.layout))? {
+            self.forget();
+        }
         // Moving code would reset its data, and hide a fault that takes many calls to show.
         let stays = self.is_stateful();
         let wholes = runs.chunk_by(|_, next| next.continues());
@@ -308,7 +232,7 @@ impl<'a> Session<'a> {
         };
 
         self.batch.reset(stack::common_frame(&self.plans, &runs[0], &platform.layout));
-        let machine = self.machine.as_mut().expect("just borrowed");
+        let machine = self.lease.machine.as_mut().expect("just borrowed");
         let mut encoder = Encoder {
             platform,
             patcher: self.patcher.insert(patcher),
@@ -349,50 +273,5 @@ impl<'a> Session<'a> {
         }
         encoder.patcher.send(&mut encoder.script);
         Ok(Ok(encoder.script.end()))
-    }
-
-    /// Has a machine ready, with clean paint below this top of the stack.
-    fn borrow_machine(&mut self, vector_bits: Option<u32>, top: u64) -> Result<()> {
-        let (platform, layout) = (self.platform, &self.platform.layout);
-        let vector_bits = platform.toolset.target.runner.length(vector_bits);
-        if self.machine.as_ref().is_some_and(|it| it.vector_bits != vector_bits) {
-            self.restart();
-        }
-        let used = match &self.machine {
-            Some(_) if top == self.stack_top => 0..0,
-            Some(machine) => {
-                let depth = stack::depth(&machine.memory, layout, self.stack_top);
-                self.peak_stack = self.peak_stack.max(depth);
-                layout.stack.start.max(self.stack_top - depth)..layout.stack.end
-            }
-            None => {
-                (self.patcher, self.machine) = (None, Some(platform.borrow(vector_bits)?));
-                layout.stack.clone()
-            }
-        };
-        let machine = self.machine.as_mut().expect("just borrowed");
-        if !used.is_empty() {
-            stack::paint(&mut machine.memory, used);
-        }
-        self.stack_top = top;
-        machine.prepare(platform)
-    }
-}
-
-/// A blank outcome, in the memory of an old one if there is any.
-fn next_outcome<'o>(outcomes: &'o mut Vec<Outcome>, finished: &mut usize) -> &'o mut Outcome {
-    if outcomes.len() == *finished {
-        outcomes.push(Outcome::default());
-    }
-    let outcome = &mut outcomes[*finished];
-    *finished += 1;
-    outcome.faults.clear();
-    (outcome.has_outputs, outcome.trace) = (false, None);
-    outcome
-}
-
-impl Drop for Session<'_> {
-    fn drop(&mut self) {
-        self.restart();
     }
 }

@@ -9,12 +9,12 @@ use crate::trace::Instruction;
 /// Empty for data.
 #[derive(Default)]
 pub struct Body {
-    pub steps: Vec<Step>,
+    pub statements: Vec<Statement>,
     /// As people read it, with its literals.
     pub listing: Vec<Line>,
 }
 
-pub struct Step {
+pub struct Statement {
     /// With its text from the listing.
     pub instruction: Instruction,
     pub transfer: Transfer,
@@ -45,12 +45,13 @@ impl Body {
             let is_patched = covering.is_some() || !line.marks.is_empty();
             let mut instruction = Instruction { mode, line, is_patched };
             let transfer = instructions.transfers.first(&instruction).copied().unwrap_or_default();
-            if let Some(before) = body.steps.last_mut().filter(|it| it.transfer.is == Way::Call)
+            if let Some(before) =
+                body.statements.last_mut().filter(|it| it.transfer.is == Way::Call)
                 && instructions.tail_call_slots.first(&instruction).is_some()
             {
                 before.transfer.is = Way::Jump;
             }
-            body.steps.push(Step {
+            body.statements.push(Statement {
                 transfer,
                 patched_from,
                 is_conditional: instructions.rules.is_branch(&instruction),
@@ -68,16 +69,16 @@ impl Body {
     }
 
     /// The index of the instruction that starts at this offset.
-    pub fn step_at(&self, offset: u64) -> Option<usize> {
-        self.steps.binary_search_by_key(&offset, Step::offset).ok()
+    pub fn statement_at(&self, offset: u64) -> Option<usize> {
+        self.statements.binary_search_by_key(&offset, Statement::offset).ok()
     }
 
-    pub fn count(&self, test: impl Fn(&Step) -> bool) -> u64 {
-        self.steps.iter().filter(|step| test(step)).count() as u64
+    pub fn count(&self, test: impl Fn(&Statement) -> bool) -> u64 {
+        self.statements.iter().filter(|statement| test(statement)).count() as u64
     }
 }
 
-impl Step {
+impl Statement {
     pub fn offset(&self) -> u64 {
         self.instruction.line.offset
     }

@@ -7,12 +7,12 @@ use globset::GlobSet;
 use itertools::Itertools;
 
 use super::Auditor;
-use super::body::Step;
+use super::body::Statement;
 use super::instructions::Way;
 use super::registers::{Cell, Registers};
 use crate::case::Suite;
 use crate::kind::Kind;
-use crate::link::{Link, Referent};
+use crate::link::{Link, Referent, is_empty_message};
 use crate::report::Flaw;
 use crate::toolchain::Target;
 
@@ -75,9 +75,12 @@ fn undefined_symbols(auditor: &Auditor, index: usize) -> Vec<Flaw> {
 }
 
 fn called_continuations(auditor: &Auditor, index: usize) -> Vec<Flaw> {
-    let calls = auditor.exits(index).into_iter().filter(|(_, step)| step.transfer.is == Way::Call);
+    let calls = auditor
+        .exits(index)
+        .into_iter()
+        .filter(|(_, statement)| statement.transfer.is == Way::Call);
     let calls = calls.unique_by(|(name, _)| *name);
-    calls.map(|(name, step)| lost_tail_call(name, auditor.show(index, step))).collect()
+    calls.map(|(name, statement)| lost_tail_call(name, auditor.show(index, statement))).collect()
 }
 
 /// To call a local function that jumps to a continuation is to call that.
@@ -89,9 +92,12 @@ fn called_helpers(auditor: &Auditor, index: usize) -> Vec<Flaw> {
             continue;
         }
         let linked = auditor.transfers_to(index, &|link| link.fragment() == Some(helper));
-        let steps = auditor.body(index).steps.iter();
-        let unlinked = steps.filter(|step| auditor.neighbour(index, step) == Some(helper));
-        if let Some(call) = unlinked.chain(linked).find(|step| step.transfer.is == Way::Call) {
+        let statements = auditor.body(index).statements.iter();
+        let unlinked =
+            statements.filter(|statement| auditor.neighbour(index, statement) == Some(helper));
+        if let Some(call) =
+            unlinked.chain(linked).find(|statement| statement.transfer.is == Way::Call)
+        {
             let how = format!("{}, through {}", auditor.show(index, call), fragments[helper].name);
             faults.extend(exits.iter().map(|(name, _)| lost_tail_call(name, how.clone())));
         }
@@ -131,10 +137,10 @@ fn unsupported_section(auditor: &Auditor, index: usize) -> Vec<Flaw> {
 
 fn reserved_registers(auditor: &Auditor, index: usize) -> Vec<Flaw> {
     let fault = |(name, cells): &(String, Vec<Cell>)| {
-        let writes = |step: &&Step| {
-            step.effect(&auditor.instructions).writes.iter().any(|it| cells.contains(it))
+        let writes = |statement: &&Statement| {
+            statement.effect(&auditor.instructions).writes.iter().any(|it| cells.contains(it))
         };
-        let how = auditor.show(index, auditor.body(index).steps.iter().find(writes)?);
+        let how = auditor.show(index, auditor.body(index).statements.iter().find(writes)?);
         Some(breach(Kind::Abi, name, format!("writes the reserved register {name}: {how}")))
     };
     auditor.demands.reserved.iter().filter_map(fault).collect()
@@ -145,14 +151,12 @@ impl Auditor {
     pub(super) fn faults_of_stencil(&self, index: usize) -> Vec<Flaw> {
         let fragment = &self.graph.fragments[index];
         if fragment.extent.is_empty() {
-            let (name, object) = (&fragment.name, self.object_name(index));
-            let message =
-                format!("{name} in {object} is empty: it would run into whatever follows it");
-            return vec![flaw(Kind::Continuation, name, message)];
+            let message = is_empty_message(&fragment.name, self.object_name(index));
+            return vec![flaw(Kind::Continuation, &fragment.name, message)];
         }
-        let fault = |step: &Step| {
-            let (to, is_branch) = (step.address?, step.transfer.is != Way::Nothing);
-            let neighbour = self.neighbour(index, step).map(|it| &self.graph.fragments[it]);
+        let fault = |statement: &Statement| {
+            let (to, is_branch) = (statement.address?, statement.transfer.is != Way::Nothing);
+            let neighbour = self.neighbour(index, statement).map(|it| &self.graph.fragments[it]);
             // Literals may follow the symbol, and a path that is never taken may lead to its end.
             let last = if is_branch { fragment.extent.end } else { fragment.limit };
             if neighbour.is_none() && (fragment.extent.start..=last).contains(&to) {
@@ -161,7 +165,7 @@ impl Auditor {
             let other = neighbour.unwrap_or(fragment);
             let message = format!(
                 "cannot be copied alone: {} {} {} without a relocation; {}",
-                self.show(index, step),
+                self.show(index, statement),
                 if is_branch { "leads to" } else { "refers to" },
                 other.locate(to),
                 match neighbour {
@@ -171,7 +175,7 @@ impl Auditor {
             );
             Some(flaw(Kind::Relocation, &other.name, message))
         };
-        self.body(index).steps.iter().filter_map(fault).collect()
+        self.body(index).statements.iter().filter_map(fault).collect()
     }
 
     /// No patcher fills a routine's holes.
@@ -189,9 +193,9 @@ impl Auditor {
     }
 
     /// The calls and jumps of a fragment that lead to a continuation, with its name.
-    fn exits(&self, index: usize) -> Vec<(&str, &Step)> {
+    fn exits(&self, index: usize) -> Vec<(&str, &Statement)> {
         let fragments = &self.graph.fragments;
-        if self.body(index).steps.is_empty() {
+        if self.body(index).statements.is_empty() {
             return vec![];
         }
         // A literal in another section may hold the address.
@@ -204,14 +208,14 @@ impl Auditor {
         let links = fragments[index].links.iter().chain(data.flatten());
         let holes = links.filter(|link| link.referent == Referent::Hole).map(|link| &*link.symbol);
         let exits = holes.unique().filter(|name| self.suite().is_continuation(name)).map(|name| {
-            let steps = self.transfers_to(index, &|link| link.symbol == name);
-            steps.into_iter().map(move |step| (name, step))
+            let statements = self.transfers_to(index, &|link| link.symbol == name);
+            statements.into_iter().map(move |statement| (name, statement))
         });
         exits.flatten().collect()
     }
 
-    fn show(&self, index: usize, step: &Step) -> String {
-        format!("`{}` at {}", step.text(), self.place(index, step.offset()))
+    fn show(&self, index: usize, statement: &Statement) -> String {
+        format!("`{}` at {}", statement.text(), self.place(index, statement.offset()))
     }
 
     fn place(&self, index: usize, offset: u64) -> String {

@@ -14,7 +14,7 @@ use anyhow::Result;
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
-use self::body::{Body, Step};
+use self::body::{Body, Statement};
 use self::checks::Demands;
 use self::instructions::{Instructions, Way};
 use self::reach::Reach;
@@ -46,7 +46,7 @@ struct Known {
 
 /// What there is to say of one function.
 pub struct Reading<'a> {
-    pub code: report::Code,
+    pub code: report::CodeFacts,
     pub listing: &'a [link::Line],
     pub alignment: u64,
 }
@@ -98,19 +98,25 @@ impl Auditor {
             sections: names(&reach.sections),
             imports: names(&reach.imports),
             holes: names(&reach.holes),
-            starts_with_landing_pad: body.steps.first().is_some_and(|step| step.is_landing_pad),
-            landing_pads: body.count(|step| step.is_landing_pad),
-            sets_frame_pointer: body.steps.iter().any(|step| step.sets_frame_pointer),
-            conditional_branches: body.count(|step| step.is_conditional),
-            indirect_jumps: body.count(Step::is_indirect_jump),
-            not_decoded: body.count(|step| {
-                step.text() == link::NOT_DECODED
-                    && self.instructions.harmless.first(&step.instruction).is_none()
+            starts_with_landing_pad: body
+                .statements
+                .first()
+                .is_some_and(|statement| statement.is_landing_pad),
+            landing_pads: body.count(|statement| statement.is_landing_pad),
+            sets_frame_pointer: body
+                .statements
+                .iter()
+                .any(|statement| statement.sets_frame_pointer),
+            conditional_branches: body.count(|statement| statement.is_conditional),
+            indirect_jumps: body.count(Statement::is_indirect_jump),
+            not_decoded: body.count(|statement| {
+                statement.text() == link::NOT_DECODED
+                    && self.instructions.harmless.first(&statement.instruction).is_none()
             }),
             faults: self.faults(index, reach, is_stencil),
         };
         let is_continuation = |name: &str| self.suite().is_continuation(name);
-        let code = report::Code {
+        let code = report::CodeFacts {
             size: fragment.extent.end.saturating_sub(fragment.extent.start),
             total_size: reach.size,
             final_jump_droppable: is_stencil.then(|| fragment.has_final_jump(&is_continuation)),
@@ -149,13 +155,15 @@ impl Auditor {
 fn disassembly(body: &Body) -> Vec<report::Line> {
     let line = |line: &link::Line| {
         let marks = line.marks.iter().map(|mark| format!("{} {}", mark.relocation, mark.symbol));
-        let step = body.step_at(line.offset).map(|at| &body.steps[at]);
+        let statement = body.statement_at(line.offset).map(|at| &body.statements[at]);
         report::Line {
             offset: line.offset,
             text: line.text.clone(),
             relocation: marks.reduce(|all, mark| format!("{all}, {mark}")),
             hole: line.marks.iter().any(|mark| mark.is_hole),
-            to: step.filter(|step| step.transfer.is != Way::Nothing).and_then(|step| step.address),
+            to: statement
+                .filter(|statement| statement.transfer.is != Way::Nothing)
+                .and_then(|statement| statement.address),
         }
     };
     body.listing.iter().map(line).collect()

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use super::body::Step;
+use super::body::Statement;
 use super::{Auditor, checks};
 use crate::link::{Link, Referent};
 use crate::report::Flaw;
@@ -49,18 +49,18 @@ impl Auditor {
     pub(super) fn neighbours(&self, index: usize) -> impl Iterator<Item = usize> {
         let linked = self.graph.fragments[index].links.iter().filter_map(Link::fragment);
         let unlinked =
-            self.body(index).steps.iter().filter_map(move |it| self.neighbour(index, it));
+            self.body(index).statements.iter().filter_map(move |it| self.neighbour(index, it));
         linked.chain(unlinked).filter(move |&it| it != index).unique()
     }
 
     /// The other fragment of its section that an instruction names without a relocation.
-    pub(super) fn neighbour(&self, index: usize, step: &Step) -> Option<usize> {
+    pub(super) fn neighbour(&self, index: usize, statement: &Statement) -> Option<usize> {
         let fragment = &self.graph.fragments[index];
         let is_elsewhere = |offset: &u64| {
             !(fragment.extent.start..fragment.limit).contains(offset)
                 && *offset < fragment.section.bytes().len() as u64
         };
-        Some(self.graph.fragment_at(&fragment.section, step.address.filter(is_elsewhere)?))
+        Some(self.graph.fragment_at(&fragment.section, statement.address.filter(is_elsewhere)?))
     }
 }
 

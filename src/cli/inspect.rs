@@ -60,7 +60,10 @@ impl Arguments {
 }
 
 /// Of each further toolchain from the first one on its target.
-fn describe_differences(codes: &[(&str, &str, &report::Code)], text: &mut String) -> Result<()> {
+fn describe_differences(
+    codes: &[(&str, &str, &report::CodeFacts)],
+    text: &mut String,
+) -> Result<()> {
     for (index, &(name, target, new)) in codes.iter().enumerate() {
         let Some(&(first, _, old)) = codes[..index].iter().find(|it| it.1 == target) else {
             continue;
@@ -88,7 +91,7 @@ fn describe_structure(structure: &Structure, text: &mut String) -> std::fmt::Res
 }
 
 fn describe(Reading { code, listing, alignment }: &Reading, text: &mut String) -> std::fmt::Result {
-    let report::Code { size, total_size: total, structure, .. } = code;
+    let report::CodeFacts { size, total_size: total, structure, .. } = code;
     writeln!(text, "  {size} bytes, {total} with all that it reaches, aligned to {alignment}")?;
     if let Some(is_droppable) = code.final_jump_droppable {
         let holes = structure.iter().flat_map(|it| &it.holes).join(", ");

@@ -207,7 +207,7 @@ fn share(text: &str) -> Result<f64> {
     percent.filter(|it| (0.0..=100.0).contains(it)).context("expected from 0 to 100, such as 95")
 }
 
-fn timeout(text: &str) -> Result<Duration> {
+pub(super) fn timeout(text: &str) -> Result<Duration> {
     let seconds = text.parse().ok().filter(|seconds| (0.05..=3600.0).contains(seconds));
     Ok(Duration::from_secs_f64(seconds.context("expected from 0.05 to 3600 seconds")?))
 }

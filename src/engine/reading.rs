@@ -78,7 +78,7 @@ impl Schedule {
 
 impl Configuration {
     /// Absent where nothing will look at it, and for what is no function.
-    pub(super) fn read(&self, symbol: &str) -> Option<crate::report::Code> {
+    pub(super) fn read(&self, symbol: &str) -> Option<crate::report::CodeFacts> {
         Some(self.auditor.as_ref()?.read(symbol)?.code)
     }
 

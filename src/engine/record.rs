@@ -10,7 +10,7 @@ use super::schedule::{Schedule, Scheduled, Task};
 use crate::call::Check;
 use crate::judge::Errors;
 use crate::kind::{Fault, Kind};
-use crate::report::{self, Build, Code, Report, Settings, Status, Trial};
+use crate::report::{self, Build, CodeFacts, Report, Settings, Status, Trial};
 use crate::trial::{Source, short_hash};
 
 /// Fewer inputs than this may all lack one with other secrets by chance.
@@ -112,7 +112,7 @@ impl<'a> Execution<'a> {
             }
         }
         let is_known = |failure: &report::Failure| running.known.contains(&failure.kind);
-        let breaches = trial.code.iter().flat_map(Code::faults).filter(|it| it.is_demanded);
+        let breaches = trial.code.iter().flat_map(CodeFacts::faults).filter(|it| it.is_demanded);
         if let Some(breach) = reading::failure(breaches, &running.known)
             && trial.failure.as_ref().is_none_or(|it| is_known(it) && !is_known(&breach))
         {

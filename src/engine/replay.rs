@@ -2,13 +2,13 @@
 
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use itertools::Itertools;
 
 use super::configuration::Configuration;
 use super::failure::describe;
+use super::options::timeout;
 use super::{Options, Schedule, Selection};
 use crate::build::Code;
 use crate::exit::print;
@@ -68,12 +68,8 @@ impl Replay {
         let (suite, code) = (suite.or(origin.suite), code.or(origin.code));
         let mut options = Options { suite, code, selection, ..Options::default() };
         if let Some(seconds) = origin.timeout {
-            ensure!(
-                (0.05..=3600.0).contains(&seconds),
-                "in {}: `timeout` must be from 0.05 to 3600",
-                file.display()
-            );
-            options.timeout = Duration::from_secs_f64(seconds);
+            options.timeout = timeout(&seconds.to_string())
+                .with_context(|| format!("in {}: `timeout`", file.display()))?;
         }
 
         let context =

@@ -39,7 +39,7 @@ pub use listing::{Line, NOT_DECODED, by_capstone};
 pub use sections::{Function, ObjectSection, Reached, SectionId};
 pub use shared::HostLibrary;
 pub use symbols::PlacedSymbol;
-pub use unit::Unit;
+pub use unit::{Unit, is_empty_message};
 
 /// Tells objects, linkers and units apart without comparing their contents.
 fn unique_id() -> u64 {

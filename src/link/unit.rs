@@ -1,6 +1,7 @@
 //! A function with everything it reaches, resolved and ready to be copied.
 
 use std::collections::BTreeSet;
+use std::fmt::Display;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -77,10 +78,7 @@ impl Unit {
         let function = &root.object.symbols[symbol];
         let extent = root.object.extent(function, root.section());
         if extent.is_empty() {
-            let message = format!(
-                "{} in {} is empty: it would run into whatever follows it",
-                function.name, root.object.name
-            );
+            let message = is_empty_message(&function.name, &root.object.name);
             return Err(Fault::new(Kind::Continuation, message));
         }
         let mode = root.section().mode_at(extent.start).unwrap_or(isa.default_mode);
@@ -92,12 +90,6 @@ impl Unit {
     /// The holes, continuations and externs that it uses, in order of first use.
     pub fn holes(&self) -> impl Iterator<Item = &str> {
         self.holes.iter().map(|hole| &**hole)
-    }
-
-    /// The symbol's own bytes.
-    #[cfg(test)]
-    pub fn size(&self) -> u64 {
-        self.extent.end - self.extent.start
     }
 
     /// The bytes of all sections that it reaches.
@@ -118,14 +110,6 @@ impl Unit {
     /// The alignment that a copy needs.
     pub fn alignment(&self) -> u64 {
         self.root().section().alignment
-    }
-
-    /// The names of the relocation types in all that it reaches, sorted.
-    #[cfg(test)]
-    pub fn relocation_types(&self) -> impl Iterator<Item = &'static str> + use<> {
-        let sites = self.parts.iter().flat_map(|part| &part.section().sites);
-        let names = sites.filter_map(|site| site.relocation).map(|relocation| relocation.name);
-        names.collect::<BTreeSet<_>>().into_iter()
     }
 
     /// The symbols that it takes from libraries, sorted.
@@ -199,4 +183,8 @@ fn mark_private(parts: &mut [Part]) {
         parts[index].is_private = true;
         pending.append(&mut referrers[index]);
     }
+}
+
+pub fn is_empty_message(function: &str, object: impl Display) -> String {
+    format!("{function} in {object} is empty: it would run into whatever follows it")
 }

@@ -6,7 +6,8 @@ use minijinja::{Environment, Value, context};
 use serde::Serialize;
 
 use super::{
-    Build, Code, Direction, Document, Enumerated, Histogram, Report, Status, Structure, Trial, diff,
+    Build, CodeFacts, Direction, Document, Enumerated, Histogram, Report, Status, Structure, Trial,
+    diff,
 };
 use crate::kind::Kind;
 
@@ -238,7 +239,7 @@ struct Listing {
 }
 
 impl<'a> Listings<'a> {
-    fn add(&mut self, code: &'a Code) -> usize {
+    fn add(&mut self, code: &'a CodeFacts) -> usize {
         let lines = code.disassembly.iter().map(|line| {
             let instruction = Instruction {
                 text: &line.text,

@@ -31,4 +31,4 @@ pub use stale::{
     remove_reports_of_trials,
 };
 pub use structure::{Flaw, Structure};
-pub use trial::{COUNTED_INPUTS, Code, Failure, Line, Status, Trial};
+pub use trial::{COUNTED_INPUTS, CodeFacts, Failure, Line, Status, Trial};

@@ -97,7 +97,7 @@ pub struct Trial {
     pub coverage: Option<Coverage>,
     /// Absent when the symbol could not be built or linked.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub code: Option<Code>,
+    pub code: Option<CodeFacts>,
     #[serde(default)]
     pub seconds: f32,
 }
@@ -160,7 +160,7 @@ impl Failure {
 /// The machine code of a trial's symbol.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Code {
+pub struct CodeFacts {
     /// The symbol's own bytes.
     pub size: u64,
     /// The bytes of all that it reaches.
@@ -177,7 +177,7 @@ pub struct Code {
     pub disassembly: Vec<Line>,
 }
 
-impl Code {
+impl CodeFacts {
     pub fn faults(&self) -> &[Flaw] {
         self.structure.as_ref().map_or(&[], |structure| &structure.faults)
     }
@@ -224,7 +224,7 @@ impl Trial {
     /// The same for the failures that are most likely one fault, on any target.
     pub fn cause(&self) -> Option<Vec<(Kind, &str)>> {
         let Failure { kind, message, replay, .. } = self.failure.as_ref()?;
-        let flaws = self.code.as_ref().map_or(&[][..], Code::faults);
+        let flaws = self.code.as_ref().map_or(&[][..], CodeFacts::faults);
         let subjects = match kind {
             // After the compiler's name, the first line names the source.
             Kind::Compile => vec![(*kind, message.lines().next()?.split_once(' ')?.1)],

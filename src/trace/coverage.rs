@@ -6,7 +6,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::constants::{Constant, Constants};
-use super::reach::{Code, Reach};
+use super::reach::{CodeSection, Reach};
 use super::{Rules, Trace};
 use crate::link::{Object, SourceLine, Unit};
 
@@ -163,7 +163,7 @@ impl Coverage {
         self.constants_in(self.code(direction)).iter().any(|it| it.is_telling && is_near(it))
     }
 
-    fn constants_in<'a>(&self, code: &'a Code) -> &'a [Constant] {
+    fn constants_in<'a>(&self, code: &'a CodeSection) -> &'a [Constant] {
         code.decoded.constants.get_or_init(|| self.symbol.rules.constants_in_code(&code.section))
     }
 
@@ -193,7 +193,7 @@ impl Coverage {
         is_entered
     }
 
-    fn code(&self, direction: Direction) -> &Code {
+    fn code(&self, direction: Direction) -> &CodeSection {
         &self.symbol.reach.code[direction.section]
     }
 

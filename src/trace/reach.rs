@@ -7,7 +7,7 @@ use super::decode::Decoded;
 use crate::link::{Access, Function, ObjectSection, Reached, Unit};
 
 /// A section of code under test.
-pub struct Code {
+pub struct CodeSection {
     pub section: ObjectSection,
     pub decoded: Arc<Decoded>,
     pub functions: Vec<Function>,
@@ -16,11 +16,11 @@ pub struct Code {
 }
 
 pub struct Reach {
-    pub code: Vec<Code>,
+    pub code: Vec<CodeSection>,
     pub constants: Vec<ObjectSection>,
 }
 
-impl Code {
+impl CodeSection {
     /// The index of the function that holds this offset.
     pub fn function_at(&self, offset: u64) -> Option<usize> {
         let index = self.functions.partition_point(|function| function.range.end <= offset);
@@ -35,7 +35,7 @@ impl Reach {
             (section.access() == Access::Code && !is_library).then(|| {
                 let (decoded, functions) = (rules.decode(section), section.functions());
                 let is_reached = vec![false; functions.len()];
-                Code { section: section.clone(), decoded, functions, is_reached }
+                CodeSection { section: section.clone(), decoded, functions, is_reached }
             })
         });
         let mut code: Vec<_> = code.collect();

@@ -104,8 +104,7 @@ fn agrees_with_ld(target: &str, assembly: &str) {
         }
         unit
     };
-    let used: BTreeSet<_> =
-        check(builder.build(&fixture(assembly), ""), 1).relocation_types().collect();
+    let used = relocation_types(&check(builder.build(&fixture(assembly), ""), 1));
     // ld takes an absolute symbol for Arm code, and would send a Thumb branch through a veneer.
     let flags = if builder.isa.name == "thumb" { "-DDEFINE_NEXT" } else { "" };
     let stencil = fixture("stencil.c");
@@ -132,9 +131,9 @@ fn risc_v_padding_is_trimmed_as_ld_does() {
         let object = builder.build(&fixture("riscv_padding.S"), "");
         let unit = builder.linker(&[builder.parse("in.o", object.clone())]).unit("f", &is_hole);
         let (unit, ld) = (unit.unwrap(), builder.binutil("ld"));
-        assert!(unit.relocation_types().contains("R_RISCV_ALIGN"));
+        assert!(relocation_types(&unit).contains("R_RISCV_ALIGN"));
         let last = unit.root().object.symbols.iter().find(|it| it.name == "last");
-        assert_eq!(unit.size(), last.unwrap().value + 2);
+        assert_eq!(unit.extent, 0..last.unwrap().value + 2);
         Placement::all().for_each(|placement| compare(&builder, &ld, &object, &unit, &placement));
     }
 }
@@ -159,4 +158,9 @@ targets! {
     sparc64: "sparc.S",
     mips: "mips.S",
     s390x: "s390x.S",
+}
+
+fn relocation_types(unit: &Unit) -> BTreeSet<&'static str> {
+    let sites = unit.parts.iter().flat_map(|part| &part.section().sites);
+    sites.filter_map(|site| Some(site.relocation?.name)).collect()
 }

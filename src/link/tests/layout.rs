@@ -150,7 +150,7 @@ fn libgcc_supplies_what_is_undefined_and_nothing_else_does() {
     let linker = Linker::new(builder.isa, objects, vec![libgcc.unwrap().into()]).unwrap();
     let unit = linker.unit("f", &is_hole).unwrap();
     assert!(unit.support_symbols().contains("__divdi3") && !linker.defines("__divdi3"));
-    assert!(unit.total_size() > 100 && unit.size() == 8);
+    assert!(unit.total_size() > 100 && unit.extent == (0..8));
 
     let fault = linker.unit("g", &is_hole).err().unwrap();
     assert_eq!(fault.kind, Kind::UndefinedSymbol);

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::pairing::{Pair, Pairing};
 use super::{Finding, Thresholds, Topic, ran, structure};
-use crate::report::{Code, Status, Trial};
+use crate::report::{CodeFacts, Status, Trial};
 use crate::rules::{Accepted, Globs};
 
 /// In percent. A mean error moves a little whenever bits do.
@@ -115,7 +115,7 @@ fn outcome<'a>(pair: &Pair<'a>) -> Option<Finding<'a>> {
 struct Need {
     topic: Topic,
     /// Nothing where the report does not say.
-    names: fn(&Code) -> Option<&[String]>,
+    names: fn(&CodeFacts) -> Option<&[String]>,
     accepted: fn(&Accepted) -> &Option<Globs>,
 }
 

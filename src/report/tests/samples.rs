@@ -4,7 +4,7 @@ use itertools::Itertools;
 use proptest::prelude::*;
 
 use crate::kind::Kind;
-use crate::report::{Build, Code, Failure, ObjectFile, Report, Settings, Status, Tool, Trial};
+use crate::report::{Build, CodeFacts, Failure, ObjectFile, Report, Settings, Status, Tool, Trial};
 
 /// The whole chain of messages of the error that a call must end in.
 pub fn refusal<T>(result: anyhow::Result<T>) -> String {
@@ -34,12 +34,12 @@ pub fn passed(name: &str) -> Trial {
         worst_error: 0.25,
         digest: Some("bits".into()),
         peak_stack: Some(16),
-        code: Some(Code {
+        code: Some(CodeFacts {
             size: 100,
             total_size: 200,
             final_jump_droppable: Some(true),
             relocation_types: vec!["R_JUMP".into()],
-            ..Code::default()
+            ..CodeFacts::default()
         }),
         ..Trial::default()
     }
@@ -60,7 +60,7 @@ pub fn skipped(name: &str) -> Trial {
     Trial { status: Status::Skip, reason, inputs: 0, code: None, ..passed(name) }
 }
 
-pub fn code(trial: &mut Trial) -> &mut Code {
+pub fn code(trial: &mut Trial) -> &mut CodeFacts {
     trial.code.as_mut().unwrap()
 }
 

@@ -130,3 +130,8 @@ function agent_landing
 #endif
 1:  ret
     .size agent_landing, . - agent_landing
+
+    .section .text.agent_forward, "ax"
+    .balign 4
+function agent_forward
+    b agent_onward

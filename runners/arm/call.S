@@ -98,7 +98,9 @@ function agent_returned
     .balign 4
 function agent_landing
 #ifdef __ARM_ARCH_6M__
-/* It lies among the code under test, so it keeps to that chip. Only r0 to r7 can address memory. */
+/* It lies among the code under test, so it keeps to that chip. Only r0 to r7 can address memory, and
+ * no jump reaches far enough to forward. */
+function agent_forward
     .arch armv6-m
 #undef STORE_r
 #define STORE_r(register, offset) ldr r5, =offset; str register, [r4, r5]
@@ -120,6 +122,8 @@ function agent_landing
     ldr r5, [r4, #RUN_SPARE]
     mov r4, ip
     bx lr
+    .ltorg
+    .size agent_forward, . - agent_forward
 #else
 /* Only ip is free, so r0 is parked while the tag passes through it. */
     ldr ip, =agent_run
@@ -148,3 +152,10 @@ function agent_landing
 #endif
     .ltorg
     .size agent_landing, . - agent_landing
+
+#ifndef __ARM_ARCH_6M__
+    .section .text.agent_forward, "ax"
+    .balign 4
+function agent_forward
+    b agent_onward
+#endif

@@ -83,3 +83,8 @@ function agent_landing
 #endif
 1:  jr $ra
     .size agent_landing, . - agent_landing
+
+    .section .text.agent_forward, "ax"
+    .balign 4
+function agent_forward
+    j agent_onward

@@ -130,3 +130,8 @@ function agent_landing
 #endif
 1:  ret
     .size agent_landing, . - agent_landing
+
+    .section .text.agent_forward, "ax"
+    .balign 2
+function agent_forward
+    j agent_onward

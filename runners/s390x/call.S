@@ -85,3 +85,8 @@ function agent_landing
     br %r14
 1:  .4byte agent_run, agent_tag
     .size agent_landing, . - agent_landing
+
+    .section .text.agent_forward, "ax"
+    .balign 2
+function agent_forward
+    jg agent_onward

@@ -110,3 +110,9 @@ function agent_landing
 1:  retl
      nop
     .size agent_landing, . - agent_landing
+
+    .section .text.agent_forward, "ax"
+    .balign 4
+function agent_forward
+    ba agent_onward
+     nop

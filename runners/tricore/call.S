@@ -103,3 +103,8 @@ FUNCTION(agent_landing)
 .Lreturn:
     ret
     .size agent_landing, .-agent_landing
+
+    .section .text.agent_forward, "ax", @progbits
+    .balign 2
+FUNCTION(agent_forward)
+    j agent_onward

@@ -121,3 +121,7 @@ function agent_landing
 1:  MAKE_RESULTS
     ret
     .size agent_landing, . - agent_landing
+
+    .section .text.agent_forward, "ax"
+function agent_forward
+    jmp agent_onward

@@ -17,6 +17,8 @@ use super::{Agent, Convention, Encoding, Layout, PIECE, Place, RegisterSet};
 use crate::link::{Binding, Image, Linker, Unit};
 use crate::toolchain::Toolset;
 
+const HOLES: [&str; 4] = ["agent_run", "agent_tag", "agent_again", "agent_onward"];
+
 /// The words at the start of every row, after the address to call.
 #[derive(Clone, Copy)]
 pub enum RowWord {
@@ -89,9 +91,10 @@ pub struct Caller {
     pub passed: Cells,
     /// A stencil that stands in for a continuation.
     pub landing: Unit,
-    /// The same for a place right behind a stencil. Where nothing needs doing between two calls, it
-    /// goes straight on to the next: QEMU must look up where a return or an indirect call leads,
-    /// which takes longer than a small stencil does.
+    /// What lies right behind a stencil. For a lone call it only jumps to `landing`, which spares
+    /// QEMU most of translating a copy. In a run it is a pad of its own, and where nothing needs
+    /// doing between two calls it goes straight on to the next: QEMU must look up where a return or
+    /// an indirect call leads, which takes longer than a small stencil does.
     pub final_landing: Unit,
 }
 
@@ -201,18 +204,19 @@ impl Caller {
         }
         flags.extend(transfers.swaps.then(|| "-DSWAPS".into()));
 
-        let unit =
-            |name, flags| {
-                let object = Agent::compile(toolset, &architecture.caller, flags)?;
-                let linker = Linker::new(toolset.target.isa, vec![object], vec![])?;
-                anyhow::Ok(linker.unit(name, &|name| {
-                    ["agent_run", "agent_tag", "agent_again"].contains(&name)
-                })?)
-            };
-        let call = unit("agent_call", flags.clone())?;
-        let landing = unit("agent_landing", flags.clone())?;
+        let linker = |flags| {
+            let object = Agent::compile(toolset, &architecture.caller, flags)?;
+            anyhow::Ok(Linker::new(toolset.target.isa, vec![object], vec![])?)
+        };
+        let is_hole = |name: &str| HOLES.contains(&name);
+        let plain = linker(flags.clone())?;
+        let call = plain.unit("agent_call", &is_hole)?;
         let is_bare = transfers.results == 0 && transfers.slots.is_empty() && !transfers.swaps;
-        flags.extend((is_bare && !transfers.is_hooked).then(|| "-DREPEATS".into()));
+        flags.extend(is_bare.then(|| "-DREPEATS".into()));
+        let final_landing = match transfers.is_hooked {
+            true => plain.unit("agent_forward", &is_hole)?,
+            false => linker(flags)?.unit("agent_landing", &is_hole)?,
+        };
         let entry = image.load(&call, &|_| layout.run).context("too many different signatures")?;
         // By itself, it is the only caller to have that label.
         let mut alone = Image::new(toolset.target.isa, layout.callers.clone(), layout.data.clone());
@@ -222,8 +226,8 @@ impl Caller {
         Ok(Arc::new(Self {
             return_address: returned - stack.return_offset,
             returned,
-            final_landing: unit("agent_landing", flags)?,
-            landing,
+            landing: plain.unit("agent_landing", &is_hole)?,
+            final_landing,
             id,
             entry,
             row_bytes,
@@ -233,12 +237,18 @@ impl Caller {
         }))
     }
 
-    /// How a copy of a landing pad binds its holes. The stencil is the first piece of that copy.
-    pub fn bind_landing(layout: &Layout, tag: u64) -> impl Fn(&str) -> Binding + use<> {
+    /// How a copy of a landing pad binds its holes. The stencil is the first piece of that copy,
+    /// and `onward` is the pad that all copies share.
+    pub fn bind_landing(
+        layout: &Layout,
+        tag: u64,
+        onward: u64,
+    ) -> impl Fn(&str) -> Binding + use<> {
         let run = layout.run;
         move |name| match name {
             "agent_tag" => Binding::Value(tag),
             "agent_again" => Binding::Piece(0),
+            "agent_onward" => Binding::Code(onward),
             _ => Binding::Value(run),
         }
     }

@@ -22,6 +22,7 @@ pub struct Process {
     stderr: File,
     /// The thread that runs the guest, if that is not the first.
     pub guest_thread: Option<Pid>,
+    same_cpu: SameCpu,
 }
 
 /// How an emulator ended.
@@ -68,15 +69,20 @@ impl Process {
                 if failed { Err(io::Error::last_os_error()) } else { Ok(()) }
             });
         }
-        Ok(Self { child: spawn_from_lasting_thread(command)?, stderr, guest_thread: None })
+        let child = spawn_from_lasting_thread(command)?;
+        Ok(Self { child, stderr, guest_thread: None, same_cpu: SameCpu::default() })
     }
 
     /// Wakes an agent that is blocked on its standard input, and waits as [`Self::await_ring`] does.
     pub fn ring(&mut self, timeout: Duration) -> bool {
-        let _same_cpu = SameCpu::new(self.guest_thread.unwrap_or(self.pid()));
-        // A closed pipe means that the emulator died, which the wait for its reply finds.
-        let _ = self.child.stdin.as_mut().expect("piped").write_all(&[0]);
-        self.await_ring(timeout)
+        let (thread, mut same_cpu) = (self.guest_thread.unwrap_or(self.pid()), self.same_cpu);
+        let rang = same_cpu.during(thread, || {
+            // A closed pipe means that the emulator died, which the wait for its reply finds.
+            let _ = self.child.stdin.as_mut().expect("piped").write_all(&[0]);
+            self.await_ring(timeout)
+        });
+        self.same_cpu = same_cpu;
+        rang
     }
 
     /// Waits until the agent rings back, for at most `timeout`.

@@ -5,32 +5,30 @@
 use rustix::process::Pid;
 use rustix::thread::{CpuSet, sched_getaffinity, sched_getcpu, sched_setaffinity};
 
-/// Binds the calling thread and a thread of an emulator to the CPU that the caller is on. Both
-/// are free again once it is dropped. Any failure only costs speed.
-pub struct SameCpu {
-    emulator: Pid,
-    allowed: CpuSet,
-}
+/// The CPU that an emulator is bound to. Any failure to bind only costs speed.
+#[derive(Clone, Copy, Default)]
+pub struct SameCpu(Option<usize>);
 
 impl SameCpu {
-    pub fn new(emulator: Pid) -> Option<Self> {
-        let cpu = Some(sched_getcpu()).filter(|&cpu| cpu < CpuSet::MAX_CPU)?;
-        let both = Self { emulator, allowed: sched_getaffinity(None).ok()? };
+    /// Binds the caller and a thread of an emulator to the caller's CPU for one `turn`, which
+    /// returns whether the emulator is done. If it is, it sleeps, and can stay bound for the next.
+    pub fn during(&mut self, emulator: Pid, turn: impl FnOnce() -> bool) -> bool {
+        let cpu = sched_getcpu();
+        let Some(allowed) = sched_getaffinity(None).ok().filter(|_| cpu < CpuSet::MAX_CPU) else {
+            return turn();
+        };
         let mut here = CpuSet::new();
         here.set(cpu);
-        both.bind(&here);
-        Some(both)
-    }
-
-    fn bind(&self, cpus: &CpuSet) {
-        for thread in [None, Some(self.emulator)] {
-            let _ = sched_setaffinity(thread, cpus);
+        let _ = sched_setaffinity(None, &here);
+        if self.0.replace(cpu) != Some(cpu) {
+            let _ = sched_setaffinity(Some(emulator), &here);
         }
-    }
-}
-
-impl Drop for SameCpu {
-    fn drop(&mut self) {
-        self.bind(&self.allowed);
+        let is_done = turn();
+        let _ = sched_setaffinity(None, &allowed);
+        if !is_done {
+            let _ = sched_setaffinity(Some(emulator), &allowed);
+            self.0 = None;
+        }
+        is_done
     }
 }

@@ -54,26 +54,37 @@ __attribute__((noinline)) void agent_await_request(void) {
 }
 #endif
 
+/* The most that QEMU moves with one access. On a board, accesses are what takes the time. */
+#if defined __arm__ && defined __ARM_FP
+typedef uint64_t word __attribute__((aligned(4)));
+#define MOVE_word(to, from) __asm__ volatile("vldr d0, %1; vstr d0, %0" : "=Uv"(*(word *)(to)) : "Uv"(*(word *)(from)) : "d0")
+#else
+typedef uintptr_t word __attribute__((aligned(4)));
+#define MOVE_word(to, from) (*(volatile word *)(to) = *(volatile word *)(from))
+#endif
+#define MOVE_uint32_t(to, from) (*(volatile uint32_t *)(to) = *(volatile uint32_t *)(from))
+#define MOVE_uint8_t(to, from) (*(volatile uint8_t *)(to) = *(volatile uint8_t *)(from))
+
 /* Whole blocks of 32 bytes: emulated loops are slow. */
-static void copy(uintptr_t address, uintptr_t source, uintptr_t bytes) {
-    enum { WORDS = 32 / sizeof(uintptr_t) };
-    volatile uintptr_t *to = (uintptr_t *)address;
-    const volatile uintptr_t *from = (uintptr_t *)source, *end = (uintptr_t *)(source + bytes);
-    for (; from != end; from += WORDS, to += WORDS) {
+static void copy(uintptr_t to, uintptr_t from, uintptr_t bytes) {
+    for (const uintptr_t end = from + bytes; from != end; from += 32, to += 32) {
 #pragma GCC unroll 8
-        for (int i = 0; i < WORDS; i++)
-            to[i] = from[i];
+        for (unsigned at = 0; at < 32; at += sizeof(word))
+            MOVE_word(to + at, from + at);
     }
 }
 
 /* Moves what a call left to its place in the column, and the next call's elements into the buffer. */
-#define SWAP(type, index)                                                     \
-    (((volatile type *)column)[index] = ((volatile type *)buffer)[index],     \
-     ((volatile type *)buffer)[index] = ((volatile type *)(column + bytes))[index])
+#define SWAP(type, count)                                                                                \
+    for (; end - buffer >= count * sizeof(type); buffer += count * sizeof(type), column += count * sizeof(type)) { \
+        _Pragma("GCC unroll 4") for (unsigned at = 0; at < count * sizeof(type); at += sizeof(type)) {    \
+            MOVE_##type(column + at, buffer + at);                                                       \
+            MOVE_##type(buffer + at, column + bytes + at);                                               \
+        }                                                                                                \
+    }
 
 /* The checked call calls this between the calls of a run. */
 static void swap_buffers(void) {
-    typedef uintptr_t word __attribute__((aligned(4)));
     for (volatile struct swap *swap = (struct swap *)agent_run.swaps;; swap++) {
         const uintptr_t bytes = swap->bytes;
         if (!bytes)
@@ -81,14 +92,12 @@ static void swap_buffers(void) {
         uintptr_t buffer = swap->buffer, column = swap->column;
         const uintptr_t end = buffer + bytes;
         swap->column = column + bytes;
-        if ((buffer | bytes) % 4 == 0) {
-            for (; end - buffer >= 4 * sizeof(word); buffer += 4 * sizeof(word), column += 4 * sizeof(word))
-                SWAP(word, 0), SWAP(word, 1), SWAP(word, 2), SWAP(word, 3);
-            for (; buffer != end; buffer += 4, column += 4)
-                SWAP(uint32_t, 0);
+        if ((buffer | bytes) % 4) {
+            SWAP(uint8_t, 1)
+        } else {
+            SWAP(word, 4)
+            SWAP(uint32_t, 1)
         }
-        for (; buffer != end; buffer++, column++)
-            SWAP(uint8_t, 0);
     }
 }
 

@@ -16,6 +16,7 @@
 #define MPU_ON_WITH_DEFAULT_MAP 5
 #define THREAD_ON_PROCESS_STACK 0xfffffffd
 #define THUMB_STATE 0x01000000
+#define CACHED_BYTES 0x280000
 
 /* The vector table comes first: the agent is linked at the board's reset address. */
     .text
@@ -80,6 +81,14 @@ function on_exception
 
 /* Takes the next free MPU region. The size is a power of two and the address a multiple of it. */
 function agent_guard
+    /* QEMU caches the addresses of 256 pages of 1 KiB, far less than a script takes. It doubles
+     * that whenever it has to empty a full cache, as it does for each new region. */
+    ldr r2, =agent_ram
+    add r3, r2, #CACHED_BYTES
+1:  ldr ip, [r2]
+    add r2, r2, #1024
+    cmp r2, r3
+    bne 1b
     ldr r2, =MPU_CTRL
 #if __ARM_ARCH >= 8
     /* Armv8-M has no "no access" for privileged code, but faults where two regions overlap. */

@@ -10,7 +10,8 @@ use crate::case::Argument;
 use crate::guest::{BLOCK, Encoding, Layout, Memory, PIECE, Script, Swap};
 use crate::input::Input;
 
-/// Poison on each side of a buffer. Beside a guard, the other side gets half as much.
+/// Poison on each side of a buffer. Beside a guard, the other side gets half as much. In a run, the
+/// back border of one call is the front border of the next.
 const BORDER: u64 = 64;
 
 /// A buffer with its borders, for each call of a run.
@@ -68,13 +69,19 @@ impl PlacedBuffer {
         let mut buffer = match Self::in_window(request, placement, misalignment, layout) {
             Some(it) => it.staged_apart(script),
             None => {
+                // A write that leaps the border of an input shows in the next call's.
+                let least = if request.buffer.is_writable() { BORDER } else { BORDER / 2 };
                 // Each call's buffer is as misaligned as the first, so any can be repeated alone.
-                let (total, unit) = (bytes + read_after + 2 * BORDER, alignment.max(BORDER));
-                let stride =
-                    if is_swapped || calls == 1 { 0 } else { total.next_multiple_of(unit) };
+                let (readable, unit) = (bytes + read_after, alignment.max(BORDER));
+                let (stride, back) = match (readable + least).next_multiple_of(unit) {
+                    _ if is_swapped || calls == 1 => (0, BORDER),
+                    stride if stride - readable <= 2 * BORDER => (stride, stride - readable),
+                    stride => (stride, BORDER),
+                };
+                let total = BORDER + readable + back;
                 let room = total + unit - BLOCK + misalignment + (calls - 1) * stride;
                 let near = (script.allocate(room) + BORDER).next_multiple_of(unit) + misalignment;
-                let it = Self { stride, front: BORDER, back: BORDER, ..Self::bare(near, request) };
+                let it = Self { stride, front: BORDER, back, ..Self::bare(near, request) };
                 if request.buffer.is_always_copied() {
                     it.in_blocks().staged_apart(script)
                 } else {
@@ -192,21 +199,23 @@ impl PlacedBuffer {
         self.front + self.bytes + self.read_after + self.back
     }
 
-    /// Where the host finds what lies around the elements, and what that holds: the bytes of
-    /// `read_after`, the back border and the front one.
-    #[inline]
-    pub fn surroundings<'a>(
+    /// Calls `visit` with where the host finds what lies around the elements, and what that holds:
+    /// the bytes of `read_after`, the back border and the front one.
+    #[inline(always)]
+    pub fn each_surrounding(
         &self,
         calls: usize,
-        piece: &'a [u8; PIECE],
-    ) -> impl Iterator<Item = (Strided, &'a [u8])> + use<'a> {
+        piece: &[u8; PIECE],
+        mut visit: impl FnMut(Strided, &[u8]),
+    ) {
         let (stride, end) = (self.stride as usize, self.staged + self.bytes);
         let count = if stride == 0 { 1 } else { calls };
-        let at = |address, len: u64| Strided { address, len: len as usize, stride, count };
-        with_garbage(at(end, self.read_after), piece).chain([
-            (at(end + self.read_after, self.back), &piece[128..][..self.back as usize]),
-            (at(self.staged - self.front, self.front), &piece[128 - self.front as usize..128]),
-        ])
+        let at = |address, len: u64, count| Strided { address, len: len as usize, stride, count };
+        with_garbage(at(end, self.read_after, count), piece).for_each(|(all, it)| visit(all, it));
+        visit(at(end + self.read_after, self.back, count), &piece[128..][..self.back as usize]);
+        let fronts = if self.total() - self.front == self.stride { 1 } else { count };
+        let front = at(self.staged - self.front, self.front, fronts);
+        visit(front, &piece[128 - self.front as usize..128]);
     }
 
     /// Where the host finds the elements of one call.
@@ -249,7 +258,7 @@ impl PlacedBuffer {
         memory: &mut Memory,
     ) {
         let (encoding, calls) = (memory.encoding, step.input.calls());
-        self.surroundings(calls, piece).for_each(|(all, poison)| all.write(memory, poison));
+        self.each_surrounding(calls, piece, |all, poison| all.write(memory, poison));
         if let Some(structure) = &buffer.structure {
             for call in 0..calls {
                 let image = memory.bytes_mut(self.of_call(call), structure.size);
@@ -324,7 +333,8 @@ fn garbage(piece: &[u8; PIECE]) -> &[u8] {
 /// Cuts the stretches wherever the garbage repeats.
 #[inline]
 fn with_garbage(all: Strided, piece: &[u8; PIECE]) -> impl Iterator<Item = (Strided, &[u8])> {
-    (0..all.len).step_by(garbage(piece).len()).map(move |start| {
+    (0..all.len.div_ceil(garbage(piece).len())).map(move |index| {
+        let start = index * garbage(piece).len();
         let len = garbage(piece).len().min(all.len - start);
         (Strided { address: all.address + start as u64, len, ..all }, &garbage(piece)[..len])
     })

@@ -23,12 +23,14 @@ pub fn of_buffers(observation: &Observation) -> Result<(), Fault> {
     let Observation { platform, memory, run, .. } = observation;
     for (index, seen @ SeenBuffer { placed, .. }) in buffers(observation).enumerate() {
         let piece = platform.poison.piece(placed.noise, index);
-        for (all, poison) in placed.surroundings(run.calls(), piece) {
-            let Some([was, now]) = all.first_changed(memory, poison) else { continue };
+        let mut written = None;
+        placed.each_surrounding(run.calls(), piece, |all, poison| {
+            let Some([was, now]) = all.first_changed(memory, poison) else { return };
             let start = all.address.wrapping_sub(placed.staged) as i64;
             let changes = was.iter().zip(now).positions(|(was, now)| was != now);
-            let nearest = changes.map(|at| start + at as i64).min_by_key(|offset| offset.abs());
-            let offset = nearest.expect("the two differ");
+            written = written.or(changes.map(|at| start + at as i64).min_by_key(|it| it.abs()));
+        });
+        if let Some(offset) = written {
             return Err(outside(observation, "writes", seen, offset));
         }
     }

@@ -7,6 +7,9 @@ use multiversion::multiversion;
 use super::Rng;
 use crate::case::Type;
 
+/// The longest arrays that are sorted side by side.
+const SIDE_BY_SIDE: usize = 32;
+
 pub struct Elements<'a> {
     pub element: Type,
     pub bytes: &'a mut [u8],
@@ -100,6 +103,9 @@ impl Elements<'_> {
         self.map(|_, bits| unfold(bits) ^ bias ^ flip);
         match element.size() {
             _ if self.sort_by_counting(len) => {}
+            4 if len <= SIDE_BY_SIDE => {
+                sort_side_by_side(bytemuck::cast_slice_mut(self.bytes), len)
+            }
             1 => self.bytes.chunks_exact_mut(len).for_each(sort),
             2 => {
                 bytemuck::cast_slice_mut::<_, u16>(self.bytes).chunks_exact_mut(len).for_each(sort)
@@ -166,6 +172,30 @@ pub fn sort<T: Ord + Copy>(items: &mut [T]) {
             carried = select_unpredictable(is_less, pair.0, pair.1);
         }
         items[next] = carried;
+    }
+}
+
+/// Sorts each `len` keys. The arrays take a lane each, since all need the same comparisons.
+#[multiversion(targets("x86_64+avx2"))]
+fn sort_side_by_side(keys: &mut [u32], len: usize) {
+    const LANES: usize = 8;
+    let places = &mut [[0; LANES]; SIDE_BY_SIDE][..len];
+    for arrays in keys.chunks_mut(LANES * len) {
+        for (lane, array) in (0..LANES).zip(arrays.chunks_exact(len)) {
+            places.iter_mut().zip(array).for_each(|(place, &key)| place[lane] = key);
+        }
+        for next in 1..len {
+            let mut carried = places[next];
+            for place in &mut places[..next] {
+                let held = *place;
+                *place = std::array::from_fn(|lane| held[lane].min(carried[lane]));
+                carried = std::array::from_fn(|lane| held[lane].max(carried[lane]));
+            }
+            places[next] = carried;
+        }
+        for (lane, array) in (0..LANES).zip(arrays.chunks_exact_mut(len)) {
+            places.iter().zip(array).for_each(|(place, key)| *key = place[lane]);
+        }
     }
 }
 

@@ -118,7 +118,7 @@ impl Inputs {
             _ if case.sequence.is_some() => 1,
             _ if !shapes.is_fixed() && exhaustive.is_none() => 8,
             true => 1024,
-            false => 64,
+            false => 256,
         };
         let run_length = fitted(run_length, case.bytes(shapes.least()));
         Ok(Some(Self { case, refine, classes, shapes, exhaustive, run_length, seed }))

@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use super::elementwise;
 use super::signature::{Signature, Types};
-use super::{Entry, convert, generators, interpolate, order, products, solve, window};
+use super::{Entry, convert, generators, interpolate, order, output, products, solve, window};
 use crate::generate::Generator;
-use crate::input::Input;
+use crate::input::{Input, Output};
 use crate::judge::{Expect, Reference};
 
 const SOLVE: Signature = Signature::new("a[n,n] b[n,r] -> [n,r]", Types::F32);
@@ -18,18 +18,49 @@ const BSEARCH: Signature = Signature::new("grid[n] x[..] -> [..]", Types::F32);
 pub fn references() -> BTreeMap<String, Entry<Reference>> {
     use Types::*;
     let mut table = BTreeMap::new();
-    let mut add = |name: &str, signature, function: fn(&Input, &mut Expect)| {
-        let function = Reference::Run(Arc::new(function));
+    let mut insert = |name: &str, signature, function| {
         table.insert(name.to_owned(), Entry { function, signature: Some(signature) });
     };
+    for operation in elementwise::operations() {
+        insert(operation.name, operation.signature, operation.into_reference());
+    }
+
     let takes = Signature::new;
-    add("dot", takes("a[..] b[..] -> []", Widening), products::dot);
-    add("matvec", takes("a[m,n] b[n] -> [m]", Widening), products::matvec);
-    add("matmul", takes("a[m,k] b[k,n] -> [m,n]", Widening), products::matmul);
-    add("sum", takes("a[..] -> []", Widening), products::sum);
-    add("sumaxis", takes("a[m,k,n] -> [m,n]", Widening), products::sumaxis);
-    add("scale", takes("alpha[] x[..] -> [..]", Widening), products::scale);
-    add("axpy", takes("alpha[] x[..] y[..] -> [..]", Widening), products::axpy);
+    insert(
+        "dot",
+        takes("a[..] b[..] -> []", Widening),
+        exact_on_integers(products::dot, products::dot),
+    );
+    insert(
+        "matvec",
+        takes("a[m,n] b[n] -> [m]", Widening),
+        exact_on_integers(products::matvec, products::matvec),
+    );
+    insert(
+        "matmul",
+        takes("a[m,k] b[k,n] -> [m,n]", Widening),
+        exact_on_integers(products::matmul, products::matmul),
+    );
+    insert("sum", takes("a[..] -> []", Widening), exact_on_integers(products::sum, products::sum));
+    insert(
+        "sumaxis",
+        takes("a[m,k,n] -> [m,n]", Widening),
+        exact_on_integers(products::sumaxis, products::sumaxis),
+    );
+    insert(
+        "scale",
+        takes("alpha[] x[..] -> [..]", Widening),
+        exact_on_integers(products::scale, products::scale),
+    );
+    insert(
+        "axpy",
+        takes("alpha[] x[..] y[..] -> [..]", Widening),
+        exact_on_integers(products::axpy, products::axpy),
+    );
+
+    let mut add = |name, signature, function: fn(&Input, &mut Expect)| {
+        insert(name, signature, Reference::Run(Arc::new(function)));
+    };
     add("min", takes("a[..] -> []", Same), order::min);
     add("max", takes("a[..] -> []", Same), order::max);
     add("sort", takes("a[n] -> [n]", Same), order::sort);
@@ -48,13 +79,18 @@ pub fn references() -> BTreeMap<String, Entry<Reference>> {
         ("x[planes,h,w] -> [planes,oh,ow]", &["kh", "kw", "sh", "sw", "ph", "pw"]);
     add("maxpool2d", takes(planes, Same).with_dims(steps), window::maxpool2d);
     add("avgpool2d", takes(planes, ToFloat).with_dims(steps), window::avgpool2d);
-
-    for operation in elementwise::operations() {
-        let (name, signature, function) =
-            (operation.name, operation.signature, operation.into_reference());
-        table.insert(name.to_owned(), Entry { function, signature: Some(signature) });
-    }
     table
+}
+
+/// Both are one function.
+fn exact_on_integers(
+    state: fn(&Input, &mut Expect),
+    compute: fn(&Input, &mut Output),
+) -> Reference {
+    let compute = move |input: &Input, to: &mut Output| {
+        (!input.element(output(input)).is_float()).then(|| compute(input, to)).is_some()
+    };
+    Reference::Exact { state: Arc::new(state), compute: Arc::new(compute) }
 }
 
 pub fn generators() -> BTreeMap<String, Entry<Generator>> {

@@ -3,7 +3,10 @@
 //!
 //! It knows no instruction set: the host describes each instruction in a [`table::Note`].
 
+mod access;
+mod path;
 mod qemu;
+mod stack;
 // Only the host builds some of its values.
 #[allow(dead_code)]
 mod table;
@@ -14,9 +17,11 @@ use std::ffi::{CStr, c_char, c_int, c_uint, c_void};
 use std::os::fd::AsRawFd;
 use std::ptr::null_mut;
 
+use access::Site;
+use path::Run;
 use table::Table;
 use translate::Translations;
-use watch::{Run, Site, Watch};
+use watch::Watch;
 
 // The guest has one CPU, whose thread makes every callback, and none within another.
 static mut TABLE: *mut Table = null_mut();
@@ -78,7 +83,7 @@ unsafe extern "C" fn on_translate(_: qemu::Id, block: qemu::Block) {
 
 unsafe extern "C" fn on_flush(_: qemu::Id) {
     unsafe {
-        lend(&raw mut WATCH).settle();
+        lend(&raw mut WATCH).path.settle();
         TRANSLATIONS = Translations::NONE;
     }
 }
@@ -123,7 +128,7 @@ unsafe extern "C" fn on_run(_: c_uint, run: *mut Run) {
 }
 
 unsafe extern "C" fn on_stack_change(_: c_uint, site: *mut Site) {
-    unsafe { lend(&raw mut WATCH).change_stack(&(*site).note) }
+    unsafe { lend(&raw mut WATCH).stack.change(&(*site).note) }
 }
 
 unsafe extern "C" fn on_access<const IS_SPECIAL: bool>(

@@ -1,8 +1,10 @@
 //! Adds callbacks to a block that QEMU translates. What is not traced gets none.
 
+use crate::access::Site;
+use crate::path::{Branch, Run};
 use crate::qemu::{self, Block, Instruction};
 use crate::table::{Note, StackChange, Table};
-use crate::watch::{Branch, Run, Site, Watch, section_before};
+use crate::watch::{Watch, section_before};
 
 /// QEMU reports an instruction that crosses a page as part of a block, and then leaves it out.
 const PAGE: u64 = 1024;

@@ -28,7 +28,7 @@ use itertools::Either;
 
 pub use check::Check;
 pub use outcome::Outcome;
-pub use placement::Placement;
+pub use placement::{Placement, Position};
 pub use plan::Plan;
 pub use rows::RowPlan;
 pub use session::{Patience, Session};

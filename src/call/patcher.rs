@@ -226,7 +226,7 @@ impl<'a> Patcher<'a> {
             };
             let turn = self.copies.len() + self.stage as usize;
             let keeps_jump = turn % 3 == 2 && Placement::straddles(self.stage);
-            Position { offset: (offset % CODE_PERIOD) as u16, keeps_jump }
+            Position::new(offset, keeps_jump)
         });
         self.image.seek(free + u64::from(position.offset).wrapping_sub(free) % CODE_PERIOD);
         position

@@ -48,6 +48,12 @@ pub struct Position {
     pub keeps_jump: bool,
 }
 
+impl Position {
+    pub fn new(address: u64, keeps_jump: bool) -> Self {
+        Self { offset: (address % CODE_PERIOD) as u16, keeps_jump }
+    }
+}
+
 impl Placement {
     /// The code moves between stages. Moving costs a translation, so only the first ones are short.
     const SHORT_STAGE: u64 = 256;
@@ -102,10 +108,7 @@ impl Placement {
 
     /// The same with the code further on.
     pub fn shifted(self, bytes: u64) -> Self {
-        let shift = |it: Position| Position {
-            offset: ((u64::from(it.offset) + bytes) % CODE_PERIOD) as u16,
-            ..it
-        };
+        let shift = |it: Position| Position::new(u64::from(it.offset) + bytes, it.keeps_jump);
         Self { code: self.code.map(shift), ..self }
     }
 

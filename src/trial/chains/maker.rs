@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::typing::{Registers, follow};
 use super::{Chains, Member};
-use crate::call::Placement;
+use crate::call::{Placement, Position};
 use crate::generate::Rng;
 use crate::input::Input;
 use crate::trial::call::{Call, Step};
@@ -20,6 +20,8 @@ const SHORT: usize = 4;
 /// Chains look for faults between stencils, which large arrays would only slow down.
 const MAX_WORK: usize = 256;
 const INPUTS_PER_STENCIL: u64 = 128;
+/// All prefixes of a chain start at one position. With this distance most fit before the next chain's.
+const SPACING: u64 = 320;
 
 /// Holds a stock of inputs for each stencil.
 pub struct Maker<'a> {
@@ -66,6 +68,10 @@ impl<'a> Maker<'a> {
         }
         // Moving all the routines is dear, so one stage serves a whole stretch.
         let stage = (number / Chains::STRETCH) as u32;
-        Call { steps, placement: Placement { stage, ..Placement::of_input(self.seed, number) } }
+        let code = Some(Position::new(number * SPACING + rng.below(32) as u64, rng.one_in(3)));
+        Call {
+            steps,
+            placement: Placement { stage, code, ..Placement::of_input(self.seed, number) },
+        }
     }
 }

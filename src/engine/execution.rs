@@ -171,16 +171,21 @@ impl<'a> Execution<'a> {
         let length = Stretch::length(oracle, inputs, is_stateful)?;
         self.each_stretch(group.numbers.clone(), length, trials, |numbers| {
             let mut waiting = trials.iter().filter(|it| it.wants(numbers.start)).collect_vec();
-            let mut stretch =
-                Stretch::new(workload, oracle, inputs, numbers.clone(), waiting.len() > 1);
-            while !waiting.is_empty() {
-                // Waiting for a busy emulator would idle, and starting another takes time.
+            let mut stretch = Stretch::new(workload, oracle, inputs, numbers);
+            if let [first, _, ..] = &waiting[..] {
+                let testbeds = waiting.iter().map(|trial| trial.testbed).collect_vec();
+                stretch.share(&testbeds).with_context(|| first.scheduled.name.clone())?;
+            }
+            // Waiting for a busy emulator would idle, and starting another takes time.
+            let in_turn = std::iter::from_fn(|| {
                 let free = waiting.iter().position(|trial| !trial.testbed.platform.is_busy());
-                let trial = waiting.remove(free.unwrap_or(0));
+                (!waiting.is_empty()).then(|| waiting.remove(free.unwrap_or(0)))
+            });
+            in_turn.par_bridge().try_for_each(|trial| {
                 let tally = stretch.run(trial.testbed, trial.plan(), &trial.known);
                 trial.add(tally.with_context(|| trial.scheduled.name.clone())?);
-            }
-            Ok(())
+                Ok(())
+            })
         })
     }
 

@@ -23,7 +23,7 @@ impl Finding {
         let passes = |testbed: &Testbed| {
             // A convention may have no place for some operand.
             let Ok(Ok(plan)) = testbed.plan(&symbol.name) else { return anyhow::Ok(false) };
-            let mut stretch = Stretch::new(workload, oracle, &inputs, 0..INPUTS, false);
+            let stretch = Stretch::new(workload, oracle, &inputs, 0..INPUTS);
             // With garbage for its arguments, code may well hang.
             Ok(!self.scenario.fails_on(workload, testbed, Kind::Timeout)?
                 && stretch.run(testbed, plan, &[])?.caught.is_none())

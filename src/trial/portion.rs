@@ -108,29 +108,39 @@ impl Portion {
         Ok(())
     }
 
-    /// Its runs for a target with this policy.
-    pub fn judgeable(&mut self, oracle: &Oracle, flushes: bool) -> Result<Vec<Judgeable<'_>>> {
-        // A twin runs once for both.
-        let policy = usize::from(flushes && oracle.case.twin.is_none());
-        let runs = &mut self.runs[..self.count];
-        if !std::mem::replace(&mut self.is_stated[policy], true) {
-            let unstated =
-                runs.iter_mut().map(|it| (it.first, &it.input, &mut it.stated[policy].expected));
-            oracle.state(unstated, flushes)?;
-            for Generated { first, input, stated } in &mut *runs {
-                stated[policy].leave_out(oracle, (*first, input), flushes)?;
-            }
+    /// Has the reference say what its runs must give on a target with this policy, unless it has.
+    pub fn state(&mut self, oracle: &Oracle, flushes: bool) -> Result<()> {
+        let (runs, policy) = (&mut self.runs[..self.count], policy(oracle, flushes));
+        if std::mem::replace(&mut self.is_stated[policy], true) {
+            return Ok(());
         }
-        let mut all = Vec::with_capacity(runs.len());
-        for Generated { first, input, stated } in runs {
+        let unstated =
+            runs.iter_mut().map(|it| (it.first, &it.input, &mut it.stated[policy].expected));
+        oracle.state(unstated, flushes)?;
+        runs.iter_mut().try_for_each(|Generated { first, input, stated }| {
+            stated[policy].leave_out(oracle, (*first, input), flushes)
+        })
+    }
+
+    /// Its runs for a policy that has been stated.
+    pub fn judgeable(&self, oracle: &Oracle, flushes: bool) -> Vec<Judgeable<'_>> {
+        let policy = policy(oracle, flushes);
+        assert!(self.is_stated[policy]);
+        let mut all = Vec::with_capacity(self.count);
+        for Generated { first, input, stated } in &self.runs[..self.count] {
             let Stated { expected, left_out, rest } = &stated[policy];
             if left_out.len() < input.calls() {
                 let input = rest.as_ref().unwrap_or(input);
                 all.push(Judgeable { first: *first, input, expected, left_out, skipped: 0 });
             }
         }
-        Ok(all)
+        all
     }
+}
+
+/// Which of a run's `stated` holds. A twin runs once for both.
+fn policy(oracle: &Oracle, flushes: bool) -> usize {
+    usize::from(flushes && oracle.case.twin.is_none())
 }
 
 impl Stated {

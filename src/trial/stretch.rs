@@ -1,6 +1,5 @@
 //! The hot path: a stretch of one case's inputs, generated once and run on every target.
 
-use std::iter::Peekable;
 use std::ops::Range;
 
 use anyhow::Result;
@@ -24,11 +23,8 @@ pub struct Stretch<'a> {
     oracle: &'a Oracle,
     inputs: &'a Inputs,
     numbers: Range<u64>,
-    /// Whether another trial will want the same inputs. If not, one portion is used over and over.
-    is_shared: bool,
-    portions: Vec<Portion>,
-    /// The runs that no portion has yet.
-    rest: Peekable<Box<dyn Iterator<Item = Range<u64>> + 'a>>,
+    /// All its inputs, if they are [shared](Self::share). If not, one portion is used over and over.
+    shared: Vec<Portion>,
 }
 
 impl<'a> Stretch<'a> {
@@ -57,49 +53,45 @@ impl<'a> Stretch<'a> {
         oracle: &'a Oracle,
         inputs: &'a Inputs,
         numbers: Range<u64>,
-        is_shared: bool,
     ) -> Self {
-        let rest: Box<dyn Iterator<Item = _>> = Box::new(inputs.runs(numbers.clone()));
-        Self {
-            workload,
-            oracle,
-            inputs,
-            numbers,
-            is_shared,
-            portions: vec![],
-            rest: rest.peekable(),
+        Self { workload, oracle, inputs, numbers, shared: vec![] }
+    }
+
+    /// Makes the inputs and their expected results once for all these testbeds.
+    pub fn share(&mut self, testbeds: &[&Testbed]) -> Result<()> {
+        let mut runs = self.inputs.runs(self.numbers.clone()).peekable();
+        while runs.peek().is_some() {
+            let mut portion = Portion::default();
+            portion.fill(self.oracle, self.inputs, &mut runs)?;
+            testbeds.iter().try_for_each(|it| portion.state(self.oracle, it.flushes()))?;
+            self.shared.push(portion);
         }
+        Ok(())
     }
 
     /// Runs the stretch until an input fails with a kind that is not `known`.
-    pub fn run(&mut self, testbed: &Testbed, plan: &Plan, known: &[Kind]) -> Result<Tally> {
-        testbed.at_each_length(|vector_bits| self.run_at(vector_bits, testbed, plan, known))
-    }
-
-    fn run_at(
-        &mut self,
-        vector_bits: Option<u32>,
-        testbed: &Testbed,
-        plan: &Plan,
-        known: &[Kind],
-    ) -> Result<Tally> {
+    pub fn run(&self, testbed: &Testbed, plan: &Plan, known: &[Kind]) -> Result<Tally> {
         let Self { workload, oracle, inputs, .. } = *self;
-        if !self.is_shared && !self.portions.is_empty() {
-            *self = Self::new(workload, oracle, inputs, self.numbers.clone(), false);
-        }
-        let mut attempt =
-            Attempt::new(workload, (oracle, inputs), testbed, plan, known, self.numbers.start);
-        attempt.vector_bits = vector_bits;
-        for index in 0.. {
-            let slot = if self.is_shared { index } else { 0 };
-            if attempt.is_over() || self.portions.len() <= index && self.rest.peek().is_none() {
-                break;
-            } else if self.portions.len() <= index {
-                self.portions.resize_with(slot + 1, Portion::default);
-                self.portions[slot].fill(oracle, inputs, &mut self.rest)?;
+        let flushes = testbed.flushes();
+        testbed.at_each_length(|vector_bits| {
+            let mut attempt =
+                Attempt::new(workload, (oracle, inputs), testbed, plan, known, self.numbers.start);
+            attempt.vector_bits = vector_bits;
+            let (mut shared, mut own) = (self.shared.iter(), Portion::default());
+            let mut runs = inputs.runs(self.numbers.clone()).peekable();
+            while !attempt.is_over() {
+                let portion = match shared.next() {
+                    Some(portion) => portion,
+                    None if !self.shared.is_empty() || runs.peek().is_none() => break,
+                    None => {
+                        own.fill(oracle, inputs, &mut runs)?;
+                        own.state(oracle, flushes)?;
+                        &own
+                    }
+                };
+                attempt.run(&portion.judgeable(oracle, flushes))?;
             }
-            attempt.run(&self.portions[slot].judgeable(oracle, testbed.flushes())?)?;
-        }
-        Ok(attempt.end())
+            Ok(attempt.end())
+        })
     }
 }

@@ -130,7 +130,7 @@ impl<'a> Chains<'a> {
         let mut fails = false;
         let length = Stretch::length(oracle, &inputs, plan.unit.has_writable_data())?;
         for numbers in super::stretches(0..workload.cases, length) {
-            let mut stretch = Stretch::new(workload, oracle, &inputs, numbers, false);
+            let stretch = Stretch::new(workload, oracle, &inputs, numbers);
             if stretch.run(self.testbed, plan, &[])?.caught.is_some() {
                 fails = true;
                 break;

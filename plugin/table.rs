@@ -17,6 +17,8 @@ pub struct Table {
     pub idle: u64,
     /// The emulator's thread that sleeps there.
     pub thread: i32,
+    /// Counts the images that the host has unloaded.
+    pub image: u64,
     /// The addresses to instrument. Empty while nothing is traced.
     pub code: Region,
     /// Of an instruction within `subset_code`, the first that matches says whether the chip has it.

@@ -12,14 +12,16 @@ const LONGEST_INSTRUCTION: u64 = 16;
 /// No call has directions for branches with such numbers.
 const UNCOUNTED: u32 = 1 << 31;
 
-/// What the callbacks point to, until QEMU forgets all its translations.
+/// What the callbacks point to.
 pub struct Translations {
-    runs: Vec<Vec<Run>>,
-    sites: Vec<Vec<Site>>,
+    /// The host's count of images when they were made.
+    image: u64,
+    runs: Arena<Run>,
+    sites: Arena<Site>,
 }
 
 impl Translations {
-    pub const NONE: Self = Self { runs: Vec::new(), sites: Vec::new() };
+    pub const NONE: Self = Self { image: 0, runs: Arena::EMPTY, sites: Arena::EMPTY };
 
     pub unsafe fn instrument(&mut self, table: *mut Table, watch: &Watch, block: Block) {
         let count = unsafe { qemu::qemu_plugin_tb_n_insns(block) };
@@ -38,6 +40,10 @@ impl Translations {
             crate::ring();
         }
         let table = unsafe { &*table };
+        // Only code that has gone astray can still reach a translation of an earlier image.
+        if std::mem::replace(&mut self.image, table.image) != table.image {
+            (self.runs.used, self.sites.used) = (0, 0);
+        }
         let (mut run, mut room) = (None::<&mut Run>, [0; 16]);
         for (index, (instruction, pc)) in instructions.enumerate() {
             if table.subset_code.holds(pc, 1)
@@ -56,7 +62,7 @@ impl Translations {
             let may_be_left_out = index + 1 == count && pc % PAGE > PAGE - LONGEST_INSTRUCTION;
             let mut current = run.take().filter(|run| !may_be_left_out && run.goes_on(pc, &note));
             let current = run.insert(current.take().unwrap_or_else(|| unsafe {
-                let run = keep(&mut self.runs, Run { start: pc, ..Run::default() });
+                let run = self.runs.keep(Run { start: pc, ..Run::default() });
                 qemu::before(instruction, crate::on_run, run);
                 &mut *run
             }));
@@ -71,7 +77,7 @@ impl Translations {
         let site = Site::new(pc, note);
         let on_access =
             if site.is_special() { crate::on_access::<true> } else { crate::on_access::<false> };
-        let site = keep(&mut self.sites, site);
+        let site = self.sites.keep(site);
         if note.changes_stack() && !note.reveals_stack {
             unsafe { qemu::before(instruction, crate::on_stack_change, site) };
         }
@@ -116,14 +122,30 @@ fn find(notes: &[Note], offset: u64, first_branch: u32) -> Note {
     }
 }
 
-/// Stores a value where it never moves.
-fn keep<T>(chunks: &mut Vec<Vec<T>>, value: T) -> *mut T {
-    if chunks.last().is_none_or(|chunk| chunk.len() == chunk.capacity()) {
-        chunks.push(Vec::with_capacity(1024));
+/// Stores values where they never move.
+struct Arena<T> {
+    chunks: Vec<Vec<T>>,
+    /// The places after so many are free, though they still hold valid values.
+    used: usize,
+}
+
+impl<T> Arena<T> {
+    const EMPTY: Self = Self { chunks: Vec::new(), used: 0 };
+
+    fn keep(&mut self, value: T) -> *mut T {
+        const CHUNK: usize = 1024;
+        let (chunk, at) = (self.used / CHUNK, self.used % CHUNK);
+        self.used += 1;
+        if chunk == self.chunks.len() {
+            self.chunks.push(Vec::with_capacity(CHUNK));
+        }
+        let chunk = &mut self.chunks[chunk];
+        match chunk.get_mut(at) {
+            Some(place) => *place = value,
+            None => chunk.push(value),
+        }
+        &mut chunk[at]
     }
-    let chunk = chunks.last_mut().expect("just pushed");
-    chunk.push(value);
-    chunk.last_mut().expect("just pushed")
 }
 
 impl Run {

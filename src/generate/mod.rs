@@ -144,7 +144,10 @@ impl Inputs {
     pub fn runs(&self, numbers: Range<u64>) -> impl Iterator<Item = Range<u64>> {
         let Range { mut start, end } = numbers;
         std::iter::from_fn(move || {
-            let run = (start < end).then(|| start..self.run_around(start).0.end.min(end))?;
+            // Drawing a shape is dear.
+            let whole_end =
+                || if start < SINGLE_INPUTS { start + 1 } else { self.run_around(start).0.end };
+            let run = (start < end).then(|| start..whole_end().min(end))?;
             start = run.end;
             Some(run)
         })

@@ -127,6 +127,7 @@ impl Tracer {
     /// yet to translate, so the agent must write the code anew.
     pub fn unload(&mut self) {
         let table = self.table_mut();
+        table.image += 1;
         table.code = Region::default();
         table.sections.clear();
         table.notes.clear();

@@ -23,8 +23,9 @@ pub struct Site {
 struct Recent {
     /// The number of a call and QEMU's description of an access, for which the rest holds.
     key: u64,
-    /// The region that allowed it.
-    allowed: Region,
+    /// Of the region that allowed it: its start, and at how many addresses another one fits.
+    start: u64,
+    room: u64,
     /// Where its execution began, if it is based on the stack pointer, leaves that alone, and was
     /// allowed. Most such instructions reload a spilt register from one place.
     slot: Option<u64>,
@@ -52,7 +53,8 @@ impl Watch {
     pub unsafe fn access<const IS_SPECIAL: bool>(&mut self, site: &mut Site, info: u32, at: u64) {
         let key = self.key | u64::from(info);
         match &site.recent {
-            _ if !self.is_inside => {}
+            // Any other check has no effect unless it fails.
+            _ if IS_SPECIAL && !self.is_inside => {}
             [load, _] if load.key == key => unsafe { self.repeat::<IS_SPECIAL>(site, false, at) },
             [_, store] if store.key == key => unsafe { self.repeat::<IS_SPECIAL>(site, true, at) },
             _ => unsafe { self.renew::<IS_SPECIAL>(site, info, at) },
@@ -62,6 +64,9 @@ impl Watch {
     #[cold]
     #[inline(never)]
     unsafe fn renew<const IS_SPECIAL: bool>(&mut self, site: &mut Site, info: u32, address: u64) {
+        if !self.is_inside {
+            return;
+        }
         let known = site.recent.iter().position(|it| it.key != 0 && it.key as u32 == info);
         let is_store = known.map_or_else(|| qemu::qemu_plugin_mem_is_store(info), |at| at == 1);
         let recent = &mut site.recent[usize::from(is_store)];
@@ -69,7 +74,7 @@ impl Watch {
             recent.size = 1 << qemu::qemu_plugin_mem_size_shift(info);
             recent.low_bits = recent.size.min(site.note.natural_alignment.into()).max(1) as u8 - 1;
         }
-        (recent.key, recent.allowed.size, recent.slot) = (self.key | u64::from(info), 0, None);
+        (recent.key, recent.room, recent.slot) = (self.key | u64::from(info), 0, None);
         unsafe { self.repeat::<IS_SPECIAL>(site, is_store, address) };
     }
 
@@ -129,7 +134,7 @@ impl Watch {
     unsafe fn check(&mut self, site: &mut Site, is_store: bool, address: u64, size: u64) -> bool {
         let (recent, stack) = (&site.recent[usize::from(is_store)], &self.stack);
         let is_as_before = address as u8 & recent.low_bits == 0
-            && recent.allowed.holds(address, size)
+            && address.wrapping_sub(recent.start) < recent.room
             && (!recent.is_on_stack || stack.depth_of(&site.note, address) <= stack.red_zone);
         if !is_as_before {
             unsafe { self.examine(site, is_store, address, size, None) };
@@ -147,7 +152,7 @@ impl Watch {
         size: u64,
         refused: Refused,
     ) {
-        if size == 0 {
+        if size == 0 || !self.is_inside {
             return;
         }
         let (pc, recent) = (site.pc, &mut site.recent[usize::from(is_store)]);
@@ -162,8 +167,8 @@ impl Watch {
             call.refusal = Refusal { pc, address, size, is_store, reason, amount };
         }
         if self.detail == Detail::Nothing {
-            (recent.allowed.start, recent.allowed.size) =
-                allowed.map_or((0, 0), |it| (it.start, it.size));
+            let room = |it: Region| (it.size + 1).saturating_sub(recent.size.into());
+            (recent.start, recent.room) = allowed.map_or((0, 0), |it| (it.start, room(it)));
             recent.is_on_stack = place == STACK;
         } else {
             let address = address.wrapping_sub(origin);

@@ -126,8 +126,10 @@ fn norm(n: usize, entries: &[f64]) -> f64 {
 /// row, and leaves the inverse with its columns swapped likewise. A column without a pivot is skipped.
 #[inline(always)]
 fn eliminate(n: usize, work: &mut [f64], mut found: impl FnMut(f64, usize)) {
-    let mut room = Room::default();
-    let pivot_row: &mut [f64] = room.take(n);
+    let mut rooms = <(Room<f64>, Room<u64>)>::default();
+    let (pivot_row, masks) = (rooms.0.take(n), rooms.1.take(2 * n));
+    // Column k is picked out by a mask, since loading a row after a store to one entry would stall.
+    masks.iter_mut().skip(n).take(1).for_each(|mask| *mask = !0);
     for k in 0..n {
         let size = |row: usize| work[row * n + k].abs().to_bits();
         let best =
@@ -137,15 +139,20 @@ fn eliminate(n: usize, work: &mut [f64], mut found: impl FnMut(f64, usize)) {
         if pivot == 0.0 {
             continue;
         }
-        work[best * n + k] = 1.0;
+        let masks = &masks[n - k..][..n];
+        let replaced = |entry: f64, column: usize, new: f64| {
+            f64::from_bits(entry.to_bits() & !masks[column] | new.to_bits() & masks[column])
+        };
         for column in 0..n {
-            pivot_row[column] = work[best * n + column] / pivot;
-            work[best * n + column] = work[k * n + column];
+            pivot_row[column] = replaced(work[best * n + column], column, 1.0) / pivot;
         }
+        work.copy_within(k * n..(k + 1) * n, best * n);
         for row in 0..n {
             let row = &mut work[row * n..][..n];
-            let factor = std::mem::take(&mut row[k]);
-            (0..n).for_each(|column| row[column] -= factor * pivot_row[column]);
+            let factor = row[k];
+            for column in 0..n {
+                row[column] = replaced(row[column], column, 0.0) - factor * pivot_row[column];
+            }
         }
         work[k * n..][..n].copy_from_slice(pivot_row);
     }
@@ -170,5 +177,9 @@ impl IndexMut<usize> for Matrix {
 /// The largest magnitude; 0 if there is none. NaNs are passed over.
 #[inline(always)]
 pub fn largest(values: impl IntoIterator<Item = f64>) -> f64 {
-    values.into_iter().fold(0.0, |best, value| if value.abs() > best { value.abs() } else { best })
+    let mut best = 0.0;
+    for value in values {
+        best = if value.abs() > best { value.abs() } else { best };
+    }
+    best
 }

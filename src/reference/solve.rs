@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use super::elimination::perturbation;
-use super::matrix::{Inversion, Matrix, largest};
+use super::matrix::{Inversion, Matrix, largest, unrolled};
 use super::{of_call, operand, output, shape};
 use crate::input::{Input, Output};
 use crate::judge::{Allowed, Expect, Format};
@@ -26,9 +26,10 @@ fn matrix(input: &Input, call: usize) -> Matrix {
     Matrix::new(n, of_call(input.array(a), call, n * n))
 }
 
-/// The entries of one column of a matrix with `width` columns.
-fn column(entries: &[f32], column: usize, width: usize) -> impl Iterator<Item = f64> {
-    entries.iter().skip(column).step_by(width).map(|&entry| entry.into())
+/// The entries of one column of a matrix of this shape.
+#[inline(always)]
+fn column(entries: &[f32], column: usize, [rows, width]: [usize; 2]) -> impl Iterator<Item = f64> {
+    (0..rows).map(move |row| entries[row * width + column].into())
 }
 
 /// Whether A is finite, well scaled and far from singular.
@@ -54,7 +55,7 @@ fn solve_one(a: &Matrix, b: &[f32], r: usize, out: usize, expect: &mut Expect) {
     let (n, norm) = (a.n, a.norm());
     let scaled = |b: f64| b == 0.0 || [b, b / norm].iter().all(|it| SYSTEM_SCALES.contains(it));
     let valid = b.iter().all(|entry| entry.is_finite())
-        && (0..r).all(|j| scaled(largest(column(b, j, r))))
+        && (0..r).all(|j| scaled(largest(column(b, j, [n, r]))))
         && is_solvable(a);
     if !valid {
         return expect.outside_contract();
@@ -66,7 +67,11 @@ fn solve_one(a: &Matrix, b: &[f32], r: usize, out: usize, expect: &mut Expect) {
     expect.satisfies(out, move |input, output| {
         let system = [input.array("a"), input.array("b"), output.array(out)];
         (0..r).try_fold(0.0, |worst: f64, j| {
-            let error = backward_error(system, norm, j, r);
+            let error = unrolled(
+                n,
+                #[inline(always)]
+                |n| backward_error(system, norm, j, [n, r]),
+            );
             if error <= tolerance {
                 return Ok(worst.max(error / tolerance));
             }
@@ -76,15 +81,20 @@ fn solve_one(a: &Matrix, b: &[f32], r: usize, out: usize, expect: &mut Expect) {
 }
 
 /// The least ‖ΔA‖/‖A‖ for which column j of the output solves (A + ΔA)·x = b.
-fn backward_error([a, b, x]: [&[f32]; 3], norm: f64, j: usize, r: usize) -> f64 {
-    let n = x.len() / r;
-    let x = |k: usize| f64::from(x[k * r + j]);
-    if !(0..n).all(|k| x(k).is_finite()) {
+#[inline(always)]
+fn backward_error([a, b, x]: [&[f32]; 3], norm: f64, j: usize, shape @ [n, _]: [usize; 2]) -> f64 {
+    if !column(x, j, shape).all(f64::is_finite) {
         return f64::INFINITY;
     }
-    let product = |row: usize| (0..n).map(|k| f64::from(a[row * n + k]) * x(k)).sum::<f64>();
-    let residual = largest((0..n).map(|row| f64::from(b[row * r + j]) - product(row)));
-    if residual == 0.0 { 0.0 } else { residual / (norm * largest((0..n).map(x))) }
+    let mut residual = 0.0;
+    for (row, wanted) in column(b, j, shape).enumerate() {
+        let mut product = 0.0;
+        for (&a, x) in a[row * n..][..n].iter().zip(column(x, j, shape)) {
+            product += f64::from(a) * x;
+        }
+        residual = largest([residual, wanted - product]);
+    }
+    if residual == 0.0 { 0.0 } else { residual / (norm * largest(column(x, j, shape))) }
 }
 
 fn describe(
@@ -99,7 +109,7 @@ fn describe(
     let [_, r] = shape(input, out);
     let inverse = a.invert().inverse.expect("the system is solvable");
     let solution = |i: usize| -> f64 {
-        inverse[i].iter().zip(column(input.array("b"), j, r)).map(|(x, y)| x * y).sum()
+        inverse[i].iter().zip(column(input.array("b"), j, [a.n, r])).map(|(x, y)| x * y).sum()
     };
     let distance = |i: &usize| (output.number(out, i * r + j) - solution(*i)).abs();
     let i = (0..a.n).max_by(|x, y| distance(x).total_cmp(&distance(y))).unwrap_or(0);

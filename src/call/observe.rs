@@ -1,5 +1,6 @@
 //! A read-only view of what one run left behind.
 
+use std::ops::Range;
 use std::slice::ChunksExact;
 
 use super::buffer::PlacedBuffer;
@@ -29,6 +30,7 @@ pub struct Observation<'a> {
     /// An instruction that some run of the script executed, and that the chip lacks.
     pub lacked: Option<u64>,
     /// Whether all calls reached one continuation, with one stack pointer and return address.
+    /// Of a routine: whether all returned with one stack pointer.
     pub is_uniform: bool,
 }
 
@@ -54,23 +56,27 @@ impl<'a> Observation<'a> {
     #[inline]
     pub fn compared(self) -> Self {
         #[inline(always)]
-        fn are_equal<const WORD: usize>(mut rows: ChunksExact<u8>) -> bool {
+        fn are_equal(mut rows: ChunksExact<u8>, word: usize, words: Range<usize>) -> bool {
             let Some(first) = rows.next() else { return true };
             let mut are_equal = true;
             for row in rows {
-                are_equal &= row[WORD..4 * WORD] == first[WORD..4 * WORD];
+                let bytes = || words.start * word..words.end * word;
+                are_equal &= row[bytes()] == first[bytes()];
             }
             are_equal
         }
-        let is_uniform = match self.memory.encoding.word {
-            _ if self.run.rows.exits.is_empty() => true,
-            4 => are_equal::<4>(self.rows()),
-            _ => are_equal::<8>(self.rows()),
+        const RETURNED: usize = RowWord::ReturnedStack as usize;
+        const CONTINUED: usize = RowWord::Tag as usize;
+        let is_uniform = match (self.memory.encoding.word, self.run.rows.exits.is_empty()) {
+            (4, true) => are_equal(self.rows(), 4, RETURNED..RETURNED + 1),
+            (4, false) => are_equal(self.rows(), 4, CONTINUED..RETURNED),
+            (_, true) => are_equal(self.rows(), 8, RETURNED..RETURNED + 1),
+            (_, false) => are_equal(self.rows(), 8, CONTINUED..RETURNED),
         };
         Self { is_uniform, ..self }
     }
 
-    /// The rows that may differ in how their calls were continued.
+    /// The rows that may differ in how their calls ended.
     #[inline]
     pub fn distinct_rows(&self) -> impl Iterator<Item = &'a [u8]> + use<'a> {
         self.rows().take(if self.is_uniform { 1 } else { usize::MAX })

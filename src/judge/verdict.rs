@@ -101,16 +101,15 @@ impl Expect {
         start: usize,
         judgements: &mut [Judgement],
     ) -> Option<(usize, usize)> {
-        let column = output.bytes(stated.operand);
-        let mut leeway = None;
-        for (call, judgement) in (start..).zip(judgements) {
-            let (rules, bytes) =
-                (stated.rules(call), &column[call * stated.len * element.size()..]);
+        // An empty output has no chunks of any size.
+        let (len, mut leeway) = (stated.len.max(1), None);
+        let rules = &self.rules[stated.rules(start).start..][..judgements.len() * stated.len];
+        let column = &output.bytes(stated.operand)[start * stated.len * element.size()..];
+        let calls = rules.chunks_exact(len).zip(column.chunks_exact(len * element.size()));
+        for (call, (judgement, (rules, bytes))) in (start..).zip(judgements.iter_mut().zip(calls)) {
             let excuses =
                 |index, bits| self.excuse((stated, call), &mut leeway, input, index, bits);
-            if let Some(index) =
-                self.first_wrong(&self.rules[rules], element, bytes, excuses, judgement)
-            {
+            if let Some(index) = self.first_wrong(rules, element, bytes, excuses, judgement) {
                 return Some((call, index));
             }
         }
@@ -165,8 +164,10 @@ impl Expect {
         mut excuses: impl FnMut(usize, u64) -> Option<f64>,
         judgement: &mut Judgement,
     ) -> Option<usize> {
-        for (index, rule) in rules.iter().enumerate() {
-            let bits = element.read(&bytes[index * element.size()..]);
+        for (index, (rule, bytes)) in
+            rules.iter().zip(bytes.chunks_exact(element.size())).enumerate()
+        {
+            let bits = element.read(bytes);
             let share = match rule {
                 Rule::Checked => continue,
                 Rule::One(Allowed::Unjudged) => {

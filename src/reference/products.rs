@@ -27,57 +27,62 @@ pub fn sumaxis(input: &Input, to: &mut impl Statements) {
 }
 
 pub fn scale(input: &Input, to: &mut impl Statements) {
-    with_factor!(scaled(input, to, None));
+    with_factor!(scaled(input, to, &["alpha", "x"]));
 }
 
 pub fn axpy(input: &Input, to: &mut impl Statements) {
-    with_factor!(scaled(input, to, Some(operand(input, "y"))));
+    with_factor!(scaled(input, to, &["alpha", "x", "y"]));
 }
 
 /// Rows of length k times a k×n matrix.
 #[inline]
 fn product<F: Factor>(input: &Input, to: &mut impl Statements, [k, n]: [usize; 2]) {
-    let (summation, out) = (Summation::of_products(input, to), output(input));
-    let operands = ["a", "b"].map(|name| Factors::<F>::new(input, operand(input, name)));
-    let (rows, mut spare) = (input.len(out) / n.max(1), Vec::new());
+    let mut operands = ["a", "b"].map(|name| Factors::<F>::new(input, operand(input, name)));
+    operands[1].transpose(k, n);
+    let (summation, out) = (Summation::of_products(input, to).of(&operands), output(input));
     let mut allow = to.in_order(out);
-    for call in 0..input.calls() {
-        let mut summation = summation;
-        let (a, b) = (summation.factors(&operands[0], call), summation.factors(&operands[1], call));
-        let columns = transposed(b, k, n, &mut spare);
-        for i in 0..rows {
-            for j in 0..n {
-                allow(summation.dot(&a[i * k..][..k], &columns[j * k..][..k]));
+    let mut multiply = {
+        #[inline(always)]
+        |m: usize, n: usize| {
+            for call in 0..input.calls() {
+                let summation = summation.in_call(&operands, call);
+                let (a, b) = (operands[0].of_call(call), operands[1].of_call(call));
+                for i in 0..m {
+                    for j in 0..n {
+                        allow(summation.dot(&a[i * k..][..k], &b[j * k..][..k]));
+                    }
+                }
             }
         }
-    }
+    };
+    // The two inner loops would take longer than a short dot product.
+    if input.len(out) == 1 { multiply(1, 1) } else { multiply(input.len(out) / n.max(1), n) }
 }
 
 /// The column sums of a stack of k×n matrices.
 fn sums<F: Factor>(input: &Input, to: &mut impl Statements, [k, n]: [usize; 2]) {
-    let (summation, out) = (Summation::of_elements(input, to), output(input));
-    let a = Factors::<F>::new(input, operand(input, "a"));
-    let (ones, len, mut spare) = (vec![F::ONE; k], input.len(out), Vec::new());
-    let mut allow = to.in_order(out);
+    let mut operands = [Factors::<F>::new(input, operand(input, "a"))];
+    operands[0].transpose(k, n);
+    let (summation, out) = (Summation::of_elements(input, to).of(&operands), output(input));
+    let (ones, len, mut allow) = (vec![F::ONE; k], input.len(out), to.in_order(out));
     for call in 0..input.calls() {
-        let mut summation = summation;
-        let columns = transposed(summation.factors(&a, call), k, n, &mut spare);
+        let (summation, a) = (summation.in_call(&operands, call), operands[0].of_call(call));
         for index in 0..len {
-            allow(summation.dot(&columns[index * k..][..k], &ones));
+            allow(summation.dot(&a[index * k..][..k], &ones));
         }
     }
 }
 
-/// alpha·x, plus the addend if there is one.
-fn scaled<F: Factor>(input: &Input, to: &mut impl Statements, addend: Option<usize>) {
-    let (summation, out) = (Summation::of_products(input, to), output(input));
-    let [alpha, x] = ["alpha", "x"].map(|name| Factors::<F>::new(input, operand(input, name)));
-    let y = addend.map(|addend| Factors::<F>::new(input, addend));
+/// alpha·x, plus y if that is named too.
+fn scaled<F: Factor>(input: &Input, to: &mut impl Statements, names: &[&str]) {
+    let operands = names.iter().map(|name| Factors::<F>::new(input, operand(input, name)));
+    let operands: Vec<_> = operands.collect();
+    let (summation, out) = (Summation::of_products(input, to).of(&operands), output(input));
     let mut allow = to.in_order(out);
     for call in 0..input.calls() {
-        let mut summation = summation;
-        let (alpha, x) = (summation.factors(&alpha, call)[0], summation.factors(&x, call));
-        let y = y.as_ref().map(|y| summation.factors(y, call));
+        let summation = summation.in_call(&operands, call);
+        let (alpha, x) = (operands[0].of_call(call)[0], operands[1].of_call(call));
+        let y = operands.get(2).map(|y| y.of_call(call));
         for i in 0..input.len(out) {
             allow(match y {
                 Some(y) => summation.dot(&[x[i], y[i]], &[alpha, F::ONE]),
@@ -85,24 +90,4 @@ fn scaled<F: Factor>(input: &Input, to: &mut impl Statements, addend: Option<usi
             });
         }
     }
-}
-
-/// Transposes each matrix of a stack, into `spare` if that changes anything.
-#[inline]
-fn transposed<'a, F: Copy>(
-    stack: &'a [F],
-    rows: usize,
-    columns: usize,
-    spare: &'a mut Vec<F>,
-) -> &'a [F] {
-    if rows <= 1 || columns <= 1 {
-        return stack;
-    }
-    spare.clear();
-    for matrix in stack.chunks_exact(rows * columns) {
-        for column in 0..columns {
-            spare.extend((0..rows).map(|row| matrix[row * columns + column]));
-        }
-    }
-    spare
 }

@@ -58,6 +58,25 @@ impl<'a, F: Factor> Factors<'a, F> {
         let rounded = if may_round { map_elements(input, operand, rounds) } else { Vec::new() };
         Self { column, len, rounded, element }
     }
+
+    #[inline(always)]
+    pub fn of_call(&self, call: usize) -> &[F] {
+        of_call(&self.column, call, self.len)
+    }
+
+    /// Transposes each of the matrices that it is a stack of.
+    pub fn transpose(&mut self, rows: usize, columns: usize) {
+        if rows <= 1 || columns <= 1 {
+            return;
+        }
+        let mut all = Vec::with_capacity(self.column.len());
+        for matrix in self.column.chunks_exact(rows * columns) {
+            for column in 0..columns {
+                all.extend((0..rows).map(|row| matrix[row * columns + column]));
+            }
+        }
+        self.column = all.into();
+    }
 }
 
 /// How the sums of one call are formed.
@@ -93,19 +112,25 @@ impl Summation {
         Self { term_roundings: 2, divisor: Some(count as f64), ..Self::of_elements(input, to) }
     }
 
-    /// The factors of one call. The bounds then allow for their conversion.
+    /// The same, allowing for factors of these types to be flushed.
+    pub fn of<F: Factor>(mut self, operands: &[Factors<F>]) -> Self {
+        let floats = operands.iter().filter(|it| it.element.is_float() && self.flushable > 0.0);
+        self.flushable =
+            floats.map(|it| Format::of(it.element).min_normal).fold(self.flushable, f64::max);
+        self
+    }
+
+    /// The same, allowing for the integers of one call to be rounded.
     #[inline(always)]
-    pub fn factors<'a, F: Factor>(&mut self, factors: &'a Factors<F>, call: usize) -> &'a [F] {
-        if factors.element.is_float() && self.flushable > 0.0 {
-            self.flushable = self.flushable.max(Format::of(factors.element).min_normal);
-        } else if !factors.rounded.is_empty()
-            && of_call(&factors.rounded, call, factors.len).contains(&true)
-        {
-            // x87 multiplies by the integer itself, which is one rounding from the factor.
-            self.term_roundings += 1;
-            self.inexact_factors = true;
+    pub fn in_call<F: Factor>(mut self, operands: &[Factors<F>], call: usize) -> Self {
+        for factors in operands.iter().filter(|it| F::TYPE.is_float() && !it.rounded.is_empty()) {
+            if of_call(&factors.rounded, call, factors.len).contains(&true) {
+                // x87 multiplies by the integer itself, which is one rounding from the factor.
+                self.term_roundings += 1;
+                self.inexact_factors = true;
+            }
         }
-        of_call(&factors.column, call, factors.len)
+        self
     }
 
     /// What Σ aᵢ·bᵢ may come to.
@@ -115,14 +140,14 @@ impl Summation {
     }
 
     #[inline(always)]
-    fn bound(&self, terms: impl Terms, Totals { sum, magnitude }: Totals) -> Allowed {
+    fn bound(&self, terms: impl Terms, totals @ Totals { sum, magnitude }: Totals) -> Allowed {
         let roundings = (terms.len() + self.term_roundings).saturating_sub(1);
         let gamma = self.format.gamma(roundings);
         let in_range = magnitude * (1.0 + gamma) <= self.format.max;
         if !in_range && let Some(allowed) = self.out_of_range(terms.clone(), gamma) {
             return allowed;
         }
-        if self.is_exact(terms.clone(), magnitude) {
+        if self.is_exact(terms.clone(), totals) {
             return Allowed::exact(sum);
         }
         let mut relative = gamma * magnitude + sum.abs() * f64::EPSILON / 2.0;
@@ -144,12 +169,18 @@ impl Summation {
         term.iter().any(|&factor| factor != 0.0 && factor.abs() < self.flushable)
     }
 
-    #[inline]
-    fn is_exact(&self, mut terms: impl Terms, magnitude: f64) -> bool {
+    #[inline(always)]
+    fn is_exact(&self, mut terms: impl Terms, Totals { sum, magnitude }: Totals) -> bool {
+        // Most sums have more bits than the format, which settles it at once.
+        let spare_bits = f64::MANTISSA_DIGITS - self.format.precision as u32;
+        if sum.to_bits().trailing_zeros() < spare_bits
+            || self.inexact_factors
+            || self.divisor.is_some()
+        {
+            return false;
+        }
         let grid = Grid::holding(magnitude, self.format, self.flushable > 0.0);
-        !self.inexact_factors
-            && self.divisor.is_none()
-            && terms.all(|term| grid.has_product(term) && !self.may_vanish(&term))
+        terms.all(|term| grid.has_product(term) && !self.may_vanish(&term))
     }
 
     /// The verdict on terms that are not finite or may overflow; `None` if no order overflows.
@@ -244,8 +275,11 @@ macro_rules! wrapping_factors {
 
             #[inline]
             fn dot(_: &Summation, a: &[Self], b: &[Self]) -> Allowed {
-                let products = a.iter().zip(b).map(|(a, b)| a.wrapping_mul(*b));
-                Allowed::Integer(products.fold(0, Self::wrapping_add).into())
+                #[multiversion(targets("x86_64+avx2"))]
+                fn dot(a: &[$integer], b: &[$integer]) -> $integer {
+                    a.iter().zip(b).fold(0, |sum, (a, b)| sum.wrapping_add(a.wrapping_mul(*b)))
+                }
+                Allowed::Integer(dot(a, b).into())
             }
         }
     )*};

@@ -81,16 +81,16 @@ fn correlate<F: Factor>(input: &Input, expect: &mut Expect) {
     let dilation = [input.dim("dh"), input.dim("dw")];
     // Padding times an infinite weight would be NaN or nothing, as the code pleases.
     let finite = map_elements(input, weights, |element, bits| element.number(bits).is_finite());
-    let (summation, axes) =
-        (Summation::of_products(input, expect), axes(input, [h, w], [kh, kw], dilation));
+    let axes = axes(input, [h, w], [kh, kw], dilation);
     let operands = [x, weights, bias].map(|it| Factors::<F>::new(input, it));
+    let summation = Summation::of_products(input, expect).of(&operands);
     let (mut pixels, mut factors) = (Vec::new(), Vec::new());
     expect.each_call(|call, expect| {
         if dilation.contains(&0) || of_call(&finite, call, input.len(weights)).contains(&false) {
             return expect.outside_contract();
         }
-        let mut summation = summation;
-        let [x, weights, bias] = operands.each_ref().map(|it| summation.factors(it, call));
+        let summation = summation.in_call(&operands, call);
+        let [x, weights, bias] = operands.each_ref().map(|it| it.of_call(call));
         slide(axes, [oh, ow], |position, taps| {
             for image in 0..batch {
                 pixels.clear();
@@ -146,14 +146,14 @@ pub fn avgpool2d(input: &Input, expect: &mut Expect) {
 
 fn average<F: Factor>(input: &Input, expect: &mut Expect) {
     let (count, out) = (input.dim("kh") * input.dim("kw"), output(input));
-    let summation = Summation::of_means(input, expect, count);
-    let (x, ones) = (Factors::<F>::new(input, operand(input, "x")), vec![F::ONE; count]);
+    let (x, ones) = ([Factors::<F>::new(input, operand(input, "x"))], vec![F::ONE; count]);
+    let summation = Summation::of_means(input, expect, count).of(&x);
     expect.each_call(|call, expect| {
         if count == 0 {
             return expect.outside_contract();
         }
-        let mut summation = summation;
-        pool(input, summation.factors(&x, call), |index, window| {
+        let summation = summation.in_call(&x, call);
+        pool(input, x[0].of_call(call), |index, window| {
             expect.allow(out, index, summation.dot(window, &ones[..window.len()]));
         });
     });

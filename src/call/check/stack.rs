@@ -11,7 +11,9 @@ pub fn pointer(observation: &Observation) -> Result<(), Fault> {
     }
     // What a stencil does to it shows at the continuation, from which only the last call returns.
     let (plan, last) = (observation.run.last().plan, observation.run.calls() - 1);
-    let first = if plan.symbol.is_stencil() && plan.return_exit.is_none() { last } else { 0 };
+    let is_alike =
+        if plan.symbol.is_stencil() { plan.return_exit.is_none() } else { observation.is_uniform };
+    let first = if is_alike { last } else { 0 };
     let rows = observation.rows().enumerate().skip(first);
     let rows = rows.filter(|&(call, row)| call == last || observation.word(row, RowWord::Tag) == 0);
     let after = rows.map(|(_, row)| observation.word(row, RowWord::ReturnedStack));

@@ -19,7 +19,8 @@ struct control {
 
 /* A buffer that stays in place through a run, and the column that holds its elements for each call. */
 struct swap {
-    uintptr_t buffer, column, bytes;
+    char *buffer, *column;
+    uintptr_t bytes;
 };
 
 /* The start of a run's record. The checked call knows the rest. */
@@ -55,48 +56,49 @@ __attribute__((noinline)) void agent_await_request(void) {
 #endif
 
 /* The most that QEMU moves with one access. On a board, accesses are what takes the time. */
+#define MOVE(type, to, from) (*(volatile type *)(to) = *(volatile type *)(from))
 #if defined __arm__ && defined __ARM_FP
 typedef uint64_t word __attribute__((aligned(4)));
-#define MOVE_word(to, from) __asm__ volatile("vldr d0, %1; vstr d0, %0" : "=Uv"(*(word *)(to)) : "Uv"(*(word *)(from)) : "d0")
+#define MOVE_WORD(type, to, from) \
+    __asm__ volatile("vldr d0, %1; vstr d0, %0" : "=Uv"(*(type *)(to)) : "Uv"(*(type *)(from)) : "d0")
 #else
 typedef uintptr_t word __attribute__((aligned(4)));
-#define MOVE_word(to, from) (*(volatile word *)(to) = *(volatile word *)(from))
+#define MOVE_WORD MOVE
 #endif
-#define MOVE_uint32_t(to, from) (*(volatile uint32_t *)(to) = *(volatile uint32_t *)(from))
-#define MOVE_uint8_t(to, from) (*(volatile uint8_t *)(to) = *(volatile uint8_t *)(from))
 
-/* Whole blocks of 32 bytes: emulated loops are slow. */
-static void copy(uintptr_t to, uintptr_t from, uintptr_t bytes) {
-    for (const uintptr_t end = from + bytes; from != end; from += 32, to += 32) {
+/* Emulated loops are slow, so each turn takes a block. */
+enum { BLOCK = 32 };
+
+static void copy(char *to, char *from, uintptr_t bytes) {
+    for (const char *end = from + bytes; from != end; from += BLOCK, to += BLOCK) {
 #pragma GCC unroll 8
-        for (unsigned at = 0; at < 32; at += sizeof(word))
-            MOVE_word(to + at, from + at);
+        for (unsigned at = 0; at < BLOCK; at += sizeof(word))
+            MOVE_WORD(word, to + at, from + at);
     }
 }
 
 /* Moves what a call left to its place in the column, and the next call's elements into the buffer. */
-#define SWAP(type, count)                                                                                \
-    for (; end - buffer >= count * sizeof(type); buffer += count * sizeof(type), column += count * sizeof(type)) { \
-        _Pragma("GCC unroll 4") for (unsigned at = 0; at < count * sizeof(type); at += sizeof(type)) {    \
-            MOVE_##type(column + at, buffer + at);                                                       \
-            MOVE_##type(buffer + at, column + bytes + at);                                               \
-        }                                                                                                \
+#define SWAP(move, type, step)                                                         \
+    for (; left >= step; left -= step, buffer += step, column += step, next += step) { \
+        _Pragma("GCC unroll 8") for (unsigned at = 0; at < step; at += sizeof(type)) { \
+            move(type, column + at, buffer + at);                                      \
+            move(type, buffer + at, next + at);                                        \
+        }                                                                              \
     }
 
 /* The checked call calls this between the calls of a run. */
 static void swap_buffers(void) {
     for (volatile struct swap *swap = (struct swap *)agent_run.swaps;; swap++) {
-        const uintptr_t bytes = swap->bytes;
-        if (!bytes)
+        uintptr_t left = swap->bytes;
+        if (!left)
             return;
-        uintptr_t buffer = swap->buffer, column = swap->column;
-        const uintptr_t end = buffer + bytes;
-        swap->column = column + bytes;
-        if ((buffer | bytes) % 4) {
-            SWAP(uint8_t, 1)
+        char *buffer = swap->buffer, *column = swap->column, *next = column + left;
+        swap->column = next;
+        if (((uintptr_t)buffer | left) % 4) {
+            SWAP(MOVE, uint8_t, 1)
         } else {
-            SWAP(word, 4)
-            SWAP(uint32_t, 1)
+            SWAP(MOVE_WORD, word, BLOCK)
+            SWAP(MOVE, uint32_t, 4)
         }
     }
 }
@@ -106,11 +108,11 @@ static void run_script(void) {
         const uintptr_t kind = op->kind;
         agent_control.current = (uint32_t)(uintptr_t)op;
         if (kind == RUN) {
-            copy((uintptr_t)&agent_run, op->source, sizeof agent_run);
+            copy((char *)&agent_run, (char *)op->source, sizeof agent_run);
             agent_run.swap = swap_buffers;
             ((void (*)(void))op->address)();
         } else if (kind == COPY)
-            copy(op->address, op->source, op->bytes);
+            copy((char *)op->address, (char *)op->source, op->bytes);
 #ifdef AGENT_GUARDS
         else if (kind == PROTECT)
             protect(op->address, op->bytes, op->source);

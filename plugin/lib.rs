@@ -1,12 +1,14 @@
-//! The QEMU plugin that watches the code under test. build.rs compiles it with nothing but the
-//! standard library, and src/trace/ is its host side.
+//! The QEMU plugin that watches the code under test, and swaps buffers in long runs. build.rs
+//! compiles it with nothing but the standard library, and src/trace/ is its host side.
 //!
 //! It knows no instruction set: the host describes each instruction in a [`table::Note`].
 
 mod access;
+mod ends;
 mod path;
 mod qemu;
 mod stack;
+mod swap;
 // Only the host builds some of its values.
 #[allow(dead_code)]
 mod table;
@@ -19,12 +21,13 @@ use std::ptr::null_mut;
 
 use access::Site;
 use path::Run;
-use table::Table;
+use table::{Swapping, Table};
 use translate::Translations;
 use watch::Watch;
 
 // The guest has one CPU, whose thread makes every callback, and none within another.
 static mut TABLE: *mut Table = null_mut();
+static mut RAM: *mut u8 = null_mut();
 static mut WATCH: Watch = Watch::IDLE;
 static mut TRANSLATIONS: Translations = Translations::NONE;
 
@@ -51,25 +54,31 @@ pub unsafe extern "C" fn qemu_plugin_install(
     count: c_int,
     arguments: *const *const c_char,
 ) -> c_int {
-    const READ_AND_WRITE: c_int = 3;
-    const SHARED: c_int = 1;
     let argument = (count == 1).then(|| unsafe { CStr::from_ptr(*arguments) });
     let path = argument.and_then(|it| it.to_str().ok()?.strip_prefix("table="));
     let file =
         path.and_then(|path| std::fs::File::options().read(true).write(true).open(path).ok());
     let Some(file) = file else { return 1 };
     unsafe {
-        let table =
-            mmap(null_mut(), size_of::<Table>(), READ_AND_WRITE, SHARED, file.as_raw_fd(), 0);
-        if table as isize == -1 {
-            return 1;
-        }
+        let Some(table) = map(file.as_raw_fd(), size_of::<Table>()) else { return 1 };
         TABLE = table.cast();
+        let Swapping { ram_descriptor, ram, .. } = (*TABLE).swapping;
+        if ram.size > 0 {
+            let Some(ram) = map(ram_descriptor, ram.size as usize) else { return 1 };
+            RAM = ram.cast();
+        }
         (*TABLE).installed = table::INSTALLED;
         qemu::qemu_plugin_register_vcpu_tb_trans_cb(id, on_translate);
         qemu::qemu_plugin_register_flush_cb(id, on_flush);
     }
     0
+}
+
+unsafe fn map(descriptor: c_int, size: usize) -> Option<*mut c_void> {
+    const READ_AND_WRITE: c_int = 3;
+    const SHARED: c_int = 1;
+    let start = unsafe { mmap(null_mut(), size, READ_AND_WRITE, SHARED, descriptor, 0) };
+    (start as isize != -1).then_some(start)
 }
 
 /// Lends a static to one callback.
@@ -102,6 +111,11 @@ fn ring() {
 unsafe extern "C" fn on_idle(_: c_uint, _: *mut ()) {
     unsafe { (*TABLE).thread = gettid() };
     ring();
+}
+
+unsafe extern "C" fn on_swap(_: c_uint, _: *mut ()) {
+    let swapping = unsafe { &mut (*TABLE).swapping };
+    swapping.after_call(unsafe { std::slice::from_raw_parts_mut(RAM, swapping.ram.size as usize) });
 }
 
 unsafe extern "C" fn on_data_run(_: c_uint, pc: *mut ()) {

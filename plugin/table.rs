@@ -42,6 +42,40 @@ pub struct Table {
     /// For each call, two bits for each branch: not taken, and taken.
     pub directions: List<u64, { 1 << 24 }>,
     pub events: List<Event, { 1 << 23 }>,
+    pub swapping: Swapping,
+}
+
+/// For the runs whose calls take turns at buffers that stay in place.
+#[repr(C)]
+pub struct Swapping {
+    /// The RAM that host and guest share, in which all offsets are. Without any, its size is zero.
+    pub ram_descriptor: i32,
+    pub ram: Region,
+    /// The word in which the agent has the row of the call under way, and the last such row.
+    pub row_offset: usize,
+    pub last_row: [u8; 8],
+    /// Sorted. At least one of these instructions runs after each such call.
+    pub points: List<u64, { 1 << 15 }>,
+    /// Those of this script, and how many of them are over.
+    pub runs: List<SwappedRun, { 1 << 14 }>,
+    pub finished: usize,
+    pub swaps: List<Swap, { 1 << 19 }>,
+}
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct SwappedRun {
+    pub calls_left: usize,
+    pub swaps: Slice,
+}
+
+/// After each call, the buffer's elements go to the column, and the next call's take their place.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Swap {
+    pub buffer: usize,
+    pub column: usize,
+    pub bytes: usize,
 }
 
 #[repr(C)]

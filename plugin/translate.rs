@@ -91,6 +91,9 @@ unsafe fn hook(table: &Table, instruction: Instruction, pc: u64) -> bool {
     if pc == table.idle && pc != 0 {
         unsafe { qemu::before(instruction, crate::on_idle, std::ptr::null_mut()) };
     }
+    if table.swapping.points.binary_search(&pc).is_ok() {
+        unsafe { qemu::before(instruction, crate::on_swap, std::ptr::null_mut()) };
+    }
     if ends {
         unsafe { qemu::before(instruction, crate::on_end, std::ptr::null_mut()) };
     }

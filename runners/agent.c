@@ -17,17 +17,9 @@ struct control {
     uintptr_t pc, address;
 };
 
-/* A buffer that stays in place through a run, and the column that holds its elements for each call. */
-struct swap {
-    char *buffer, *column;
-    uintptr_t bytes;
-};
-
-/* The start of a run's record. The checked call knows the rest. */
+/* The start of a run's record. Only the checked call knows what it holds. */
 struct run {
-    uintptr_t swaps; /* they end with an empty one */
-    void (*swap)(void);
-    uintptr_t others[6];
+    uintptr_t words[8];
 };
 
 extern volatile struct control agent_control;
@@ -56,50 +48,23 @@ __attribute__((noinline)) void agent_await_request(void) {
 #endif
 
 /* The most that QEMU moves with one access. On a board, accesses are what takes the time. */
-#define MOVE(type, to, from) (*(volatile type *)(to) = *(volatile type *)(from))
 #if defined __arm__ && defined __ARM_FP
-typedef uint64_t word __attribute__((aligned(4)));
-#define MOVE_WORD(type, to, from) \
-    __asm__ volatile("vldr d0, %1; vstr d0, %0" : "=Uv"(*(type *)(to)) : "Uv"(*(type *)(from)) : "d0")
+typedef uint64_t word;
+#define MOVE(to, from) __asm__ volatile("vldr d0, %1; vstr d0, %0" : "=Uv"(to) : "Uv"(from) : "d0")
 #else
-typedef uintptr_t word __attribute__((aligned(4)));
-#define MOVE_WORD MOVE
+typedef volatile uintptr_t word;
+#define MOVE(to, from) (to = from)
 #endif
 
-/* Emulated loops are slow, so each turn takes a block. */
-enum { BLOCK = 32 };
-
-static void copy(char *to, char *from, uintptr_t bytes) {
-    for (const char *end = from + bytes; from != end; from += BLOCK, to += BLOCK) {
+/* Whole blocks of 32 bytes: emulated loops are slow. */
+static void copy(uintptr_t address, uintptr_t source, uintptr_t bytes) {
+    enum { WORDS = 32 / sizeof(word) };
+    word *to = (word *)address;
+    const word *from = (word *)source, *end = (word *)(source + bytes);
+    for (; from != end; from += WORDS, to += WORDS) {
 #pragma GCC unroll 8
-        for (unsigned at = 0; at < BLOCK; at += sizeof(word))
-            MOVE_WORD(word, to + at, from + at);
-    }
-}
-
-/* Moves what a call left to its place in the column, and the next call's elements into the buffer. */
-#define SWAP(move, type, step)                                                         \
-    for (; left >= step; left -= step, buffer += step, column += step, next += step) { \
-        _Pragma("GCC unroll 8") for (unsigned at = 0; at < step; at += sizeof(type)) { \
-            move(type, column + at, buffer + at);                                      \
-            move(type, buffer + at, next + at);                                        \
-        }                                                                              \
-    }
-
-/* The checked call calls this between the calls of a run. */
-static void swap_buffers(void) {
-    for (volatile struct swap *swap = (struct swap *)agent_run.swaps;; swap++) {
-        uintptr_t left = swap->bytes;
-        if (!left)
-            return;
-        char *buffer = swap->buffer, *column = swap->column, *next = column + left;
-        swap->column = next;
-        if (((uintptr_t)buffer | left) % 4) {
-            SWAP(MOVE, uint8_t, 1)
-        } else {
-            SWAP(MOVE_WORD, word, BLOCK)
-            SWAP(MOVE, uint32_t, 4)
-        }
+        for (int i = 0; i < WORDS; i++)
+            MOVE(to[i], from[i]);
     }
 }
 
@@ -108,11 +73,10 @@ static void run_script(void) {
         const uintptr_t kind = op->kind;
         agent_control.current = (uint32_t)(uintptr_t)op;
         if (kind == RUN) {
-            copy((char *)&agent_run, (char *)op->source, sizeof agent_run);
-            agent_run.swap = swap_buffers;
+            copy((uintptr_t)&agent_run, op->source, sizeof agent_run);
             ((void (*)(void))op->address)();
         } else if (kind == COPY)
-            copy((char *)op->address, (char *)op->source, op->bytes);
+            copy(op->address, op->source, op->bytes);
 #ifdef AGENT_GUARDS
         else if (kind == PROTECT)
             protect(op->address, op->bytes, op->source);

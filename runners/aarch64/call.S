@@ -77,14 +77,6 @@ function agent_returned
     mov x30, sp
     str x30, [x16, ROW_RETURNED_STACK]
     STORE_RESULTS
-#ifdef SWAPS
-    ldr x30, [x17, RUN_OWN_STACK]
-    mov sp, x30
-    ldr x16, [x17, RUN_SWAP]
-    blr x16
-    address x17, agent_run
-    ldr x16, [x17, RUN_ROW]
-#endif
     add x16, x16, ROW_BYTES
     str x16, [x17, RUN_ROW]
     ldr x30, [x17, RUN_END]

@@ -12,6 +12,16 @@
     \instruction \register, [\base, #\offset]
 .endm
 
+/* Under QEMU, a load from the literal pool is the slower. */
+.macro address register, symbol
+#if __ARM_ARCH_ISA_THUMB == 2
+    movw \register, #:lower16:\symbol
+    movt \register, #:upper16:\symbol
+#else
+    ldr \register, =\symbol
+#endif
+.endm
+
 #define LOAD_r(register, offset) transfer ldr, register, ip, offset
 #define STORE_r(register, offset) transfer str, register, ip, offset
 #ifdef __ARM_FP
@@ -52,18 +62,10 @@ function agent_call
     ldr ip, [ip, #ROW_ENTRY]
     blx ip
 function agent_returned
-    ldr lr, =agent_run
+    address lr, agent_run
     ldr ip, [lr, #RUN_ROW]
     str sp, [ip, #ROW_RETURNED_STACK]
     STORE_RESULTS
-#ifdef SWAPS
-    ldr r0, [lr, #RUN_OWN_STACK]
-    mov sp, r0
-    ldr ip, [lr, #RUN_SWAP]
-    blx ip
-    ldr lr, =agent_run
-    ldr ip, [lr, #RUN_ROW]
-#endif
     add ip, ip, #ROW_BYTES
     str ip, [lr, #RUN_ROW]
     ldr r3, [lr, #RUN_END]
@@ -126,13 +128,13 @@ function agent_forward
     .size agent_forward, . - agent_forward
 #else
 /* Only ip is free, so r0 is parked while the tag passes through it. */
-    ldr ip, =agent_run
+    address ip, agent_run
     ldr ip, [ip, #RUN_ROW]
     str r0, [ip, #ROW_ENTRY]
     ldr r0, [ip, #ROW_TAG]
     cmp r0, #0
     bne 1f
-    ldr r0, =agent_tag
+    address r0, agent_tag
     str r0, [ip, #ROW_TAG]
     str sp, [ip, #ROW_CONTINUED_STACK]
     str lr, [ip, #ROW_CONTINUED_RETURN]
@@ -140,7 +142,7 @@ function agent_forward
     STORE_PASSED
 #ifdef REPEATS
     add ip, ip, #ROW_BYTES
-    ldr r0, =agent_run
+    address r0, agent_run
     ldr r1, [r0, #RUN_END]
     cmp ip, r1
     beq 1f

@@ -38,13 +38,6 @@ function agent_returned
     lw $t0, RUN_ROW($t1)
     sw $sp, ROW_RETURNED_STACK($t0)
     STORE_RESULTS
-#ifdef SWAPS
-    lw $sp, RUN_OWN_STACK($t1)
-    lw $t9, RUN_SWAP($t1)
-    jalr $t9
-    la $t1, agent_run
-    lw $t0, RUN_ROW($t1)
-#endif
     addiu $t0, $t0, ROW_BYTES
     sw $t0, RUN_ROW($t1)
     lw $t9, RUN_END($t1)

@@ -72,13 +72,6 @@ function agent_returned
     LOAD t0, RUN_ROW(t1)
     STORE sp, ROW_RETURNED_STACK(t0)
     STORE_RESULTS
-#ifdef SWAPS
-    LOAD sp, RUN_OWN_STACK(t1)
-    LOAD t1, RUN_SWAP(t1)
-    jalr t1
-    address t1, agent_run
-    LOAD t0, RUN_ROW(t1)
-#endif
     addi t0, t0, ROW_BYTES
     STORE t0, RUN_ROW(t1)
     LOAD ra, RUN_END(t1)

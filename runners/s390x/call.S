@@ -35,13 +35,6 @@ function agent_returned
     lg %r1, RUN_ROW(%r14)
     stg %r15, ROW_RETURNED_STACK(%r1)
     STORE_RESULTS
-#ifdef SWAPS
-    lg %r15, RUN_OWN_STACK(%r14)
-    lg %r14, RUN_SWAP(%r14)
-    basr %r14, %r14
-    larl %r14, agent_run
-    lg %r1, RUN_ROW(%r14)
-#endif
     la %r1, ROW_BYTES(%r1)
     stg %r1, RUN_ROW(%r14)
     cg %r1, RUN_END(%r14)

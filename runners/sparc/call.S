@@ -46,14 +46,6 @@ function agent_returned
     ldx [%g4 + RUN_ROW], %g1
     stx %sp, [%g1 + ROW_RETURNED_STACK]
     STORE_RESULTS
-#ifdef SWAPS
-    ldx [%g4 + RUN_OWN_STACK], %sp
-    ldx [%g4 + RUN_SWAP], %g1
-    call %g1
-     nop
-    set agent_run, %g4
-    ldx [%g4 + RUN_ROW], %g1
-#endif
     add %g1, ROW_BYTES, %g1
     ldx [%g4 + RUN_END], %o7
     cmp %g1, %o7

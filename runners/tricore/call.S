@@ -16,7 +16,6 @@
     .text
 FUNCTION(agent_call)
     ADDRESS(%a3, agent_run)
-    STORE_address(a10, RUN_OWN_STACK)
     mfcr %d0, FCX
     STORE_data(d0, FCX_BEFORE)
     mov %d0, 0
@@ -42,13 +41,6 @@ FUNCTION(agent_returned)
     ADDRESS(%a3, agent_run)
     addi %d1, %d1, ROW_BYTES
     STORE_data(d1, RUN_ROW)
-#ifdef SWAPS
-    LOAD_address(a10, RUN_OWN_STACK)
-    LOAD_address(a3, RUN_SWAP)
-    calli %a3
-    ADDRESS(%a3, agent_run)
-    LOAD_data(d1, RUN_ROW)
-#endif
     LOAD_data(d0, RUN_END)
     jne %d0, %d1, .Lnext
 

@@ -70,12 +70,6 @@ function agent_returned
     mov agent_run + RUN_ROW, BASE
     mov SP, ROW_RETURNED_STACK(BASE)
     STORE_RESULTS
-#ifdef SWAPS
-    mov agent_run + RUN_OWN_STACK, SP
-    push AX
-    call *agent_run + RUN_SWAP
-    mov agent_run + RUN_ROW, BASE
-#endif
     add $(ROW_BYTES), BASE
     mov BASE, agent_run + RUN_ROW
     cmp agent_run + RUN_END, BASE

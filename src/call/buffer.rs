@@ -7,8 +7,9 @@ use super::placement::{Placement, Side};
 use super::plan::Buffer;
 use super::strided::Strided;
 use crate::case::Argument;
-use crate::guest::{BLOCK, Encoding, Layout, Memory, PIECE, Script, Swap};
+use crate::guest::{BLOCK, Encoding, Layout, Memory, PIECE, Script};
 use crate::input::Input;
+use crate::trace::Swap;
 
 /// Poison on each side of a buffer. Beside a guard, the other side gets half as much. In a run, the
 /// back border of one call is the front border of the next.

@@ -2,8 +2,6 @@
 
 use std::ops::Range;
 
-use smallvec::SmallVec;
-
 use super::buffer::{self, PlacedBuffer, Pointer, Request};
 use super::patcher::{Bindings, Patcher};
 use super::placement::Side;
@@ -141,7 +139,6 @@ impl Encoder<'_, '_> {
         self.write_rows(run, &encoded);
 
         let all = &self.batch.buffers[first..];
-        let swaps: SmallVec<[_; 4]> = all.iter().filter_map(PlacedBuffer::swap).collect();
         let gap = Gap::new(run, layout, self.batch.caller_frame);
         let gap = gap.map(|gap| (gap.copy(&mut self.script), gap));
         encoded.op = self.script.run(&RunRecord {
@@ -150,7 +147,6 @@ impl Encoder<'_, '_> {
             stack_pointer: encoded.stack_pointer,
             garbage: layout.garbage + poison.in_registers(placement.noise).1,
             after: encoded.after,
-            swaps: &swaps,
         });
         encoded.gap = gap.map(|(before, gap)| [before, gap.copy(&mut self.script)]);
         all.iter().for_each(|placed| placed.copy_out(&mut self.script));

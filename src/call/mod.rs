@@ -7,6 +7,8 @@
 mod buffer;
 mod check;
 mod encode;
+#[path = "../../plugin/ends.rs"]
+mod ends;
 mod lease;
 mod locate;
 mod observe;
@@ -36,7 +38,6 @@ pub use session::{Patience, Session};
 use crate::guest::Platform;
 use crate::input::Input;
 use crate::trace::Detail;
-use placement::Side;
 use sequence::Turn;
 
 /// Calls of a routine or a stencil that share a shape, one call of a chain of stencils, or
@@ -74,9 +75,8 @@ impl<'a> Run<'a> {
         input: &'a Input,
         placement: Placement,
     ) -> Result<Self> {
-        // A guard and a hole are each at one address, so the buffers of all calls must pass by it.
-        let is_fixed = placement.buffers != Side::Misaligned || plan.symbol.is_stencil();
-        let rows = plan.rows(platform, input.calls(), is_fixed)?;
+        assert!(input.calls() == 1 || plan.can_repeat(platform, placement));
+        let rows = plan.rows(platform, input.calls(), placement)?;
         let steps = Either::Left([PlannedStep { plan, input, undefined: 0 }]);
         Ok(Self::on(platform, steps, placement, rows))
     }
@@ -103,7 +103,7 @@ impl<'a> Run<'a> {
         let has_tracer = platform.is_traced();
         let mut run = Self { steps, placement, rows, has_tracer, tracing: None, turn: None };
         if platform.layout.guards.is_empty() || run.steps().len() > 1 {
-            run.placement.buffers = Side::Misaligned;
+            run.placement = placement.unguarded();
         }
         run
     }

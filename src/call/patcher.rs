@@ -1,5 +1,6 @@
 //! Copies and patches the code of each call, as a copy-and-patch compiler would.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -16,6 +17,9 @@ use crate::link::{Binding, Copied, Image, Piece};
 
 /// Trapping fill behind each copy, for code that runs off its end.
 const GAP: u64 = 2 * BLOCK;
+/// QEMU's page on a Cortex-M. A small copy for a run stays within one, since each crossing is dear.
+const LEAST_PAGE: u64 = 1024;
+const SMALL_COPY: u64 = 192;
 
 /// What each hole of each step is bound to, in order.
 pub type Bindings = SmallVec<[u64; 8]>;
@@ -45,6 +49,8 @@ pub struct Patcher<'a> {
     pub is_traced: Option<bool>,
     /// Those whose landing pads are in the image.
     pub callers: Vec<Arc<Caller>>,
+    /// The instructions at which a call of a run that swaps its buffers is over.
+    pub swap_points: BTreeSet<u64>,
     /// Copies that later calls with the same bindings and caller can use.
     shared: FxHashMap<Key, usize>,
     /// The tag of each is its number, counted from 1.
@@ -79,6 +85,7 @@ impl<'a> Patcher<'a> {
             copies: vec![],
             is_traced: None,
             callers: vec![],
+            swap_points: BTreeSet::new(),
             shared: FxHashMap::default(),
             landings: FxHashMap::default(),
             sent: vec![],
@@ -139,15 +146,18 @@ impl<'a> Patcher<'a> {
         let names = run.steps().iter().flat_map(|step| &step.plan.continuations);
         let landings: Vec<_> = names.map(|it| Ok((it, self.landing(caller, it)?))).try_collect()?;
         let position = self.seek(run);
-        let falls_into = run.last().plan.unit.final_jump().filter(|_| !position.keeps_jump);
-        let falls_into = falls_into.and_then(|name| Some((name, self.tag(name)?)));
+        // The calls of a run are quicker with a pad of their own, even if they must jump to it.
+        let Plan { unit, continuations, .. } = run.last().plan;
+        let first = continuations.first().filter(|_| run.calls() > 1).map(String::as_str);
+        let own_pad = unit.final_jump().or(first).filter(|_| !position.keeps_jump);
+        let own_pad = own_pad.and_then(|name| Some((name, self.tag(name)?)));
 
         let (mut rest, unbound) = (bindings, self.unbound.clone());
         let binders = run.steps().iter().enumerate().map(|(index, step)| {
             let (symbol, landings, unbound) = (&step.plan.symbol, &landings, &unbound);
             let values = rest.split_off(..symbol.holes.len()).expect("a binding for each hole");
             let next = match index + 1 == run.steps().len() {
-                true => falls_into.map(|(name, _)| name),
+                true => own_pad.map(|(name, _)| name),
                 false => Some(symbol.exits[0].name.as_str()),
             };
             move |name: &str| {
@@ -166,12 +176,15 @@ impl<'a> Patcher<'a> {
         let mut pieces = (run.steps().iter().zip(&binders))
             .map(|(step, bind)| Piece { unit: &step.plan.unit, bind })
             .collect_vec();
-        let bind = falls_into
+        let bind = own_pad
             .map(|(_, tag)| Caller::bind_landing(layout, tag, self.landings[&(caller.id, tag)]));
         pieces.extend(bind.iter().map(|bind| Piece { unit: &caller.final_landing, bind }));
 
         let mut steps = self.place(&pieces)?;
-        steps.truncate(run.steps().len());
+        let pad = steps.drain(run.steps().len()..).next().map(|pad| pad.entry);
+        if run.rows.swaps {
+            self.swap_points.extend(pad.into_iter().chain([caller.returned]));
+        }
         self.copies.push(Copy { steps, position });
         Ok(self.copies.len() - 1)
     }
@@ -222,6 +235,9 @@ impl<'a> Patcher<'a> {
             ) {
                 (true, 1) => CODE_PERIOD.wrapping_sub(alignment),
                 (true, 3) => (CODE_PERIOD / 2).wrapping_sub(odd_multiple),
+                _ if free % LEAST_PAGE > LEAST_PAGE - SMALL_COPY && run.calls() > 1 => {
+                    free.next_multiple_of(LEAST_PAGE) + odd_multiple
+                }
                 _ => free.next_multiple_of(2 * alignment) + odd_multiple,
             };
             let turn = self.copies.len() + self.stage as usize;

@@ -106,6 +106,10 @@ impl Placement {
         kinds.map(|(buffers, noise)| Self { buffers, noise, ..Self::default() })
     }
 
+    pub fn unguarded(self) -> Self {
+        Self { buffers: Side::Misaligned, ..self }
+    }
+
     /// The same with the code further on.
     pub fn shifted(self, bytes: u64) -> Self {
         let shift = |it: Position| Position::new(u64::from(it.offset) + bytes, it.keeps_jump);

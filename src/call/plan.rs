@@ -6,6 +6,7 @@ use anyhow::{Context, Result};
 use itertools::Itertools;
 
 use super::RowPlan;
+use super::placement::{Placement, Side};
 use super::structure::Structure;
 use super::unbound::Unbound;
 use crate::case::{Argument, Case, Lifetime, Operand, Role, Suite, Symbol, Type};
@@ -163,20 +164,33 @@ impl Plan {
         self.locations[operand].is_some()
     }
 
-    /// Whether it takes a copy of its own for each input, and so runs only one call at a time.
+    /// Whether it takes a copy of its own for each input.
     pub fn has_immediates(&self) -> bool {
         self.symbol.holes.iter().any(|hole| hole.immediate)
     }
 
-    /// The rows for so many calls. `is_fixed` keeps each buffer at one address for all of them.
+    /// Whether several of its calls can make one run with this placement.
+    pub fn can_repeat(&self, platform: &Platform, placement: Placement) -> bool {
+        !self.has_immediates() && (platform.can_swap() || !self.swaps(platform, placement))
+    }
+
+    /// A guard and a hole are each at one address, so the buffers of all calls must pass by it.
+    #[inline]
+    fn swaps(&self, platform: &Platform, placement: Placement) -> bool {
+        let is_guarded =
+            placement.buffers != Side::Misaligned && !platform.layout.guards.is_empty();
+        (is_guarded || self.symbol.is_stencil()) && self.buffers.iter().any(|it| !it.is_shared)
+    }
+
+    /// The rows for so many calls.
     #[inline]
     pub(super) fn rows(
         &self,
         platform: &Platform,
         calls: usize,
-        is_fixed: bool,
+        placement: Placement,
     ) -> Result<&RowPlan> {
-        let swaps = calls > 1 && is_fixed && self.buffers.iter().any(|buffer| !buffer.is_shared);
+        let swaps = calls > 1 && self.swaps(platform, placement);
         let slot = &self.rows[usize::from(calls > 1) + usize::from(swaps)];
         if let Some(rows) = slot.get() {
             return Ok(rows);

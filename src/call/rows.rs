@@ -14,7 +14,7 @@ use crate::guest::{
 
 pub struct RowPlan {
     pub(super) caller: Arc<Caller>,
-    /// Whether the agent swaps each call's elements into the buffers.
+    /// Whether the plugin swaps each call's elements into the buffers.
     pub(super) swaps: bool,
     pub(super) arguments: Vec<Value>,
     pub(super) result: Option<Value>,

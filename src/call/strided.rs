@@ -2,6 +2,7 @@
 
 use multiversion::multiversion;
 
+use super::ends::{copy_ends, with_ends};
 use crate::guest::Memory;
 
 #[derive(Clone, Copy)]
@@ -51,22 +52,6 @@ impl Strided {
     }
 }
 
-/// Calls `work` with the length of two ends that cover a stretch. Where that is a constant, they
-/// take a few instructions, and `memcpy` or `memcmp` dozens.
-#[inline(always)]
-fn with_ends<R>(len: usize, work: impl FnOnce(usize) -> R) -> R {
-    match len {
-        // glibc is very slow on nothing, if that is at a page which nobody has touched.
-        0 => work(0),
-        4..8 => work(4),
-        8..16 => work(8),
-        16..32 => work(16),
-        32..=64 => work(32),
-        65..=128 => work(64),
-        _ => work(len),
-    }
-}
-
 #[multiversion(targets("x86_64+avx2"))]
 fn copy(to: (&mut [u8], usize), from: (&[u8], usize), all: Strided) {
     with_ends(
@@ -75,11 +60,7 @@ fn copy(to: (&mut [u8], usize), from: (&[u8], usize), all: Strided) {
         move |end| {
             for index in 0..all.count {
                 let to = &mut to.0[index * to.1..][..all.len];
-                let from = &from.0[index * from.1..][..all.len];
-                to[..end].copy_from_slice(&from[..end]);
-                if end < all.len {
-                    to[all.len - end..][..end].copy_from_slice(&from[all.len - end..][..end]);
-                }
+                copy_ends(to, &from.0[index * from.1..][..all.len], end);
             }
         },
     );

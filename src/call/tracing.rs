@@ -1,8 +1,9 @@
-//! Tells the tracer what the calls of a script may touch.
+//! Tells the tracer what the calls of a script may touch, and which buffers it must swap.
 
 use anyhow::Result;
 use itertools::Itertools;
 
+use super::buffer::PlacedBuffer;
 use super::encode::Batch;
 use super::patcher::Patcher;
 use super::{Run, stack};
@@ -29,6 +30,11 @@ pub fn announce(
         )?;
     }
     tracer.begin_script();
+    tracer.swap_at(&patcher.swap_points)?;
+    for (run, encoded) in runs.iter().zip(&batch.runs).filter(|(run, _)| run.rows.swaps) {
+        let swaps = batch.buffers[encoded.buffers.clone()].iter().filter_map(PlacedBuffer::swap);
+        tracer.swap(run.calls(), &swaps.collect_vec())?;
+    }
     let (mut operands, mut executable) = (vec![], vec![]);
     for (run, encoded) in runs.iter().zip(&batch.runs) {
         let Some(detail) = run.tracing else { break };

@@ -54,7 +54,7 @@ pub struct Transfers {
     pub slots: Range<u64>,
     /// Whether they are also stored at a continuation.
     pub passes_slots: bool,
-    /// Whether the agent swaps buffers after each call.
+    /// Whether the plugin swaps buffers after its calls. Only the address tells such a caller apart.
     pub swaps: bool,
     /// Whether the tracer watches for its calls, which would slow a long run down.
     pub is_hooked: bool,
@@ -82,7 +82,7 @@ pub struct Caller {
     pub id: usize,
     pub entry: u64,
     /// The instruction that runs right after each call.
-    pub(super) returned: u64,
+    pub returned: u64,
     /// What a callee finds as its return address.
     pub return_address: u64,
     pub row_bytes: usize,
@@ -92,8 +92,8 @@ pub struct Caller {
     /// A stencil that stands in for a continuation.
     pub landing: Unit,
     /// What lies right behind a stencil. For a lone call it only jumps to `landing`, which spares
-    /// QEMU most of translating a copy. In a run it is a pad of its own, and where nothing needs
-    /// doing between two calls it goes straight on to the next: QEMU must look up where a return or
+    /// QEMU most of translating a copy. In a run it is a pad of its own, and where the next call
+    /// needs no more than its registers it goes straight on to the next: QEMU must look up where a return or
     /// an indirect call leads, which takes longer than a small stencil does.
     pub final_landing: Unit,
 }
@@ -202,7 +202,6 @@ impl Caller {
             let offsets = names.iter().zip((0..).step_by(word));
             flags.extend(offsets.map(|(name, offset)| format!("-D{prefix}_{name}={offset}")));
         }
-        flags.extend(transfers.swaps.then(|| "-DSWAPS".into()));
 
         let linker = |flags| {
             let object = Agent::compile(toolset, &architecture.caller, flags)?;
@@ -211,7 +210,7 @@ impl Caller {
         let is_hole = |name: &str| HOLES.contains(&name);
         let plain = linker(flags.clone())?;
         let call = plain.unit("agent_call", &is_hole)?;
-        let is_bare = transfers.results == 0 && transfers.slots.is_empty() && !transfers.swaps;
+        let is_bare = transfers.results == 0 && transfers.slots.is_empty();
         flags.extend(is_bare.then(|| "-DREPEATS".into()));
         let final_landing = match transfers.is_hooked {
             true => plain.unit("agent_forward", &is_hole)?,

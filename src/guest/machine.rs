@@ -83,6 +83,7 @@ impl Machine {
         let mut tracer = rules.map(|rules| Tracer::new(rules, &hooks)).transpose()?;
         if let Some(tracer) = &mut tracer {
             command.args(tracer.arguments());
+            tracer.share_ram(RAM_FD, &layout.ram, layout.run);
             if toolset.target.subset.is_some() {
                 tracer.keep_to_subset(&(layout.callers.end..layout.ram.end + layout.far))?;
             }

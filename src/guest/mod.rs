@@ -27,4 +27,4 @@ pub use machine::{Machine, Stop};
 pub use memory::{Encoding, Memory};
 pub use platform::Platform;
 pub use poison::{PIECE, Poison};
-pub use script::{RunRecord, Script, Swap};
+pub use script::{RunRecord, Script};

@@ -87,6 +87,11 @@ impl Platform {
         self.rules.is_some()
     }
 
+    /// Whether the calls of a run can take turns at one buffer, which the plugin sees to.
+    pub fn can_swap(&self) -> bool {
+        self.plugin.is_some()
+    }
+
     /// The checked call that makes these transfers. It is assembled when it is first needed.
     pub fn caller(&self, transfers: &Transfers) -> Result<Arc<Caller>> {
         let Callers { image, built } = &mut *self.callers.lock().expect("no panic under the lock");

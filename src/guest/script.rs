@@ -24,20 +24,10 @@ pub enum Protection {
     None = 7,
 }
 
-/// The record of the run under way. The host writes up to `AFTER`, the agent sets `SWAP`, and the
-/// others are the checked call's own.
-pub(super) const RUN_WORDS: [&str; 10] = [
-    "SWAPS",
-    "SWAP",
-    "ROW",
-    "END",
-    "STACK",
-    "GARBAGE",
-    "AFTER",
-    "SPARE",
-    "OWN_STACK",
-    "OWN_RETURN",
-];
+/// The record of the run under way. The host writes up to `AFTER`, and the others are the checked
+/// call's own.
+pub(super) const RUN_WORDS: [&str; 8] =
+    ["ROW", "END", "STACK", "GARBAGE", "AFTER", "SPARE", "OWN_STACK", "OWN_RETURN"];
 
 /// What the checked call needs to know of a run.
 pub struct RunRecord<'a> {
@@ -48,15 +38,6 @@ pub struct RunRecord<'a> {
     pub garbage: u64,
     /// The record that takes the control state and the saved registers at the end.
     pub after: u64,
-    pub swaps: &'a [Swap],
-}
-
-/// After each call, the agent moves the buffer's elements to the column and takes the next call's.
-pub struct Swap {
-    pub buffer: u64,
-    /// It has room for one call more than there are.
-    pub column: u64,
-    pub bytes: u64,
 }
 
 /// Writes operations into the shared RAM, and hands out the bulk memory that they refer to.
@@ -96,16 +77,9 @@ impl<'a> Script<'a> {
     /// Returns the operation's address, by which the agent tells how far it got.
     #[inline]
     pub fn run(&mut self, run: &RunRecord) -> u64 {
-        let RunRecord { caller, rows, stack_pointer, garbage, after, swaps } = run;
-        let word = self.memory.encoding.word as u64;
-        let record = self.allocate((8 + 3 * (swaps.len() as u64 + 1)) * word);
-        let list = record + 8 * word;
-        let words = [list, 0, rows.start, rows.end, *stack_pointer, *garbage, *after];
-        self.memory.set_words(record, words);
-        let swaps = swaps.iter().map(|it| [it.buffer, it.column, it.bytes]).chain([[0; 3]]);
-        for (swap, address) in swaps.zip((list..).step_by(3 * word as usize)) {
-            self.memory.set_words(address, swap);
-        }
+        let RunRecord { caller, rows, stack_pointer, garbage, after } = run;
+        let record = self.allocate((RUN_WORDS.len() * self.memory.encoding.word) as u64);
+        self.memory.set_words(record, [rows.start, rows.end, *stack_pointer, *garbage, *after]);
         self.push(Op::Run, caller.entry, record, 0)
     }
 

@@ -73,7 +73,6 @@ impl Machine {
             caller: &caller,
             rows: row..row + caller.row_bytes as u64,
             garbage: layout.garbage + offset,
-            swaps: &[],
             stack_pointer,
             after,
         });

@@ -23,6 +23,7 @@ mod pattern;
 mod reach;
 mod record;
 mod rules;
+mod swapping;
 // Only the plugin builds some of its values.
 #[allow(dead_code)]
 #[path = "../../plugin/table.rs"]
@@ -36,5 +37,6 @@ pub use coverage::{Coverage, Description, Direction};
 pub use pattern::{Entry, Instruction, Patterns};
 pub use record::{Parting, Trace};
 pub use rules::{RuleFile, Rules};
+pub use swapping::Swap;
 pub use table::{Detail, Reason, Refusal};
 pub use tracer::{Hooks, Limits, Tracer};

@@ -19,7 +19,8 @@ use crate::link::{Access, Image, ObjectSection, SectionId, Unit};
 const PLUGIN: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/libplugin.so"));
 /// No vector load reaches further past the end of a section.
 const WIDEST_VECTOR: u64 = 64;
-const FULL: &str = "the tracer's tables are full; test less code, or fewer operands, at a time";
+pub(super) const FULL: &str =
+    "the tracer's tables are full; test less code, or fewer operands, at a time";
 
 /// What the plugin must know of the agent.
 pub struct Hooks<'a> {
@@ -131,6 +132,7 @@ impl Tracer {
         table.code = Region::default();
         table.sections.clear();
         table.notes.clear();
+        table.swapping.points.clear();
         self.loaded.clear();
         self.words = 0;
         self.begin_script();
@@ -185,6 +187,9 @@ impl Tracer {
         table.lacked = 0;
         table.calls.clear();
         table.regions.clear();
+        table.swapping.runs.clear();
+        table.swapping.swaps.clear();
+        (table.swapping.finished, table.swapping.last_row) = Default::default();
     }
 
     /// Announces the next call of the script. If any is announced, all must be, in their order.
@@ -244,12 +249,12 @@ impl Tracer {
 }
 
 impl<T: Copy, const N: usize> table::List<T, N> {
-    fn append(&mut self, items: impl ExactSizeIterator<Item = T>) -> Result<Slice> {
+    pub(super) fn append(&mut self, items: impl ExactSizeIterator<Item = T>) -> Result<Slice> {
         let len = items.len() as u32;
         Ok(Slice { start: self.extend(items).context(FULL)? as u32, len })
     }
 }
 
-fn region(range: &Range<u64>, is_writable: bool) -> Region {
+pub(super) fn region(range: &Range<u64>, is_writable: bool) -> Region {
     Region { start: range.start, size: range.end - range.start, is_writable, is_executable: false }
 }

@@ -98,10 +98,12 @@ impl<'a> Attempt<'a> {
         if let Feed::Searched(given) = &mut self.feed {
             given.extend(all.iter().map(|run| run.input.clone()));
         }
-        match self.plan.has_immediates() {
-            true => self.run_call_by_call(all)?,
-            false => self.run_whole(all)?,
-        };
+        let (plan, platform, place) = (self.plan, &self.testbed.platform, self.placer());
+        let is_whole =
+            |run: &Judgeable| run.input.calls() == 1 || plan.can_repeat(platform, place(run.first));
+        for runs in all.chunk_by(|run, next| is_whole(run) == is_whole(next)) {
+            if is_whole(&runs[0]) { self.run_whole(runs) } else { self.run_call_by_call(runs) }?;
+        }
         self.vary_secrets(all)
     }
 

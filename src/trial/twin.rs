@@ -61,9 +61,10 @@ impl Twin {
         runs: &[(u64, &Input)],
         take: impl FnMut(usize, &Output),
     ) -> Result<()> {
-        let place = |&(first, input): &(u64, &'_ Input)| Placement {
-            stage: 0,
-            ..Placement::of_run(SEED, first, input.calls() as u64)
+        let place = |&(first, input): &(u64, &'_ Input)| {
+            let placement = Placement { stage: 0, ..Placement::of_input(SEED, first) };
+            // The host's CPU has no plugin to swap buffers past a guard.
+            if input.calls() == 1 { placement } else { placement.unguarded() }
         };
         let runs = runs.iter().map(|run| (run.1, place(run))).collect_vec();
         self.plain.run(&runs, self.patience, take)

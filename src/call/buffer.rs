@@ -70,11 +70,8 @@ impl PlacedBuffer {
         let mut buffer = match Self::in_window(request, placement, misalignment, layout) {
             Some(it) => it.staged_apart(script),
             None => {
-                // A write that leaps the border of an input shows in the next call's.
-                let least = if request.buffer.is_writable() { BORDER } else { BORDER / 2 };
-                // Each call's buffer is as misaligned as the first, so any can be repeated alone.
                 let (readable, unit) = (bytes + read_after, alignment.max(BORDER));
-                let (stride, back) = match (readable + least).next_multiple_of(unit) {
+                let (stride, back) = match stride(request.buffer, bytes) {
                     _ if is_swapped || calls == 1 => (0, BORDER),
                     stride if stride - readable <= 2 * BORDER => (stride, stride - readable),
                     stride => (stride, BORDER),
@@ -317,6 +314,15 @@ pub fn size_of(buffer: &Buffer, step: PlannedStep) -> u64 {
     let count =
         buffer.structure.as_ref().map_or_else(|| step.input.len(buffer.operand), |it| it.size);
     count as u64 * buffer.element_bytes
+}
+
+/// How far apart the calls of a run have it. Each finds it as misaligned as the first does, so any
+/// can be repeated alone.
+#[inline]
+pub fn stride(buffer: &Buffer, bytes: u64) -> u64 {
+    // A write that leaps the border of an input shows in the next call's.
+    let border = if buffer.is_writable() { BORDER } else { BORDER / 2 };
+    (bytes + buffer.read_after + border).next_multiple_of(buffer.alignment.max(BORDER))
 }
 
 /// An upper bound on what a buffer needs besides its elements.

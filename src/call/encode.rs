@@ -80,9 +80,7 @@ impl Encoder<'_, '_> {
     pub fn has_room(&self, runs: &[Run]) -> bool {
         let (mut ops, mut bytes) = (0, 0);
         for run in runs {
-            // A swapped buffer has its column and one spare place in it besides.
             let calls = run.calls() as u64;
-            let places = if calls == 1 { 1 } else { calls + 2 };
             (ops, bytes) =
                 (ops + 1, bytes + RECORD_BYTES + calls * run.rows.caller.row_bytes as u64);
             if let Some(gap) = Gap::new(run, &self.platform.layout, self.batch.caller_frame) {
@@ -92,8 +90,13 @@ impl Encoder<'_, '_> {
                 for buffer in &step.plan.buffers {
                     let is_carried_on =
                         buffer.persists && run.turn.is_some_and(|it| it.number > Some(0));
-                    let places = places + u64::from(buffer.is_always_copied() && !is_carried_on);
-                    bytes += places * (buffer::size_of(buffer, step) + buffer::overhead(buffer));
+                    let places = 1 + u64::from(buffer.is_always_copied() && !is_carried_on);
+                    let size = buffer::size_of(buffer, step);
+                    bytes += places * (size + buffer::overhead(buffer));
+                    // That is also enough for a column to swap with.
+                    if calls > 1 && !buffer.is_shared {
+                        bytes += (calls + 1) * buffer::stride(buffer, size);
+                    }
                     ops += 2 - usize::from(is_carried_on);
                 }
             }

@@ -120,7 +120,7 @@ impl Inputs {
             true => 1024,
             false => 256,
         };
-        let run_length = fitted(run_length, case.bytes(shapes.least()));
+        let run_length = fitted(run_length, &case, shapes.least());
         Ok(Some(Self { case, refine, classes, shapes, exhaustive, run_length, seed }))
     }
 
@@ -240,7 +240,7 @@ impl Inputs {
             None => self.random_shape(number),
         };
         let longest = if number < SINGLE_INPUTS { 1 } else { self.run_length };
-        let mut length = fitted(longest, self.case.bytes(&shape.dims));
+        let mut length = fitted(longest, &self.case, &shape.dims);
         loop {
             let start = number & !(length - 1);
             if room.start <= start && length <= room.end - start {
@@ -302,8 +302,10 @@ fn repeater_near(number: u64) -> u64 {
     period * REPEAT_PERIOD + 1 + Rng::new(period).below(REPEAT_PERIOD as usize - 1) as u64
 }
 
-/// The length of a run, cut to what calls of so many bytes allow.
-fn fitted(length: u64, bytes: usize) -> u64 {
+/// The length of a run, cut to what the memory of calls with this shape allows.
+fn fitted(length: u64, case: &Case, dims: &[usize]) -> u64 {
+    let padding = case.operands.iter().map(|it| it.align.unwrap_or(0) + it.read_after);
+    let bytes = case.bytes(dims) + padding.sum::<usize>();
     length.min(1 << (RUN_BYTES / bytes.max(1)).max(1).ilog2())
 }
 

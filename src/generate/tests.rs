@@ -455,3 +455,16 @@ fn any_tree_shrinks_within_its_budget() {
     );
     assert_eq!(sizes, [4, 4, 2]);
 }
+
+#[test]
+fn each_call_is_sorted_by_itself_whatever_its_length() {
+    let mut rng = crate::Rng::new(1);
+    for (len, calls) in itertools::iproduct!(1..40, [1, 7, 8, 9, 32]) {
+        let mut values = (0..len * calls).map(|_| rng.bits() as i32 >> rng.below(32)).collect_vec();
+        let mut wanted = values.clone();
+        wanted.chunks_mut(len).for_each(<[i32]>::sort_unstable);
+        let bytes = bytemuck::cast_slice_mut(&mut values);
+        super::elements::Elements { element: crate::Type::I32, bytes }.sort(len, false);
+        assert_eq!(values, wanted);
+    }
+}

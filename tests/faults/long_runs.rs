@@ -1,5 +1,7 @@
 //! No check drops out after the first inputs, and a known failure hides nothing behind it.
 
+use itertools::Itertools;
+
 use crate::common::Folder;
 use crate::run::run;
 
@@ -24,16 +26,57 @@ fn each_kind_of_fault_is_caught_when_it_begins_late() {
         ("((volatile int *)__builtin_frame_address(0))[100] = 0", "abi", "caller's frame"),
         ("__builtin_trap()", "trap", ""),
     ];
+    // The host's CPU has no plugin to swap buffers.
+    let native = cfg!(target_arch = "x86_64").then_some("x86_64 --emulator native");
     for (fault, kind, words) in faults {
         let folder = Folder::new();
         folder.write("late.c", format!("#define FAULT {fault}\n{LATE}"));
-        let verdicts = run(
-            &folder,
-            "--source late.c --target arm64,armv7mthumb --size 0..9 --cases 2000 ::sum aux",
-        );
+        let options = "--source late.c --size 0..9 --cases 2000 ::sum aux";
+        let on = |target| run(&folder, &format!("{options} --target {target}"));
+        let mut verdicts = on("arm64,armv7mthumb");
         assert_eq!(verdicts.len(), 4);
+        verdicts.extend(native.into_iter().flat_map(on));
         for verdict in verdicts {
             verdict.must_be(kind, words).must_be(kind, "depends on earlier calls");
+        }
+    }
+}
+
+#[test]
+fn right_code_passes_long_runs_on_every_target() {
+    let symbols = "::matvec_intarr_intarr ::aux_arr_sort_int ::store_int_reg0_int_int";
+    for size in ["3", "1..40"] {
+        let options = format!("{symbols} --target all --size {size} --cases 2200");
+        for verdict in run(&Folder::new(), &options) {
+            verdict.must_be("pass", "");
+        }
+    }
+}
+
+#[test]
+fn runs_of_widely_aligned_arrays_fit_a_board() {
+    let folder = Folder::new();
+    let names = || (0..12).map(|index| format!("a{index}"));
+    let inputs = names().map(|it| format!("{it}: {{type: 'u8[1]', align: 4096}}")).join(", ");
+    let case = format!("name: f, inputs: {{{inputs}}}, routine: 'f({})'", names().join(", "));
+    folder.write("suite.yaml", "{format: 1, sources: [f.c]}");
+    folder.write("f.c", "void f(void) {}");
+    folder.write("cases/f.yaml", format!("{{format: 1, cases: [{{{case}}}]}}"));
+    run(&folder, "--suite . --target armv7mthumb --cases 3000")[0].must_be("pass", "");
+}
+
+/// TriCore has no guards, and these calls are not traced.
+#[test]
+fn one_stray_write_in_the_middle_of_a_run_is_caught() {
+    for index in [-16, -8, -1, 0, 8, 15, 16, 23] {
+        let folder = Folder::new();
+        let fault = format!("if (calls == 1700) ((volatile int *)a)[{index}] ^= 1");
+        folder.write("late.c", format!("#define FAULT {fault}\n{LATE}"));
+        let verdicts =
+            run(&folder, "--source late.c --target tricore --size 8 --cases 2000 ::sum aux");
+        assert_eq!(verdicts.len(), 2);
+        for verdict in verdicts {
+            verdict.must_be("memory", "`a`");
         }
     }
 }

@@ -103,7 +103,7 @@ fn a_damaged_file_is_refused_with_its_name_and_the_cause() {
         ("times: 2", "times: 0", "`times` must be"),
         ("times: 2", "timse: 2", "unknown field `timse`"),
         ("times: 2", "times: 2\ntimes: 3", "duplicate"),
-        ("timeout: 2.0", "timeout: -1", "`timeout` must be"),
+        ("timeout: 2.0", "timeout: -1", "`timeout`: expected from 0.05"),
         ("n: 3", "n: 4", "3 elements where the sizes call for 4"),
         ("n: 3", "n: 99999999999", "outside 0..1048576"),
         ("0.1 ", "zero ", "zero"),

@@ -170,6 +170,8 @@ fn x86() {
                 None,
             ),
             ("mov [rsp-129], al", Some(BelowStack)),
+            ("1: add [rsi+rdx], al; add [rsp-8], al; dec edx; jnz 1b", None),
+            ("1: add byte ptr [rsi], 0; mov rsi, rdi; dec edx; jnz 1b", Some(ReadOnly)),
             ("push rbp; mov rbp, rsp; sub rsp, rdx; mov [rbp-160], rax; leave", None),
             ("push rbp; mov rbp, rsp; mov [rbp-160], rax; leave", Some(BelowStack)),
             ("mov rax, [rsp+8]", Some(AboveFrame)),

@@ -176,8 +176,9 @@ impl<'a> Patcher<'a> {
         let mut pieces = (run.steps().iter().zip(&binders))
             .map(|(step, bind)| Piece { unit: &step.plan.unit, bind })
             .collect_vec();
-        let bind = own_pad
-            .map(|(_, tag)| Caller::bind_landing(layout, tag, self.landings[&(caller.id, tag)]));
+        let bind = own_pad.map(|(_, tag)| {
+            Caller::bind_final_landing(layout, tag, self.landings[&(caller.id, tag)])
+        });
         pieces.extend(bind.iter().map(|bind| Piece { unit: &caller.final_landing, bind }));
 
         let mut steps = self.place(&pieces)?;
@@ -200,7 +201,7 @@ impl<'a> Patcher<'a> {
             return Ok(entry);
         }
         self.image.seek(self.first_free());
-        let bind = Caller::bind_landing(&self.platform.layout, tag, 0);
+        let bind = Caller::bind_landing(&self.platform.layout, tag);
         let entry = self.place(&[Piece { unit: &caller.landing, bind: &bind }])?[0].entry;
         if !self.callers.iter().any(|known| known.id == caller.id) {
             self.callers.push(caller.clone());

@@ -93,8 +93,8 @@ pub struct Caller {
     pub landing: Unit,
     /// What lies right behind a stencil. For a lone call it only jumps to `landing`, which spares
     /// QEMU most of translating a copy. In a run it is a pad of its own, and where the next call
-    /// needs no more than its registers it goes straight on to the next: QEMU must look up where a return or
-    /// an indirect call leads, which takes longer than a small stencil does.
+    /// needs no more than its registers it goes straight on to that: QEMU must look up where a
+    /// return or an indirect call leads, which takes longer than a small stencil does.
     pub final_landing: Unit,
 }
 
@@ -236,19 +236,24 @@ impl Caller {
         }))
     }
 
-    /// How a copy of a landing pad binds its holes. The stencil is the first piece of that copy,
-    /// and `onward` is the pad that all copies share.
-    pub fn bind_landing(
+    /// How a copy of [`Self::landing`] binds its holes.
+    pub fn bind_landing(layout: &Layout, tag: u64) -> impl Fn(&str) -> Binding + use<> {
+        let run = layout.run;
+        move |name| Binding::Value(if name == "agent_tag" { tag } else { run })
+    }
+
+    /// The same for [`Self::final_landing`], given the entry of such a copy. The stencil is the
+    /// first piece of its own.
+    pub fn bind_final_landing(
         layout: &Layout,
         tag: u64,
-        onward: u64,
+        landing: u64,
     ) -> impl Fn(&str) -> Binding + use<> {
-        let run = layout.run;
+        let others = Self::bind_landing(layout, tag);
         move |name| match name {
-            "agent_tag" => Binding::Value(tag),
             "agent_again" => Binding::Piece(0),
-            "agent_onward" => Binding::Code(onward),
-            _ => Binding::Value(run),
+            "agent_onward" => Binding::Code(landing),
+            _ => others(name),
         }
     }
 }

@@ -59,7 +59,7 @@ impl Machine {
         self.prepare(platform)?;
 
         let mut image = Image::new(toolset.target.isa, layout.code.clone(), layout.data.clone());
-        let landing = Piece { unit: &caller.landing, bind: &Caller::bind_landing(layout, TAG, 0) };
+        let landing = Piece { unit: &caller.landing, bind: &Caller::bind_landing(layout, TAG) };
         let entry = image.copy(&[landing])?[0].entry;
         let stack_pointer = layout.stack.start.midpoint(layout.stack.end) - convention.stack().bias;
         let (garbage, offset) = poison.in_registers(0);

@@ -7,13 +7,26 @@ use super::elementwise;
 use super::signature::{Signature, Types};
 use super::{Entry, convert, generators, interpolate, order, output, products, solve, window};
 use crate::generate::Generator;
-use crate::input::{Input, Output};
+use crate::input::Input;
 use crate::judge::{Expect, Reference};
 
 const SOLVE: Signature = Signature::new("a[n,n] b[n,r] -> [n,r]", Types::F32);
 const DET: Signature = Signature::new("a[n,n] -> []", Types::F32);
 const LERP: Signature = Signature::new("table[n] t[..] -> [..]", Types::F32);
 const BSEARCH: Signature = Signature::new("grid[n] x[..] -> [..]", Types::F32);
+
+/// The reference of a function that takes any [`Statements`](crate::judge::Statements).
+macro_rules! exact_on_integers {
+    ($function:path) => {
+        Reference::Exact {
+            state: Arc::new(|input, expect| $function(input, expect)),
+            compute: Arc::new(|input, to| {
+                let is_integer = !input.element(output(input)).is_float();
+                is_integer.then(|| $function(input, to)).is_some()
+            }),
+        }
+    };
+}
 
 pub fn references() -> BTreeMap<String, Entry<Reference>> {
     use Types::*;
@@ -26,36 +39,20 @@ pub fn references() -> BTreeMap<String, Entry<Reference>> {
     }
 
     let takes = Signature::new;
-    insert(
-        "dot",
-        takes("a[..] b[..] -> []", Widening),
-        exact_on_integers(products::dot, products::dot),
-    );
-    insert(
-        "matvec",
-        takes("a[m,n] b[n] -> [m]", Widening),
-        exact_on_integers(products::matvec, products::matvec),
-    );
+    insert("dot", takes("a[..] b[..] -> []", Widening), exact_on_integers!(products::dot));
+    insert("matvec", takes("a[m,n] b[n] -> [m]", Widening), exact_on_integers!(products::matvec));
     insert(
         "matmul",
         takes("a[m,k] b[k,n] -> [m,n]", Widening),
-        exact_on_integers(products::matmul, products::matmul),
+        exact_on_integers!(products::matmul),
     );
-    insert("sum", takes("a[..] -> []", Widening), exact_on_integers(products::sum, products::sum));
-    insert(
-        "sumaxis",
-        takes("a[m,k,n] -> [m,n]", Widening),
-        exact_on_integers(products::sumaxis, products::sumaxis),
-    );
-    insert(
-        "scale",
-        takes("alpha[] x[..] -> [..]", Widening),
-        exact_on_integers(products::scale, products::scale),
-    );
+    insert("sum", takes("a[..] -> []", Widening), exact_on_integers!(products::sum));
+    insert("sumaxis", takes("a[m,k,n] -> [m,n]", Widening), exact_on_integers!(products::sumaxis));
+    insert("scale", takes("alpha[] x[..] -> [..]", Widening), exact_on_integers!(products::scale));
     insert(
         "axpy",
         takes("alpha[] x[..] y[..] -> [..]", Widening),
-        exact_on_integers(products::axpy, products::axpy),
+        exact_on_integers!(products::axpy),
     );
 
     let mut add = |name, signature, function: fn(&Input, &mut Expect)| {
@@ -80,17 +77,6 @@ pub fn references() -> BTreeMap<String, Entry<Reference>> {
     add("maxpool2d", takes(planes, Same).with_dims(steps), window::maxpool2d);
     add("avgpool2d", takes(planes, ToFloat).with_dims(steps), window::avgpool2d);
     table
-}
-
-/// Both are one function.
-fn exact_on_integers(
-    state: fn(&Input, &mut Expect),
-    compute: fn(&Input, &mut Output),
-) -> Reference {
-    let compute = move |input: &Input, to: &mut Output| {
-        (!input.element(output(input)).is_float()).then(|| compute(input, to)).is_some()
-    };
-    Reference::Exact { state: Arc::new(state), compute: Arc::new(compute) }
 }
 
 pub fn generators() -> BTreeMap<String, Entry<Generator>> {

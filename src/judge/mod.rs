@@ -10,7 +10,7 @@ mod format;
 mod leeway;
 mod reference;
 mod sequence;
-mod statements;
+mod sink;
 mod twin;
 mod verdict;
 
@@ -26,7 +26,7 @@ pub use errors::{Errors, Histogram};
 pub use expected::Expected;
 pub use format::Format;
 pub use reference::Reference;
-pub use statements::Statements;
+pub use sink::AllowedSink;
 pub use twin::first_difference;
 pub use verdict::Judgement;
 

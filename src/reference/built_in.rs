@@ -15,7 +15,7 @@ const DET: Signature = Signature::new("a[n,n] -> []", Types::F32);
 const LERP: Signature = Signature::new("table[n] t[..] -> [..]", Types::F32);
 const BSEARCH: Signature = Signature::new("grid[n] x[..] -> [..]", Types::F32);
 
-/// The reference of a function that takes any [`Statements`](crate::judge::Statements).
+/// The reference of a function that takes any [`AllowedSink`](crate::judge::AllowedSink).
 macro_rules! exact_on_integers {
     ($function:path) => {
         Reference::Exact {

@@ -3,40 +3,40 @@
 use super::summation::{Factor, Factors, Summation, with_factor};
 use super::{operand, output, shape};
 use crate::input::Input;
-use crate::judge::Statements;
+use crate::judge::AllowedSink;
 
-pub fn dot(input: &Input, to: &mut impl Statements) {
+pub fn dot(input: &Input, to: &mut impl AllowedSink) {
     with_factor!(product(input, to, [input.len("a"), 1]));
 }
 
-pub fn matvec(input: &Input, to: &mut impl Statements) {
+pub fn matvec(input: &Input, to: &mut impl AllowedSink) {
     with_factor!(product(input, to, [input.len("b"), 1]));
 }
 
-pub fn matmul(input: &Input, to: &mut impl Statements) {
+pub fn matmul(input: &Input, to: &mut impl AllowedSink) {
     with_factor!(product(input, to, shape(input, operand(input, "b"))));
 }
 
-pub fn sum(input: &Input, to: &mut impl Statements) {
+pub fn sum(input: &Input, to: &mut impl AllowedSink) {
     with_factor!(sums(input, to, [input.len("a"), 1]));
 }
 
-pub fn sumaxis(input: &Input, to: &mut impl Statements) {
+pub fn sumaxis(input: &Input, to: &mut impl AllowedSink) {
     let [_, k, n] = shape(input, operand(input, "a"));
     with_factor!(sums(input, to, [k, n]));
 }
 
-pub fn scale(input: &Input, to: &mut impl Statements) {
+pub fn scale(input: &Input, to: &mut impl AllowedSink) {
     with_factor!(scaled(input, to, &["alpha", "x"]));
 }
 
-pub fn axpy(input: &Input, to: &mut impl Statements) {
+pub fn axpy(input: &Input, to: &mut impl AllowedSink) {
     with_factor!(scaled(input, to, &["alpha", "x", "y"]));
 }
 
 /// Rows of length k times a k×n matrix.
 #[inline]
-fn product<F: Factor>(input: &Input, to: &mut impl Statements, [k, n]: [usize; 2]) {
+fn product<F: Factor>(input: &Input, to: &mut impl AllowedSink, [k, n]: [usize; 2]) {
     let mut operands = ["a", "b"].map(|name| Factors::<F>::new(input, operand(input, name)));
     operands[1].transpose(k, n);
     let (summation, out) = (Summation::of_products(input, to).of(&operands), output(input));
@@ -60,7 +60,7 @@ fn product<F: Factor>(input: &Input, to: &mut impl Statements, [k, n]: [usize; 2
 }
 
 /// The column sums of a stack of k×n matrices.
-fn sums<F: Factor>(input: &Input, to: &mut impl Statements, [k, n]: [usize; 2]) {
+fn sums<F: Factor>(input: &Input, to: &mut impl AllowedSink, [k, n]: [usize; 2]) {
     let mut operands = [Factors::<F>::new(input, operand(input, "a"))];
     operands[0].transpose(k, n);
     let (summation, out) = (Summation::of_elements(input, to).of(&operands), output(input));
@@ -74,7 +74,7 @@ fn sums<F: Factor>(input: &Input, to: &mut impl Statements, [k, n]: [usize; 2]) 
 }
 
 /// alpha·x, plus y if that is named too.
-fn scaled<F: Factor>(input: &Input, to: &mut impl Statements, names: &[&str]) {
+fn scaled<F: Factor>(input: &Input, to: &mut impl AllowedSink, names: &[&str]) {
     let operands = names.iter().map(|name| Factors::<F>::new(input, operand(input, name)));
     let operands: Vec<_> = operands.collect();
     let (summation, out) = (Summation::of_products(input, to).of(&operands), output(input));

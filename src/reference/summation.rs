@@ -8,7 +8,7 @@ use multiversion::multiversion;
 use super::{map_elements, of_call, output};
 use crate::case::{Element, Type};
 use crate::input::Input;
-use crate::judge::{Allowed, Format, Statements};
+use crate::judge::{Allowed, AllowedSink, Format};
 
 /// The type that factors are converted to: the output's float type, or an integer as wide or wider.
 pub trait Factor: Element + Default {
@@ -96,19 +96,19 @@ pub struct Summation {
 impl Summation {
     /// Sums of elements. They are given to [`Self::dot`] as products with one.
     #[inline]
-    pub fn of_elements(input: &Input, to: &impl Statements) -> Self {
+    pub fn of_elements(input: &Input, to: &impl AllowedSink) -> Self {
         let format = Format::of(input.element(output(input)));
         let flushable = if to.flushes_subnormals() { format.min_normal } else { 0.0 };
         Self { format, term_roundings: 0, inexact_factors: false, flushable, divisor: None }
     }
 
     #[inline]
-    pub fn of_products(input: &Input, to: &impl Statements) -> Self {
+    pub fn of_products(input: &Input, to: &impl AllowedSink) -> Self {
         Self { term_roundings: 1, ..Self::of_elements(input, to) }
     }
 
     /// Sums of elements, divided by `count` or multiplied by its rounded reciprocal.
-    pub fn of_means(input: &Input, to: &impl Statements, count: usize) -> Self {
+    pub fn of_means(input: &Input, to: &impl AllowedSink, count: usize) -> Self {
         Self { term_roundings: 2, divisor: Some(count as f64), ..Self::of_elements(input, to) }
     }
 

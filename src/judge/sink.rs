@@ -4,14 +4,14 @@ use super::{Allowed, Expect, Rule};
 use crate::input::Output;
 
 /// Takes what each element of an output may be.
-pub trait Statements {
+pub trait AllowedSink {
     fn flushes_subnormals(&self) -> bool;
 
     /// Takes the elements one by one, call after call.
     fn in_order(&mut self, output: usize) -> impl FnMut(Allowed);
 }
 
-impl Statements for Expect {
+impl AllowedSink for Expect {
     fn flushes_subnormals(&self) -> bool {
         self.flushes_subnormals
     }
@@ -25,7 +25,7 @@ impl Statements for Expect {
     }
 }
 
-impl Statements for Output {
+impl AllowedSink for Output {
     fn flushes_subnormals(&self) -> bool {
         false
     }

@@ -5,7 +5,9 @@ use std::sync::Arc;
 
 use super::elementwise;
 use super::signature::{Signature, Types};
-use super::{Entry, convert, generators, interpolate, order, output, products, solve, window};
+use super::{
+    Entry, convert, determinant, generators, interpolate, order, output, products, solve, window,
+};
 use crate::generate::Generator;
 use crate::input::Input;
 use crate::judge::{Expect, Reference};
@@ -65,7 +67,7 @@ pub fn references() -> BTreeMap<String, Entry<Reference>> {
     add("truncate", takes("a[..] -> [..]", FloatToInteger), convert::truncate);
     add("saturate", takes("a[..] -> [..]", FloatToInteger), convert::saturate);
     add("solve", SOLVE, solve::solve);
-    add("det", DET, solve::det);
+    add("det", DET, determinant::det);
     add("lerp", LERP, interpolate::lerp);
     add("bsearch", BSEARCH, interpolate::bsearch);
 

@@ -1,12 +1,21 @@
-//! Square matrices of `f64`, and what one elimination tells about them.
+//! Square matrices of `f64`, alone or a few side by side.
 
-use std::hint::select_unpredictable;
 use std::ops::{Index, IndexMut};
 
 use smallvec::SmallVec;
 
+use super::{of_call, operand, shape};
+use crate::input::Input;
+
 /// Small matrices come by the million, and allocating would take longer than eliminating.
 pub type Few<T> = SmallVec<[T; 16]>;
+/// The same for one row or column.
+pub type Line<T> = SmallVec<[T; 4]>;
+
+/// One number for each of some matrices, or one mask: all ones for true.
+pub type Lanes = wide::f64x4;
+pub const LANES: usize = 4;
+pub const INFINITY: Lanes = Lanes::splat(f64::INFINITY);
 
 /// Calls `work` with a size, as a constant if it is small. Loops in a `work` that is inlined then unroll.
 #[inline(always)]
@@ -20,10 +29,14 @@ pub fn unrolled<R>(n: usize, work: impl FnOnce(usize) -> R) -> R {
 }
 
 /// Scratch memory. Unlike a [`Few`], it is never moved, and a constant length stays one.
-#[derive(Default)]
-pub struct Room<T>([T; 16], Vec<T>);
+pub struct Room<T, const FEW: usize>([T; FEW], Vec<T>);
 
-impl<T: Copy + Default> Room<T> {
+impl<T: Copy + Default, const FEW: usize> Room<T, FEW> {
+    #[inline(always)]
+    pub fn new() -> Self {
+        Self([T::default(); FEW], Vec::new())
+    }
+
     /// So many zeros.
     #[inline(always)]
     pub fn take(&mut self, len: usize) -> &mut [T] {
@@ -35,151 +48,101 @@ impl<T: Copy + Default> Room<T> {
 }
 
 #[derive(Clone)]
-pub struct Matrix {
+pub struct Matrix<T = f64> {
     pub n: usize,
-    pub entries: Few<f64>,
+    pub entries: Few<T>,
 }
 
-/// The pivots of a matrix, column by column, with its determinant and inverse.
-pub struct Inversion {
-    pub pivots: Few<f64>,
-    pub determinant: f64,
-    /// `None` if a pivot is zero.
-    pub inverse: Option<Matrix>,
+/// Each step of an elimination waits for the one before, which leaves time for other matrices.
+pub type Matrices = Matrix<Lanes>;
+
+/// What `work` finds for each of so many matrices, whose entries `matrix` gives by their number.
+pub fn side_by_side<'a, R>(
+    n: usize,
+    count: usize,
+    matrix: impl Fn(usize) -> &'a [f32],
+    work: impl Fn(&Matrices) -> [R; LANES],
+) -> impl Iterator<Item = R> {
+    let mut matrices = Matrices::from_fn(n, |_| Lanes::ZERO);
+    let group = move |first: usize| {
+        for lane in 0..LANES.min(count - first) {
+            let entries = matrices.entries.iter_mut().zip(matrix(first + lane));
+            entries.for_each(|(to, &from)| to.as_mut_array()[lane] = from.into());
+        }
+        work(&matrices)
+    };
+    (0..count).step_by(LANES).flat_map(group).take(count)
 }
 
-impl Matrix {
+/// What `work` finds for the matrix `a` of each call.
+pub fn of_each_call<R>(
+    input: &Input,
+    work: impl Fn(&Matrices) -> [R; LANES],
+) -> impl Iterator<Item = R> {
+    let a = operand(input, "a");
+    let ([n, _], entries) = (shape(input, a), input.array(a));
+    side_by_side(n, input.calls(), move |call| of_call(entries, call, n * n), work)
+}
+
+impl<T: Copy + Default> Matrix<T> {
     /// Row by row.
     #[inline(always)]
-    pub fn from_fn(n: usize, mut entry: impl FnMut(usize) -> f64) -> Self {
-        let mut entries = Few::from_buf([0.0; _]);
-        entries.resize(n * n, 0.0);
+    pub fn from_fn(n: usize, mut entry: impl FnMut(usize) -> T) -> Self {
+        let mut entries = Few::from_buf([T::default(); _]);
+        entries.resize(n * n, T::default());
         entries.iter_mut().enumerate().for_each(|(index, it)| *it = entry(index));
         Self { n, entries }
     }
 
-    #[inline(always)]
-    pub fn new(n: usize, entries: &[f32]) -> Self {
-        Self::from_fn(n, |index| entries[index].into())
-    }
-
-    pub fn rows(&self) -> impl Iterator<Item = &[f64]> {
+    pub fn rows(&self) -> impl Iterator<Item = &[T]> {
         (0..self.n).map(|row| &self[row])
     }
 
-    pub fn column(&self, column: usize) -> impl Iterator<Item = f64> {
+    pub fn column(&self, column: usize) -> impl Iterator<Item = T> {
         self.rows().map(move |row| row[column])
     }
+}
 
-    /// The infinity norm.
-    pub fn norm(&self) -> f64 {
-        unrolled(
-            self.n,
-            #[inline(always)]
-            |n| norm(n, &self.entries),
-        )
+impl Matrices {
+    pub fn lane(&self, lane: usize) -> Matrix {
+        Matrix::from_fn(self.n, |index| self.entries[index].as_array()[lane])
     }
 
-    /// The infinity norm of the inverse, unless a pivot is zero.
-    pub fn inverse_norm(&self) -> Option<f64> {
-        unrolled(
-            self.n,
-            #[inline(always)]
-            |n| {
-                let (mut room, mut is_regular) = (Room::default(), true);
-                let work = room.take(n * n);
-                work.copy_from_slice(&self.entries[..n * n]);
-                eliminate(n, work, |pivot, _| is_regular &= pivot != 0.0);
-                is_regular.then_some(norm(n, work))
-            },
-        )
-    }
-
-    pub fn invert(&self) -> Inversion {
-        let (mut inverse, mut pivots, mut swaps) = (self.clone(), Few::new(), Few::new());
-        let mut determinant = 1.0;
-        unrolled(
-            self.n,
-            #[inline(always)]
-            |n| {
-                eliminate(n, &mut inverse.entries[..n * n], |pivot, row| {
-                    determinant *= pivot * [-1.0, 1.0][usize::from(row == swaps.len())];
-                    pivots.push(pivot);
-                    swaps.push(row);
-                });
-            },
-        );
-        for (k, &other) in swaps.iter().enumerate().rev() {
-            (0..self.n).for_each(|row| inverse[row].swap(k, other));
-        }
-        Inversion { inverse: (!pivots.contains(&0.0)).then_some(inverse), pivots, determinant }
+    /// The infinity norm: the largest sum of the magnitudes in a row. NaN if one is not finite.
+    pub fn norm(&self) -> Lanes {
+        vector_norm(self.rows().map(|row| row.iter().fold(Lanes::ZERO, |sum, it| sum + it.abs())))
     }
 }
 
-/// The largest sum of the magnitudes in a row.
-#[inline(always)]
-fn norm(n: usize, entries: &[f64]) -> f64 {
-    largest((0..n).map(|row| entries[row * n..][..n].iter().map(|entry| entry.abs()).sum()))
-}
-
-/// Gauss-Jordan elimination in place, with partial pivoting. It tells `found` of each pivot and its
-/// row, and leaves the inverse with its columns swapped likewise. A column without a pivot is skipped.
-#[inline(always)]
-fn eliminate(n: usize, work: &mut [f64], mut found: impl FnMut(f64, usize)) {
-    let mut rooms = <(Room<f64>, Room<u64>)>::default();
-    let (pivot_row, masks) = (rooms.0.take(n), rooms.1.take(2 * n));
-    // Column k is picked out by a mask, since loading a row after a store to one entry would stall.
-    masks.iter_mut().skip(n).take(1).for_each(|mask| *mask = !0);
-    for k in 0..n {
-        let size = |row: usize| work[row * n + k].abs().to_bits();
-        let best =
-            (k..n).fold(k, |best, row| select_unpredictable(size(row) >= size(best), row, best));
-        let pivot = work[best * n + k];
-        found(pivot, best);
-        if pivot == 0.0 {
-            continue;
-        }
-        let masks = &masks[n - k..][..n];
-        let replaced = |entry: f64, column: usize, new: f64| {
-            f64::from_bits(entry.to_bits() & !masks[column] | new.to_bits() & masks[column])
-        };
-        for column in 0..n {
-            pivot_row[column] = replaced(work[best * n + column], column, 1.0) / pivot;
-        }
-        work.copy_within(k * n..(k + 1) * n, best * n);
-        for row in 0..n {
-            let row = &mut work[row * n..][..n];
-            let factor = row[k];
-            for column in 0..n {
-                row[column] = replaced(row[column], column, 0.0) - factor * pivot_row[column];
-            }
-        }
-        work[k * n..][..n].copy_from_slice(pivot_row);
-    }
-}
-
-impl Index<usize> for Matrix {
-    type Output = [f64];
+impl<T> Index<usize> for Matrix<T> {
+    type Output = [T];
 
     #[inline]
-    fn index(&self, row: usize) -> &[f64] {
+    fn index(&self, row: usize) -> &[T] {
         &self.entries[row * self.n..][..self.n]
     }
 }
 
-impl IndexMut<usize> for Matrix {
+impl<T> IndexMut<usize> for Matrix<T> {
     #[inline]
-    fn index_mut(&mut self, row: usize) -> &mut [f64] {
+    fn index_mut(&mut self, row: usize) -> &mut [T] {
         &mut self.entries[row * self.n..][..self.n]
     }
 }
 
-/// The largest magnitude; 0 if there is none. NaNs are passed over.
+/// The largest magnitude in each lane; NaN if one is not finite.
 #[inline(always)]
-pub fn largest(values: impl IntoIterator<Item = f64>) -> f64 {
-    let mut best = 0.0;
+pub fn vector_norm(values: impl Iterator<Item = Lanes>) -> Lanes {
+    let (mut largest, mut zero_or_nan) = (Lanes::ZERO, Lanes::ZERO);
     for value in values {
-        best = if value.abs() > best { value.abs() } else { best };
+        largest = largest.fast_max(value.abs());
+        zero_or_nan += value * 0.0;
     }
-    best
+    largest + zero_or_nan
+}
+
+/// The greatest in each lane, and at least 0. It means nothing in a lane with a NaN.
+#[inline(always)]
+pub fn greatest(values: impl Iterator<Item = Lanes>) -> Lanes {
+    values.fold(Lanes::ZERO, Lanes::fast_max)
 }

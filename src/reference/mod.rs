@@ -4,12 +4,15 @@
 
 mod built_in;
 mod convert;
+mod determinant;
 mod elementwise;
 mod elimination;
 mod generators;
 mod interpolate;
+mod inversion;
 mod matrix;
 mod order;
+mod pivots;
 mod products;
 mod signature;
 mod solve;

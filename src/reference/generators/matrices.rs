@@ -3,15 +3,16 @@
 //! A bound that holds however pivots tie grows quickly with the size. So ties are for small
 //! matrices, and large ones are dominant with shuffled rows: each of their pivots is a clear winner.
 
-use std::hint::select_unpredictable;
 use std::ops::Range;
 
 use super::{floats_of, power_of_two};
 use crate::generate::{Class, Rng};
 use crate::input::Input;
-use crate::reference::matrix::{Few, Matrix};
-use crate::reference::solve::{has_scaled_pivots, is_solvable};
-use crate::reference::{operand, shape};
+use crate::reference::determinant::have_scaled_pivots;
+use crate::reference::inversion::Inversion;
+use crate::reference::matrix::{Few, LANES, Matrices, Matrix, side_by_side};
+use crate::reference::solve::are_solvable;
+use crate::reference::{of_call, operand, shape};
 
 const MAX_TIED: usize = 10;
 const MAX_DENSE: usize = 16;
@@ -24,8 +25,9 @@ pub fn solve(input: &mut Input, calls: Range<usize>, class: Class, rng: &mut Rng
     let [n, r] = shape(input, operand(input, "b"));
     let [a, b] = floats_of(input, ["a", "b"], calls.clone());
     let scale = |rng: &mut Rng| if class == Class::Wide { power_of_two(30, rng) } else { 1.0 };
+    let scales: Vec<_> = calls.clone().map(|_| [scale(rng), 1.0]).collect();
+    fill(a, n, class, &scales, rng, are_solvable);
     for call in 0..calls.len() {
-        fill(&mut a[call * n * n..][..n * n], class, [scale(rng), 1.0], rng, is_solvable);
         for j in 0..r {
             let scale = scale(rng);
             for i in 0..n {
@@ -38,41 +40,48 @@ pub fn solve(input: &mut Input, calls: Range<usize>, class: Class, rng: &mut Rng
 pub fn det(input: &mut Input, calls: Range<usize>, class: Class, rng: &mut Rng) {
     let [n, _] = shape(input, operand(input, "a"));
     let [a] = floats_of(input, ["a"], calls.clone());
-    for call in 0..calls.len() {
-        let scales = match class {
-            // One tiny column gives a tiny pivot that is no rounding error.
-            Class::Wide if rng.one_in(2) => [1.0, 1e-10 * power_of_two(10, rng)],
-            Class::Wide => [power_of_two(60 / n.max(1), rng), 1.0],
-            _ => [1.0; 2],
-        };
-        let valid = |a: &Matrix| has_scaled_pivots(a, &a.invert());
-        fill(&mut a[call * n * n..][..n * n], class, scales, rng, valid);
-    }
+    let scales = calls.map(|_| match class {
+        // One tiny column gives a tiny pivot that is no rounding error.
+        Class::Wide if rng.one_in(2) => [1.0, 1e-10 * power_of_two(10, rng)],
+        Class::Wide => [power_of_two(60 / n.max(1), rng), 1.0],
+        _ => [1.0; 2],
+    });
+    fill(a, n, class, &scales.collect::<Vec<_>>(), rng, |a| {
+        have_scaled_pivots(a, &Inversion::new(a))
+    });
 }
 
-/// `scale` is for the whole matrix, and `column_scale` for one of its columns.
+/// Each call's first scale is for its whole matrix, and its second for one of the columns.
 fn fill(
     entries: &mut [f32],
+    n: usize,
     class: Class,
-    [scale, column_scale]: [f64; 2],
+    scales: &[[f64; 2]],
     rng: &mut Rng,
-    valid: fn(&Matrix) -> bool,
+    valid: fn(&Matrices) -> [bool; LANES],
 ) {
-    let n = entries.len().isqrt();
+    let store = |entries: &mut [f32], call: usize, a: &Matrix, scale: f64| {
+        let entries = entries[call * n * n..].iter_mut().zip(&a.entries);
+        entries.for_each(|(to, from)| *to = (from * scale) as f32);
+    };
+    let mut wanted: Vec<usize> = (0..scales.len()).collect();
     for _ in 0..ATTEMPTS {
-        let mut a = matrix(n, class, rng);
-        let column = rng.below(n);
-        (0..n).for_each(|row| a[row][column] *= column_scale);
-        for (to, entry) in entries.iter_mut().zip(&mut a.entries) {
-            *to = (*entry * scale) as f32;
-            *entry = f64::from(*to);
+        for &call in &wanted {
+            let (mut a, [scale, column_scale]) = (matrix(n, class, rng), scales[call]);
+            let column = rng.below(n);
+            (0..n).for_each(|row| a[row][column] *= column_scale);
+            store(entries, call, &a, scale);
         }
-        if n > MAX_DENSE || valid(&a) {
+        if n > MAX_DENSE {
             return;
         }
+        let valid = side_by_side(n, wanted.len(), |it| of_call(entries, wanted[it], n * n), valid);
+        wanted =
+            valid.zip(&wanted).filter(|(is_valid, _)| !is_valid).map(|(_, &call)| call).collect();
     }
-    let a = dominant(&pivot_rows(n, rng), rng);
-    entries.iter_mut().zip(a.entries).for_each(|(to, from)| *to = from as f32);
+    for call in wanted {
+        store(entries, call, &dominant(&pivot_rows(n, rng), rng), 1.0);
+    }
 }
 
 #[inline(always)]
@@ -98,8 +107,8 @@ fn matrix(n: usize, class: Class, rng: &mut Rng) -> Matrix {
             let tiny = if class == Class::ZeroPivot { 0.0 } else { 1e-6 * power_of_two(12, rng) };
             for i in 0..n {
                 for (j, entry) in a[i].iter_mut().enumerate() {
-                    let shrinks = i != rows[j] && (i + j == 0 || rng.one_in(2));
-                    *entry *= select_unpredictable(shrinks, tiny, 1.0);
+                    let shrinks = (i != rows[j]) & ((i + j == 0) | rng.one_in(2));
+                    *entry *= [1.0, tiny][usize::from(shrinks)];
                 }
             }
         }

@@ -1,9 +1,14 @@
 //! Linear systems and determinants.
 
+use std::array::from_fn;
+
 use super::machine::Machine;
 use super::{Trial, assert_caught, case, family};
-use crate::generate::Options;
+use crate::generate::{Options, Rng};
 use crate::input::{Input, Output};
+use crate::reference::elimination::perturbation;
+use crate::reference::inversion::Inversion;
+use crate::reference::matrix::{Matrices, side_by_side};
 
 /// Computes each entry of L and U as one sum, so that the machine chooses the order of the updates.
 pub fn run(input: &Input, output: &mut Output, machine: &mut Machine) {
@@ -94,4 +99,30 @@ fn large_matrices_are_still_judged() {
         large(name, "drops a term").assert_fails();
     }
     large("det_float", "loses the sign").assert_fails();
+}
+
+#[test]
+fn each_matrix_of_a_group_gets_its_own_inverse_and_bound() {
+    let mut rng = Rng::new(1);
+    for n in (1..=7).cycle().take(140) {
+        let mut entry =
+            |ties| if ties { rng.integer(-1..=1) as f32 } else { rng.uniform(-2.0, 2.0) as f32 };
+        let all: Vec<Vec<f32>> =
+            (0..6).map(|it| (0..n * n).map(|_| entry(it % 2 == 0)).collect()).collect();
+        let work = |a: &Matrices| {
+            let (inversion, errors) = (Inversion::new(a), perturbation(a, 1));
+            let determinants = inversion.determinant().to_array();
+            from_fn(|lane| (determinants[lane], errors.lane(lane).entries, inversion.inverse(lane)))
+        };
+        let together = side_by_side(n, all.len(), |it| &all[it], work);
+        for (a, (determinant, errors, inverse)) in all.iter().zip(together) {
+            let alone = side_by_side(n, 1, |_| a, work).next().unwrap();
+            assert_eq!((determinant, errors), (alone.0, alone.1));
+            let Some(inverse) = inverse.filter(|_| determinant.abs() > 1e-3) else { continue };
+            for (i, j) in itertools::iproduct!(0..n, 0..n) {
+                let product: f64 = (0..n).map(|k| f64::from(a[i * n + k]) * inverse[k][j]).sum();
+                assert!((product - f64::from(i == j)).abs() < 1e-9, "{a:?}");
+            }
+        }
+    }
 }

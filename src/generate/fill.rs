@@ -6,6 +6,7 @@ use itertools::Itertools;
 
 use super::edges::{self, Notable};
 use super::elements::Elements;
+use super::uniform::Uniform;
 use super::{Class, Rng, related};
 use crate::case::{Case, Fill, Operand, Type};
 use crate::input::Input;
@@ -22,6 +23,7 @@ pub enum Contents {
     Plain,
     /// Each integer operand is at one end of its type: the upper one if its bit here is set.
     Ends(u16),
+    Uniform(Uniform),
 }
 
 impl Contents {
@@ -30,6 +32,7 @@ impl Contents {
         match self {
             Self::Plain if classes.contains(&Class::Ordinary) => Class::Ordinary,
             Self::Ends(_) if classes.contains(&Class::Extremes) => Class::Extremes,
+            Self::Uniform(it) if classes.contains(&it.class) => it.class,
             _ => rng.pick(classes),
         }
     }
@@ -50,11 +53,16 @@ pub fn fill(
         Contents::Ends(ends) => Some(ends),
         _ => (class == Class::Extremes && longest > 1 && rng.one_in(4)).then(|| rng.bits() as u16),
     };
-    let coin = rng.one_in(2);
+    let uniform = match contents {
+        Contents::Uniform(it) if it.class == class => Some(it),
+        _ => None,
+    };
+    let (coin, mut array) = (rng.one_in(2), 0);
     let mut filler = Filler { case, coin, rng, longest, ends, len: 0, is_first_array: true };
     for (index, operand) in case.operands.iter().enumerate() {
         let Fill::Random { range, .. } = &operand.fill else { continue };
         let class = class_of(operand, class);
+        array += usize::from(!operand.is_scalar());
         filler.len = input.len(index);
         let [bytes] = input.parts_mut([index], calls.clone());
         let elements = &mut Elements { element: operand.element, bytes };
@@ -63,7 +71,13 @@ pub fn fill(
         }
         let is_at_end =
             filler.ends.is_some() && class == Class::Extremes && !operand.element.is_float();
-        filler.fill(elements, class, operand.is_scalar());
+        match uniform.filter(|it| it.class == class && !operand.is_scalar()) {
+            None => filler.fill(elements, class, operand.is_scalar()),
+            Some(uniform) => match uniform.bits(array, operand.element) {
+                Some(bits) => elements.map(|_, _| bits),
+                None => filler.fill(elements, uniform.class_of_others(), false),
+            },
+        }
         if let Some(range) = range {
             confine(elements, range, class, is_at_end, filler.rng);
         }
@@ -71,7 +85,9 @@ pub fn fill(
             elements.sort(filler.len, class == Class::Reversed);
         }
     }
-    related::relate(case, input, calls, class, filler.rng);
+    if uniform.is_none() {
+        related::relate(case, input, calls, class, filler.rng);
+    }
 }
 
 /// The class that an operand takes in an input of some class.

@@ -19,6 +19,7 @@ mod steps;
 #[cfg(test)]
 mod tests;
 mod tree;
+mod uniform;
 
 use std::fmt;
 use std::ops::{Range, RangeInclusive};

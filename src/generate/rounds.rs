@@ -13,6 +13,7 @@ use super::Rng;
 use super::fill::Contents;
 use super::roles::Role;
 use super::shapes::{Free, LONG_WORK};
+use super::uniform::Uniform;
 
 /// The shapes of the first thousand inputs.
 const ROUND: usize = 875;
@@ -105,11 +106,11 @@ pub struct Rounds {
 }
 
 impl Rounds {
-    pub fn new(free: &[Free], rng: &mut Rng) -> Self {
+    pub fn new(free: &[Free], uniform: &[Uniform], rng: &mut Rng) -> Self {
         let swept = free.iter().copied().filter(Free::is_swept).collect_vec();
         let lengths = swept.iter().copied().filter(Free::is_length).collect();
         let mut rounds = Self { free: free.to_vec(), swept, lengths, ..Self::default() };
-        let (mut turns, dear) = (rounds.cheap_turns(), rounds.dear_turns());
+        let (mut turns, dear) = (rounds.cheap_turns(uniform), rounds.dear_turns());
         let (count, room) = (rounds.swept.len(), ROUND - dear.len());
         let left = room.saturating_sub(turns.len() + SMALL_TURNS);
         rounds.sweep_turns = left.max(SWEEP * count.min(9)).min(9 * SWEEP * count);
@@ -122,7 +123,7 @@ impl Rounds {
         Self { turns, ..rounds }
     }
 
-    fn cheap_turns(&self) -> Vec<Turn> {
+    fn cheap_turns(&self, uniform: &[Uniform]) -> Vec<Turn> {
         use Contents::{Any, Ends, Plain};
         let mut turns = Vec::new();
         let mut add = |theme, contents| turns.push(Turn { theme, contents, allowance: CHEAP });
@@ -154,6 +155,11 @@ impl Rounds {
                 let turns = if all <= 64 { all } else { 16 };
                 (0..turns).for_each(|index| add(Theme::Grid { values, index }, Plain));
             }
+        }
+        for &it in uniform {
+            // Only a tail, only whole vectors, and both.
+            let lengths: &[_] = if it.is_for_all() { &[3, 16, 37] } else { &[21] };
+            lengths.iter().for_each(|&length| add(Theme::Equal(length), Contents::Uniform(it)));
         }
         turns
     }

@@ -11,6 +11,7 @@ use smallvec::SmallVec;
 use super::fill::Contents;
 use super::roles::{Role, roles};
 use super::rounds::{Pins, Rounds, SLIGHT, Wish};
+use super::uniform::Uniform;
 use super::{Options, Rng};
 use crate::case::{Case, DimKind, Expr, MAX_BYTES, MAX_DIMS, MAX_SIZE, MAX_WORK, Operand};
 
@@ -35,6 +36,8 @@ const FITTINGS: usize = 5;
 const NUDGES: usize = 128;
 const ROUNDINGS: usize = 64;
 const HALVINGS: usize = MAX_SIZE.ilog2() as usize;
+/// With a fixed shape, one turn in so many has uniform arrays, until each kind has had one.
+const UNIFORM_PERIOD: u64 = 16;
 
 pub type Dims = SmallVec<[usize; MAX_DIMS]>;
 
@@ -46,6 +49,7 @@ pub struct Shapes {
     /// The same, each cut to what the limits allow.
     free: Vec<Free>,
     rounds: Rounds,
+    uniform: Vec<Uniform>,
     /// A valid shape at or near the lower ends.
     least: Dims,
     least_work: usize,
@@ -137,6 +141,7 @@ impl Shapes {
             declared: free.clone(),
             free: Vec::new(),
             rounds: Rounds::default(),
+            uniform: Uniform::all(case),
             least: least.clone(),
             least_work,
             max_work: (STRETCH * longest).clamp(LONG_WORK, MAX_WORK),
@@ -149,7 +154,7 @@ impl Shapes {
         let needed = |(operand, &bytes)| shapes.needed_bytes(operand).max(bytes);
         shapes.max_bytes = promised.iter().enumerate().map(needed).collect();
         if !shapes.is_fixed() {
-            shapes.rounds = Rounds::new(&shapes.free, &mut Rng::new(options.seed));
+            shapes.rounds = Rounds::new(&shapes.free, &shapes.uniform, &mut Rng::new(options.seed));
         }
         Ok(shapes)
     }
@@ -188,7 +193,10 @@ impl Shapes {
     #[inline]
     pub fn draw(&self, turn: u64, rng: &mut Rng) -> Shape {
         if self.is_fixed() {
-            return Shape { dims: self.least.clone(), contents: Contents::Any, is_dear: false };
+            let is_due = turn % UNIFORM_PERIOD == UNIFORM_PERIOD - 1;
+            let uniform = self.uniform.get((turn / UNIFORM_PERIOD) as usize).filter(|_| is_due);
+            let contents = uniform.map_or(Contents::Any, |&it| Contents::Uniform(it));
+            return Shape { dims: self.least.clone(), contents, is_dear: false };
         }
         self.grant(self.rounds.wish(turn, rng, |pins, work| self.fits(pins, work)), rng)
     }

@@ -349,10 +349,33 @@ fn float_classes_reach_what_they_are_named_for() {
     );
     assert!(count(Class::Special, |it| it.number("a", 19).is_nan()) > 50);
     assert!(count(Class::Special, |it| it.number("a", 7) == f64::NEG_INFINITY) > 2);
-    assert_eq!(
-        count(Class::Special, |it| numbers(it, "a").iter().filter(|a| !a.is_normal()).count() > 3),
-        0
-    );
+    fn has_many_specials(input: &Input) -> bool {
+        numbers(input, "a").iter().filter(|a| !a.is_normal()).count() > 3
+    }
+    let is_mixed = |it: &Input| has_many_specials(it) && uniform_bits(it, "a").is_none();
+    assert_eq!(count(Class::Special, is_mixed), 0);
+}
+
+fn uniform_bits(input: &Input, name: &str) -> Option<u64> {
+    (0..input.len(name)).map(|index| input.bits(name, index)).all_equal_value().ok()
+}
+
+#[test]
+fn a_default_run_has_whole_arrays_of_each_notable_value() {
+    let wanted: [(&str, &[u64]); 2] = [
+        ("dot_i16", &[0, 1, 0xffff, 0x8000, 0x7fff]),
+        ("dot_f32", &[0, 0x8000_0000, 0x7f80_0000, 0xff80_0000, 0x7fc0_0000]),
+    ];
+    for ((name, values), seed, size) in itertools::iproduct!(wanted, 1..4, [None, Some(20..=20)]) {
+        let inputs = draw(name, Options { seed, size, ..Options::default() });
+        let long = inputs.iter().filter(|it| it.len("a") >= 16);
+        let found = long.map(|it| ["a", "b"].map(|name| uniform_bits(it, name))).collect_vec();
+        for value in values.iter().copied().map(Some) {
+            for arrays in [[value, value], [value, None], [None, value]] {
+                assert!(found.contains(&arrays), "{name}, seed {seed}: {arrays:x?}");
+            }
+        }
+    }
 }
 
 #[test]

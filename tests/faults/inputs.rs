@@ -9,7 +9,7 @@ fn verdicts(is_wrong: bool, seed: u32) -> Vec<Verdict> {
     let (suite, wrong) = (fixture("inputs"), u8::from(is_wrong));
     let options = format!("--suite {suite} --target arm64 --seed {seed} --cflag=-DWRONG={wrong}");
     let verdicts = run(&Folder::new(), &options);
-    assert_eq!(verdicts.len(), 33);
+    assert_eq!(verdicts.len(), 35);
     verdicts
 }
 

@@ -129,3 +129,19 @@ OPERATION(div_f64, double, /, 0x1p-1022, 0x1p200)
 void multiply_all(const double *a, const double *b, double *out, int n) {
     EACH(i, n) out[i] = mul_f64(a[i], b[i]);
 }
+
+/* Wrong only if a whole array has these bits, and without a branch that would lead the search there. */
+#define ADDITION(name, length, array, all_bits)                            \
+    void name(const float *a, const float *b, float *out, int n) {         \
+        union { float value; uint32_t bits; } it;                          \
+        uint32_t differences = n < 12;                                     \
+        EACH(i, length) it.value = array[i], differences |= it.bits ^ all_bits; \
+        EACH(i, length) {                                                  \
+            it.value = a[i] + b[i];                                        \
+            it.bits ^= (WRONG && !differences) << 30;                      \
+            out[i] = it.value;                                             \
+        }                                                                  \
+    }
+
+ADDITION(all_minus_infinity, n, a, 0xff800000)
+ADDITION(twelve_infinities, 12, b, 0x7f800000)

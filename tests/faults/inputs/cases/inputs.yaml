@@ -84,3 +84,16 @@ cases:
     inputs: {a: "f64[n]", b: "f64[n]"}
     outputs: {out: "f64[n]"}
     routine: multiply_all(a, b, out, n)
+
+  - name: all_minus_infinity
+    reference: add
+    sizes: {n: 0..300}
+    inputs: {a: "f32[n]", b: "f32[n]"}
+    outputs: {out: "f32[n]"}
+    routine: all_minus_infinity(a, b, out, n)
+
+  - name: twelve_infinities
+    reference: add
+    inputs: {a: "f32[12]", b: "f32[12]"}
+    outputs: {out: "f32[12]"}
+    routine: twelve_infinities(a, b, out, 12)

@@ -100,6 +100,14 @@ known_failures:
     kind: value
     reason: among equal elements the index is not that of the first
   - target: armv81mthumb
+    symbol: "arm_absmax_{q7,q15,q31}"
+    kind: value
+    reason: zeros alone give an index that was never set
+  - target: arm64
+    symbol: arm_max_no_idx_f64
+    kind: value
+    reason: minus infinities alone give minus infinity, and in plain C the least finite number
+  - target: armv81mthumb
     symbol: "arm_absmin_no_idx_{f16,f32}"
     kind: value
     reason: infinities alone give the largest finite number

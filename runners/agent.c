@@ -4,7 +4,7 @@
  * The agent has no writable data. The host binds the agent_* objects below to shared RAM. */
 #include <stdint.h>
 
-enum { END, RUN, COPY, PROTECT };
+enum { END, RUN, COPY, FILL, PROTECT };
 
 struct op {
     uintptr_t kind, address, source, bytes;
@@ -68,6 +68,11 @@ static void copy(uintptr_t address, uintptr_t source, uintptr_t bytes) {
     }
 }
 
+static void fill(uintptr_t address, uint32_t value, uintptr_t bytes) {
+    for (uintptr_t end = address + bytes; address != end; address += sizeof value)
+        *(volatile uint32_t *)address = value;
+}
+
 static void run_script(void) {
     for (const volatile struct op *op = agent_script;; op++) {
         const uintptr_t kind = op->kind;
@@ -77,6 +82,8 @@ static void run_script(void) {
             ((void (*)(void))op->address)();
         } else if (kind == COPY)
             copy(op->address, op->source, op->bytes);
+        else if (kind == FILL)
+            fill(op->address, (uint32_t)op->source, op->bytes);
 #ifdef AGENT_GUARDS
         else if (kind == PROTECT)
             protect(op->address, op->bytes, op->source);

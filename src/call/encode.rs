@@ -67,6 +67,8 @@ pub struct Encoder<'e, 'a> {
     pub patcher: &'e mut Patcher<'a>,
     pub batch: &'e mut Batch,
     pub script: Script<'e>,
+    /// The most stack that the calls of earlier scripts have used.
+    pub stack_depth: u64,
     /// Whether one copy may serve many calls.
     pub shares_copies: bool,
     /// The calls that can still pay for copies which only put a new shape against a guard: for
@@ -82,7 +84,7 @@ impl Encoder<'_, '_> {
         for run in runs {
             let calls = run.calls() as u64;
             (ops, bytes) =
-                (ops + 1, bytes + RECORD_BYTES + calls * run.rows.caller.row_bytes as u64);
+                (ops + 2, bytes + RECORD_BYTES + calls * run.rows.caller.row_bytes as u64);
             if let Some(gap) = Gap::new(run, &self.platform.layout, self.batch.caller_frame) {
                 (ops, bytes) = (ops + 2, bytes + 2 * gap.bytes());
             }
@@ -127,6 +129,7 @@ impl Encoder<'_, '_> {
 
         let convention = &run.steps()[0].plan.convention;
         let top = stack::top(run, layout);
+        stack::repaint(&mut self.script, top, self.stack_depth);
         let row_bytes = (run.calls() * run.rows.caller.row_bytes) as u64;
         let mut encoded = EncodedRun {
             op: 0,

@@ -59,6 +59,12 @@ impl<'a> Lease<'a> {
         self.machine.as_ref().map_or(0, depth).max(self.peak_stack)
     }
 
+    /// The same, and keeps it in mind, so that the stack may be painted anew down to there.
+    pub fn record_peak_stack(&mut self) -> u64 {
+        self.peak_stack = self.peak_stack();
+        self.peak_stack
+    }
+
     /// Gives the machine back, if it is still sound.
     pub fn end(&mut self) {
         if let Some(mut machine) = self.machine.take() {

@@ -17,6 +17,8 @@ use crate::trace::{Trace, Tracer};
 
 /// Copies of a stencil that a stage may spend on shapes that end at a guard, before it earns more.
 const FIRST_COPIES: usize = 16;
+/// The first script shows how much stack must be painted anew for each call, so it is short.
+const FIRST_RUNS: usize = 8;
 /// A trap wastes the rest of its batch, so the next starts with this many runs, and they double.
 const RUNS_AFTER_A_TRAP: usize = 4;
 
@@ -65,7 +67,9 @@ impl<'a> Session<'a> {
         runs: &[Run],
     ) -> Result<impl Iterator<Item = (&Outcome, Option<Trace<'_>>)> + use<'_>> {
         self.outcomes.clear();
-        let mut shared_faults = self.execute_batch(&runs[..runs.len().min(self.most_runs)])?;
+        let is_first = self.batch.runs.is_empty() && runs[0].calls() == 1;
+        let most_runs = if is_first { FIRST_RUNS } else { self.most_runs };
+        let mut shared_faults = self.execute_batch(&runs[..runs.len().min(most_runs)])?;
         if !shared_faults.is_empty() && self.outcomes.all().len() > 1 {
             // If they do not recur when the runs go one by one, they happened all the same.
             for run in &runs[..self.outcomes.clear()] {
@@ -232,12 +236,15 @@ impl<'a> Session<'a> {
         };
 
         self.batch.reset(stack::common_frame(&self.plans, &runs[0], &platform.layout));
+        // In a long run, calls find what the ones before them left on the stack.
+        let stack_depth = if runs[0].calls() == 1 { self.lease.record_peak_stack() } else { 0 };
         let machine = self.lease.machine.as_mut().expect("just borrowed");
         let mut encoder = Encoder {
             platform,
             patcher: self.patcher.insert(patcher),
             batch: &mut self.batch,
             script: Script::new(&mut machine.memory, platform),
+            stack_depth,
             shares_copies: self.has_one_symbol,
             credit: &mut self.credit,
         };

@@ -9,6 +9,8 @@ use crate::guest::{BLOCK, Layout, Memory, Script};
 pub const PAINT: u8 = 0xfd;
 /// The caller's frame, above the stack pointer.
 const CALLER_FRAME: u64 = 1024;
+/// The most that is painted anew between the calls of a script.
+const MOST_REPAINTED: u64 = 4096;
 
 /// The true top of a run's stack, in the first view of the RAM. It has the least alignment that the
 /// convention allows, and in later stages each of the next three multiples of that.
@@ -62,6 +64,13 @@ impl Gap {
 
 pub fn paint(memory: &mut Memory, range: Range<u64>) {
     memory.bytes_mut(range.start, (range.end - range.start) as usize).fill(PAINT);
+}
+
+/// Has the agent paint what earlier calls have used, where an uninitialised local could otherwise
+/// find a harmless value. Going deeper would hide how much they use.
+#[inline]
+pub fn repaint(script: &mut Script, top: u64, known_depth: u64) {
+    script.fill(top - known_depth.min(MOST_REPAINTED)..top, PAINT);
 }
 
 /// How many bytes below `top` have been written since they were painted.

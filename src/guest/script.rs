@@ -13,6 +13,7 @@ enum Op {
     End,
     Run,
     Copy,
+    Fill,
     Protect,
 }
 
@@ -87,6 +88,13 @@ impl<'a> Script<'a> {
     #[inline]
     pub fn copy(&mut self, to: u64, from: u64, bytes: u64) {
         self.push(Op::Copy, to, from, bytes);
+    }
+
+    /// Both ends are multiples of four.
+    #[inline]
+    pub fn fill(&mut self, range: Range<u64>, byte: u8) {
+        let word = u32::from_ne_bytes([byte; 4]);
+        self.push(Op::Fill, range.start, word.into(), range.end - range.start);
     }
 
     /// Has the agent store code before all else, since QEMU overlooks code that the host writes.

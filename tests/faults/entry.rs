@@ -54,6 +54,14 @@ fn an_access_that_only_qemu_allows_fails() {
 }
 
 #[test]
+fn a_local_does_not_keep_its_value_from_the_call_before() {
+    let (suite, source) = (fixture("entry"), fixture("entry/stale_local.c"));
+    for verdict in broken(&format!("--suite {suite} --source {source} --target {MAIN_TARGETS}")) {
+        verdict.must_be("value", "");
+    }
+}
+
+#[test]
 fn every_target_shows_faults_of_addresses_variables_and_constants() {
     let verdicts = broken(&format!(
         "--source {} --target {MAIN_TARGETS} --size 1..48 --cases 300",

@@ -24,3 +24,4 @@ cases:
     inputs: {a: "u8[n]"}
     outputs: {out: "u8[n]"}
     routine: wide_loads(a, out, n)
+  - {name: stale_local, optional: true, reference: copy, inputs: {a: i32}, outputs: {r: i32}, routine: "r = stale_local(a)"}

@@ -15,7 +15,7 @@ pub fn browse(folder: &Folder, page: &str, settings: &str, script: &str) -> Stri
     let script = format!("<script>(() => {{ {script}{reader} }})()</script></body>");
     folder.write(page, folder.read(page).replace("</body>", &script));
     let address = format!("file://{}#{settings}", folder.path(page).display());
-    let options = ["--window-size=390,800", "--virtual-time-budget=20000", "--dump-dom"];
+    let options = ["--window-size=390,800", "--timeout=60000", "--dump-dom"];
     let shown = Outcome::of(browser(folder).args(options).arg(address));
     let title = shown.text.split_once("<title>").expect(&shown.text).1;
     let title = title.split_once("</title>").unwrap().0;

@@ -167,7 +167,7 @@ fn network_sockets(parent: u32) -> Vec<String> {
 #[test]
 fn gdb_stops_at_the_entry_and_nothing_listens_on_the_network() {
     for (wrong, target, register) in [
-        ("static int calls; sum += ++calls == 5", "arm64", "w1"),
+        ("static int calls; if (++calls == 5) sum = 1e30f", "arm64", "w1"),
         ("sum += 1", "armv7mthumb", "r1"),
         ("for (;;)", "x86_64", "esi"),
     ] {
